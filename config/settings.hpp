@@ -1,0 +1,101 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "kube/log.hpp"
+#include "kube/time.hpp"
+
+namespace config {
+
+// Everything that the file and the flags can say, with the defaults. The table of settings describes each.
+struct Settings {
+  struct Cluster {
+    std::string name;
+    std::filesystem::path kubeconfig;
+    std::string provider;
+    std::string region;
+    std::vector<std::string> zones;
+    // Requests a second; 0 is no limit.
+    double qps = 0;
+    int burst = 0;
+  } cluster;
+
+  struct Hub {
+    std::filesystem::path kubeconfig;
+    std::string context;
+    double qps = 0;
+    int burst = 0;
+  } hub;
+
+  // Not empty: the source of Works, in place of a hub.
+  std::filesystem::path directory;
+  std::filesystem::path overrides;
+  std::filesystem::path customizations;
+  // Empty: none was given, so the store is temporary.
+  std::filesystem::path state_directory;
+
+  struct LeaderElection {
+    bool enabled = true;
+    std::string space = "karmada-system";
+    kube::Duration lease_duration = std::chrono::seconds(15);
+    kube::Duration renew_deadline = std::chrono::seconds(10);
+    kube::Duration retry_period = std::chrono::seconds(2);
+  } leader_election;
+
+  struct Status {
+    kube::Duration update_frequency = std::chrono::seconds(10);
+    kube::Duration success_threshold = std::chrono::seconds(30);
+    kube::Duration failure_threshold = std::chrono::seconds(30);
+    kube::Duration lease_duration = std::chrono::seconds(40);
+    double lease_renew_fraction = 0.25;
+    bool resource_modeling = true;
+    bool success_events = false;
+  } status;
+
+  struct Sync {
+    int concurrency = 16;
+    kube::Duration retry_base_delay{250};
+    kube::Duration retry_max_delay = std::chrono::seconds(30);
+  } sync;
+
+  struct DeletionGuard {
+    // 0 is off.
+    int limit = 0;
+    kube::Duration window = std::chrono::minutes(10);
+  } deletion_guard;
+
+  // An empty host is every address. Port 0 is off.
+  struct Address {
+    std::string host;
+    int port = 0;
+  };
+  struct Listen {
+    Address metrics{.port = 8080};
+    Address health{.port = 10357};
+  } listen;
+
+  struct Log {
+    kube::log::Format format = kube::log::Format::text;
+    int verbosity = 0;
+  } log;
+
+  // What `--controllers` and `--feature-gates` come to.
+  struct Controllers {
+    bool cluster_status = true;
+    bool execution = true;
+    bool work_status = true;
+    bool service_export = true;
+    bool endpointslice_collect = true;
+    bool cert_rotation = false;
+  } controllers;
+  struct Features {
+    bool multi_cluster_service = false;
+    bool resource_models = true;
+    bool resource_quota_estimate = false;
+  } features;
+};
+
+}  // namespace config

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "kube/async.hpp"
+#include "kube/json.hpp"
+
+namespace interpret {
+
+enum class Health : std::uint8_t { healthy, unhealthy, unknown };
+
+// What the hub is told about a live object.
+struct Reflection {
+  // Null if there is none.
+  kube::Json status;
+  Health health = Health::unknown;
+  // Why a rule failed, or empty.
+  std::string status_error;
+  std::string health_error;
+};
+
+// The per-kind rules. Objects passed in have `apiVersion` and `kind`.
+class Interpreter {
+ public:
+  Interpreter();
+  ~Interpreter();
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  // `desired` with the fields that the member owns taken from `live`. Throws kube::Error, which fails the update.
+  kube::Task<kube::Json> retain(kube::Json desired, const kube::Json& live);
+
+  // Takes out of `live` what retain() would keep, as far as that is known without running a script or a webhook, so
+  // that a change there is not seen as drift.
+  void drop_retained(kube::Json& live, const kube::Json& desired) const;
+
+  kube::Task<Reflection> reflect(const kube::Json& live);
+
+  // Changes whenever the rules for this kind do, and is the same after a restart if they are. 0: only built-in rules.
+  [[nodiscard]] std::uint64_t revision(std::string_view api_version, std::string_view kind) const;
+
+ private:
+  struct Rules;
+  std::unique_ptr<Rules> rules_;
+};
+
+}  // namespace interpret

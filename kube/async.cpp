@@ -1,0 +1,100 @@
+#include "kube/async.hpp"
+
+#include <thread>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+namespace kube {
+namespace asio = boost::asio;
+
+asio::io_context& loop() {
+  // Never destroyed: at exit it still holds suspended tasks whose owners are gone.
+  static auto* const context = new asio::io_context(1);
+  return *context;
+}
+
+void spawn(Task<> task) {
+  asio::co_spawn(loop().get_executor(), std::move(task), [](const std::exception_ptr& error) {
+    if (error) std::rethrow_exception(error);
+  });
+}
+
+void run(Task<> task) {
+  const auto keep_turning = asio::make_work_guard(loop());
+  asio::co_spawn(loop().get_executor(), std::move(task), [](const std::exception_ptr& error) {
+    loop().stop();
+    if (error) std::rethrow_exception(error);
+  });
+  loop().restart();
+  loop().run();
+}
+
+Task<> sleep(Duration time) {
+  Signal never;
+  co_await never.wait_for(time);
+}
+
+Task<> off_loop(std::function<void()> job) {
+  Bell done;
+  std::exception_ptr error;
+  std::thread worker([&] {
+    try {
+      job();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    asio::post(loop(), [&done] { done.ring(); });
+  });
+  co_await done.wait();
+  worker.join();
+  if (error) std::rethrow_exception(error);
+}
+
+struct Signal::Waiter {
+  asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor> timer;
+  bool notified = false;
+};
+
+Task<> Signal::wait() { co_await wait_until(Clock::time_point::max()); }
+
+Task<bool> Signal::wait_until(Clock::time_point deadline) {
+  Waiter waiter{.timer = {loop().get_executor(), deadline}};
+  const auto place = waiters_.insert(waiters_.end(), &waiter);
+  boost::system::error_code cancelled;
+  co_await waiter.timer.async_wait(asio::redirect_error(asio::use_awaitable_t<Executor>(), cancelled));
+  if (!waiter.notified) waiters_.erase(place);
+  co_return waiter.notified;
+}
+
+void Signal::notify_one() {
+  if (waiters_.empty()) return;
+  Waiter* waiter = waiters_.front();
+  waiters_.pop_front();
+  waiter->notified = true;
+  waiter->timer.cancel();
+}
+
+void Signal::notify_all() {
+  while (!waiters_.empty()) notify_one();
+}
+
+Task<> Bell::wait() {
+  if (!rung_) co_await signal_.wait();
+  rung_ = false;
+}
+
+Task<bool> Bell::wait_for(Duration time) {
+  if (!rung_) co_await signal_.wait_for(time);
+  co_return std::exchange(rung_, false);
+}
+
+void Bell::ring() {
+  rung_ = true;
+  signal_.notify_all();
+}
+
+}  // namespace kube

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "kube/async.hpp"
+#include "kube/endpoint.hpp"
+#include "kube/request.hpp"
+
+namespace kube {
+
+struct ClientOptions {
+  // What logs and metrics call this server: "hub", "member".
+  std::string name = "server";
+  // Requests a second; 0 is no limit.
+  double rate = 0;
+  int burst = 0;
+};
+
+// Ends a stream from outside.
+class Interrupt {
+ public:
+  void trigger() {
+    triggered_ = true;
+    if (action_) action_();
+  }
+  void reset() { triggered_ = false; }
+  [[nodiscard]] bool triggered() const { return triggered_; }
+  void on_trigger(std::function<void()> action) { action_ = std::move(action); }
+
+ private:
+  bool triggered_ = false;
+  std::function<void()> action_;
+};
+
+// Gets an empty piece when a successful answer begins, then each piece of its body. An Error from it ends the stream.
+using BodySink = std::function<void(std::string_view)>;
+
+// HTTP to one server over a pool of kept connections. It must outlive its requests.
+// No request throws: what went wrong is in the Reply.
+class Client {
+ public:
+  // Throws Error if the endpoint's URLs or authority cannot be read.
+  explicit Client(Endpoint endpoint, ClientOptions options = {});
+  ~Client();
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  Task<Reply> send(Request request);
+  Task<Reply> stream(Request request, BodySink sink, Interrupt* interrupt = nullptr);
+
+  Task<Reply> get(std::string path) { return send({.path = std::move(path)}); }
+  Task<Reply> post(std::string path, const Json& body) {
+    return send({.method = "POST", .path = std::move(path), .body = to_json(body)});
+  }
+  Task<Reply> put(std::string path, const Json& body) {
+    return send({.method = "PUT", .path = std::move(path), .body = to_json(body)});
+  }
+  Task<Reply> merge_patch(std::string path, const Json& body) {
+    return send(
+        {.method = "PATCH", .path = std::move(path), .body = to_json(body), .content_type = media::kMergePatch});
+  }
+  Task<Reply> remove(std::string path, const Json& options = Object{}) {
+    return send({.method = "DELETE", .path = std::move(path), .body = to_json(options)});
+  }
+
+  // Fails everything in flight, watches included.
+  void drop_connections();
+  // Asked just before a request leaves. One that it turns down is unanswered, and costs the server nothing.
+  void set_gate(std::function<bool(const Request&)> allows);
+  // Called when the server stops or starts answering. The client logs that itself, so callers need not log each
+  // unanswered request.
+  void on_link_change(std::function<void(bool up)> listener);
+  [[nodiscard]] bool link_up() const;
+  // Why the link is down.
+  [[nodiscard]] const std::string& link_failure() const;
+  // Waits for `time`, or less if the link comes back: the pause between two tries.
+  Task<> pause(Duration time);
+
+  [[nodiscard]] const Endpoint& endpoint() const;
+  [[nodiscard]] const std::string& name() const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace kube

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kube/client.hpp"
+
+namespace kube {
+
+struct Resource {
+  std::string api_version;
+  std::string kind;
+  std::string plural;
+  bool namespaced = false;
+  bool watchable = true;
+
+  // The namespace is ignored for a cluster-scoped kind.
+  [[nodiscard]] std::string path(std::string_view space = {}, std::string_view name = {}) const {
+    return api_path(api_version, plural, namespaced ? space : std::string_view(), name);
+  }
+};
+
+// Which kinds a server has. It asks for one API version at a time, so that a broken one harms no other.
+class Discovery {
+ public:
+  explicit Discovery(Client& client) : client_(client) {}
+
+  // Empty if the server does not serve the kind. Throws Error if that cannot be told.
+  Task<std::optional<Resource>> resolve(std::string api_version, std::string kind);
+  // The same in whichever version is served, the preferred one first.
+  Task<std::optional<Resource>> resolve_in_group(std::string group, std::string kind);
+  // After a sign that kinds have come or gone.
+  void forget();
+
+ private:
+  struct Served {
+    std::vector<Resource> resources;
+    std::optional<Clock::time_point> asked_at;
+    bool asking = false;
+    std::string failure;
+    Signal answered;
+  };
+  Task<> ask(const std::string& api_version, Served& served);
+
+  Client& client_;
+  std::map<std::string, Served> versions_;
+};
+
+// The resources in an APIResourceList, without subresources.
+std::vector<Resource> resources_in(const Json& list);
+
+}  // namespace kube

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include <boost/json.hpp>
+
+namespace kube {
+
+// Never write `Json copy{other}`: compilers disagree on whether that is a copy or a list of one.
+using Json = boost::json::value;
+using Object = boost::json::object;
+using Array = boost::json::array;
+using Path = std::initializer_list<std::string_view>;
+
+inline constexpr std::size_t kMaxDepth = 256;
+inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
+
+// Throws Error, whose message never quotes the text.
+Json parse_json(std::string_view text, boost::json::storage_ptr storage = {});
+
+// Compact JSON that Go reads back unchanged. Throws Error on NaN and infinity.
+std::string to_json(const Json& value);
+// Indented by two spaces, with a final newline.
+std::string to_pretty_json(const Json& value);
+
+// Readers for what a server or a user sent: a missing step or a wrong type gives the empty value, never an exception.
+const Json* find(const Json& value, Path path);
+Json* find(Json& value, Path path);
+const Json& at(const Json& value, Path path);
+std::string_view text(const Json& value, Path path = {});
+std::int64_t integer(const Json& value, Path path = {}, std::int64_t otherwise = 0);
+bool flag(const Json& value, Path path = {});
+const Array& items(const Json& value, Path path = {});
+const Object& fields(const Json& value, Path path = {});
+
+// The place at `path`, after making each step an object if it is not one.
+Json& ensure(Json& value, Path path);
+// Keeps the order of the other keys. Says whether there was something to remove.
+bool erase(Json& value, Path path);
+
+// Not cryptographic. Stored on disk, so the results must stay the same in every release.
+std::uint64_t hash_text(std::string_view bytes, std::uint64_t seed = 0);
+// Equal for values that differ only in the order of keys.
+std::uint64_t hash_json(const Json& value);
+
+}  // namespace kube

@@ -1,0 +1,47 @@
+#include "kube/object.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace kube {
+
+bool has_finalizer(const Json& object, std::string_view finalizer) {
+  return std::ranges::any_of(items(object, {"metadata", "finalizers"}),
+                             [&](const Json& each) { return text(each) == finalizer; });
+}
+
+const Json& condition(const Json& object, std::string_view type) {
+  static const Json none;
+  for (const auto& each : items(object, {"status", "conditions"})) {
+    if (text(each, {"type"}) == type) return each;
+  }
+  return none;
+}
+
+std::string_view group_part(std::string_view api_version) {
+  const auto slash = api_version.find('/');
+  return api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
+
+std::string_view version_part(std::string_view api_version) { return api_version.substr(api_version.find('/') + 1); }
+
+Json new_object(std::string_view api_version, std::string_view kind, std::string_view space, std::string_view name) {
+  Json object = Object{{"apiVersion", api_version}, {"kind", kind}};
+  ensure(object, {"metadata", "name"}) = name;
+  if (!space.empty()) ensure(object, {"metadata", "namespace"}) = space;
+  return object;
+}
+
+ObjectKey ObjectKey::of(const Json& object) {
+  return {.group = std::string(group_part(api_version_of(object))),
+          .kind = std::string(kind_of(object)),
+          .space = std::string(namespace_of(object)),
+          .name = std::string(name_of(object))};
+}
+
+std::string ObjectKey::describe() const {
+  return fmt::format("{} {}{}{}", kind, space, space.empty() ? "" : "/", name);
+}
+
+}  // namespace kube

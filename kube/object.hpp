@@ -1,0 +1,57 @@
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+#include "kube/json.hpp"
+
+// What every Kubernetes object has in common.
+namespace kube {
+
+inline std::string_view api_version_of(const Json& object) { return text(object, {"apiVersion"}); }
+inline std::string_view kind_of(const Json& object) { return text(object, {"kind"}); }
+inline std::string_view name_of(const Json& object) { return text(object, {"metadata", "name"}); }
+inline std::string_view namespace_of(const Json& object) { return text(object, {"metadata", "namespace"}); }
+inline std::string_view uid_of(const Json& object) { return text(object, {"metadata", "uid"}); }
+inline std::string_view version_of(const Json& object) { return text(object, {"metadata", "resourceVersion"}); }
+inline bool is_terminating(const Json& object) { return !text(object, {"metadata", "deletionTimestamp"}).empty(); }
+
+inline std::string_view label(const Json& object, std::string_view key) {
+  return text(object, {"metadata", "labels", key});
+}
+inline std::string_view annotation(const Json& object, std::string_view key) {
+  return text(object, {"metadata", "annotations", key});
+}
+inline void set_label(Json& object, std::string_view key, std::string_view value) {
+  ensure(object, {"metadata", "labels", key}) = value;
+}
+inline void set_annotation(Json& object, std::string_view key, std::string_view value) {
+  ensure(object, {"metadata", "annotations", key}) = value;
+}
+
+bool has_finalizer(const Json& object, std::string_view finalizer);
+// The entry of `status.conditions` with this type, or null.
+const Json& condition(const Json& object, std::string_view type);
+
+// "apps" and "v1" of "apps/v1"; "" and "v1" of "v1".
+std::string_view group_part(std::string_view api_version);
+std::string_view version_part(std::string_view api_version);
+
+// An object with only its type and name. An empty namespace is left out.
+Json new_object(std::string_view api_version, std::string_view kind, std::string_view space, std::string_view name);
+
+// What makes two objects the same object. The API version is no part of it.
+struct ObjectKey {
+  std::string group;
+  std::string kind;
+  std::string space;
+  std::string name;
+
+  static ObjectKey of(const Json& object);
+  // Such as "Deployment shop/web".
+  [[nodiscard]] std::string describe() const;
+  auto operator<=>(const ObjectKey&) const = default;
+};
+
+}  // namespace kube

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "kube/client.hpp"
+
+namespace kube {
+
+// What to list or watch.
+struct Selection {
+  // A collection, from api_path().
+  std::string path;
+  std::string labels;
+  std::string fields;
+};
+
+// Gives each item to `each` as it arrives, page by page, so that no list is ever held whole. An item is valid only
+// during the call (copy it with keep()), and has `apiVersion` and `kind` only if it is a custom resource.
+// The body of an ok() reply is the list's resourceVersion.
+Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each);
+
+// A copy that owns its memory. A plain copy of an item or event would share the buffer that it was parsed into.
+inline Json keep(const Json& item) { return {item, boost::json::storage_ptr()}; }
+
+enum class Change : std::uint8_t { listed, updated, deleted };
+
+// Each may be left empty.
+struct WatchHandlers {
+  // A list begins. It may be broken off and begin again.
+  std::function<void()> list_started;
+  // The object is valid only during the call.
+  std::function<void(Change, const Json&)> changed;
+  // Only now is whatever was not listed known to be gone.
+  std::function<void()> list_finished;
+  // True while events are flowing after a complete list; false from a failure until then.
+  std::function<void(bool)> current;
+  // A list or watch was refused or broke off. It will be tried again.
+  std::function<void(const Reply&)> failed;
+};
+
+// Follows a collection from construction to destruction: lists, watches, resumes after a cut or a silence, and lists
+// again when the server no longer has the events. No handler is called after the destructor.
+class Watch {
+ public:
+  Watch(Client& client, Selection selection, WatchHandlers handlers);
+  ~Watch();
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  // Starts over with a list, at once.
+  void relist();
+
+ private:
+  class Follower;
+  std::shared_ptr<Follower> follower_;
+};
+
+}  // namespace kube

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+
+// Karmada's wire strings, and our own annotations.
+namespace work {
+
+inline constexpr std::string_view kApiVersion = "work.karmada.io/v1alpha1";
+inline constexpr std::string_view kClusterApiVersion = "cluster.karmada.io/v1alpha1";
+inline constexpr std::string_view kFinalizer = "karmada.io/execution-controller";
+
+// Labels.
+inline constexpr std::string_view kManaged = "karmada.io/managed";
+inline constexpr std::string_view kPermanentId = "work.karmada.io/permanent-id";
+
+// Annotations.
+inline constexpr std::string_view kWorkName = "work.karmada.io/name";
+inline constexpr std::string_view kWorkNamespace = "work.karmada.io/namespace";
+inline constexpr std::string_view kConflictResolution = "work.karmada.io/conflict-resolution";
+inline constexpr std::string_view kTemplateUid = "resourcetemplate.karmada.io/uid";
+inline constexpr std::string_view kTemplateGeneration = "resourcetemplate.karmada.io/generation";
+inline constexpr std::string_view kManagedLabels = "resourcetemplate.karmada.io/managed-labels";
+inline constexpr std::string_view kManagedAnnotations = "resourcetemplate.karmada.io/managed-annotations";
+
+inline constexpr std::string_view kIgnoreFields = "worksync.io/ignore-fields";
+inline constexpr std::string_view kUpdateStrategy = "worksync.io/update-strategy";
+inline constexpr std::string_view kKeep = "worksync.io/keep";
+inline constexpr std::string_view kConfirmDeletion = "worksync.io/confirm-deletion";
+
+}  // namespace work

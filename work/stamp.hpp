@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kube/json.hpp"
+
+namespace work {
+
+// A Work, as the objects that it owns name it.
+struct Owner {
+  std::string name;
+  std::string space;
+  std::string id;
+
+  // A Work with no id label uses its UID.
+  static Owner of(const kube::Json& work);
+};
+
+// Marks a manifest as this Work's and rewrites its records. One that Karmada stamped comes out unchanged.
+void stamp(kube::Json& manifest, const Owner& owner);
+
+// Lists the manifest's label and annotation keys in its two records. Due after any change to those keys.
+void record_managed_keys(kube::Json& manifest);
+
+// Takes Karmada's marks off a live object, so that it is nobody's.
+void unstamp(kube::Json& object);
+
+// Drops what only a server may set, as `kubectl get -o yaml` exports it: status, uid, resourceVersion and the like.
+void drop_server_fields(kube::Json& manifest);
+
+// Drops what Karmada's webhook drops from a Work's manifest: the server's fields, owners and finalizers, and what
+// the controllers of the cluster that it came from assigned.
+void prune(kube::Json& manifest);
+
+}  // namespace work
