@@ -58,5 +58,6 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/agent/main.cpp)
 endif()
 
 if(WORKSYNC_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 # Test code gains nothing from optimisation but compile time.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
-add_library(test_support STATIC EXCLUDE_FROM_ALL support/scratch.cpp)
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(test_support PUBLIC foundation GTest::gmock)
 target_compile_definitions(test_support PUBLIC WORKSYNC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(test_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp <gmock/gmock.h>)
@@ -17,5 +18,10 @@ foreach(folder kube work interpret config policy status apply store cluster agen
     target_link_libraries(${folder}_tests PRIVATE ${folder} test_support GTest::gmock_main)
     target_precompile_headers(${folder}_tests REUSE_FROM test_support)
     add_dependencies(unit_tests ${folder}_tests)
+    add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
   endif()
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
+  add_subdirectory(fuzz)
+endif()
