@@ -1,0 +1,82 @@
+#include "kube/selector.hpp"
+
+#include <algorithm>
+
+#include "kube/error.hpp"
+#include "kube/text.hpp"
+
+namespace kube {
+namespace {
+
+bool is_lower_or_digit(char each) { return (each >= 'a' && each <= 'z') || (each >= '0' && each <= '9'); }
+bool is_letter_or_digit(char each) { return is_lower_or_digit(each) || (each >= 'A' && each <= 'Z'); }
+
+bool is_word_of(std::string_view word, bool (*anywhere)(char), std::string_view only_inside) {
+  return !word.empty() && anywhere(word.front()) && anywhere(word.back()) && std::ranges::all_of(word, [&](char each) {
+    return anywhere(each) || only_inside.find(each) != std::string_view::npos;
+  });
+}
+
+}  // namespace
+
+bool is_dns_label(std::string_view name) { return name.size() <= 63 && is_word_of(name, is_lower_or_digit, "-"); }
+
+bool is_dns_subdomain(std::string_view name) {
+  if (name.size() > 253) return false;
+  for (std::size_t dot = 0; (dot = name.find('.')) != std::string_view::npos; name.remove_prefix(dot + 1)) {
+    if (!is_word_of(name.substr(0, dot), is_lower_or_digit, "-")) return false;
+  }
+  return is_word_of(name, is_lower_or_digit, "-");
+}
+
+bool is_label_value(std::string_view value) {
+  return value.empty() || (value.size() <= 63 && is_word_of(value, is_letter_or_digit, "-_."));
+}
+
+bool is_label_key(std::string_view key) {
+  if (const auto slash = key.find('/'); slash != std::string_view::npos) {
+    if (!is_dns_subdomain(key.substr(0, slash))) return false;
+    key.remove_prefix(slash + 1);
+  }
+  return !key.empty() && is_label_value(key);
+}
+
+Selector Selector::from(const Json& label_selector) {
+  Selector selector;
+  for (const auto& field : fields(label_selector, {"matchLabels"})) {
+    selector.require(field.key(), Array(1, field.value()), false);
+  }
+  for (const auto& expression : items(label_selector, {"matchExpressions"})) {
+    const auto operation = text(expression, {"operator"});
+    const Array& values = items(expression, {"values"});
+    const bool takes_values = operation == "In" || operation == "NotIn";
+    if (!takes_values && operation != "Exists" && operation != "DoesNotExist") {
+      fail("the operator \"{}\" is none of In, NotIn, Exists, DoesNotExist", printable(shortened(operation, 40)));
+    }
+    if (takes_values == values.empty())
+      fail("the operator {} {} values", operation, takes_values ? "needs" : "takes no");
+    selector.require(text(expression, {"key"}), values, operation == "NotIn" || operation == "DoesNotExist");
+  }
+  return selector;
+}
+
+void Selector::require(std::string_view key, const Array& values, bool negated) {
+  if (!is_label_key(key)) fail("\"{}\" is not a valid label key", printable(shortened(key, 80)));
+  Requirement requirement{.key = std::string(key), .negated = negated};
+  for (const auto& value : values) {
+    if (!value.is_string() || !is_label_value(text(value))) fail("a value for {} is not a valid label value", key);
+    requirement.values.emplace_back(text(value));
+  }
+  requirements_.push_back(std::move(requirement));
+}
+
+bool Selector::matches(const Object& labels) const {
+  return std::ranges::all_of(requirements_, [&](const Requirement& each) {
+    const Json* value = labels.if_contains(each.key);
+    const bool found =
+        value != nullptr && (each.values.empty() || std::ranges::find(each.values, text(*value)) != each.values.end());
+    return found != each.negated;
+  });
+}
+
+}  // namespace kube
