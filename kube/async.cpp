@@ -18,8 +18,11 @@ asio::io_context& loop() {
 }
 
 void spawn(Task<> task) {
-  asio::co_spawn(loop().get_executor(), std::move(task), [](const std::exception_ptr& error) {
-    if (error) std::rethrow_exception(error);
+  // co_spawn alone would run the task's first steps inside the caller, whose state may be half changed.
+  asio::post(loop(), [later = std::move(task)]() mutable {
+    asio::co_spawn(loop().get_executor(), std::move(later), [](const std::exception_ptr& error) {
+      if (error) std::rethrow_exception(error);
+    });
   });
 }
 
@@ -37,6 +40,8 @@ Task<> sleep(Duration time) {
   Signal never;
   co_await never.wait_for(time);
 }
+
+Task<> yield() { return asio::post(loop(), asio::use_awaitable_t<Executor>()); }
 
 Task<> off_loop(std::function<void()> job) {
   Bell done;

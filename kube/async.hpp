@@ -35,6 +35,8 @@ T run(Task<T> task) {
 }
 
 Task<> sleep(Duration time);
+// Lets the other tasks have a turn.
+Task<> yield();
 
 // Runs slow or blocking work on a thread of its own, so that heartbeats go on. Passes on its exception.
 Task<> off_loop(std::function<void()> job);

@@ -69,10 +69,15 @@ class Client {
   void drop_connections();
   // Asked just before a request leaves. One that it turns down is unanswered, and costs the server nothing.
   void set_gate(std::function<bool(const Request&)> allows);
+  // Ends every pause(), after the gate has opened.
+  void wake();
   // Called when the server stops or starts answering. The client logs that itself, so callers need not log each
   // unanswered request.
   void on_link_change(std::function<void(bool up)> listener);
+  // False also while the gate turns reads down.
   [[nodiscard]] bool link_up() const;
+  // When a request last got an answer.
+  [[nodiscard]] Clock::time_point last_answer() const;
   // Why the link is down.
   [[nodiscard]] const std::string& link_failure() const;
   // Waits for `time`, or less if the link comes back: the pause between two tries.

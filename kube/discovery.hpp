@@ -28,10 +28,10 @@ class Discovery {
 
   // Empty if the server does not serve the kind. Throws Error if that cannot be told.
   Task<std::optional<Resource>> resolve(std::string api_version, std::string kind);
-  // The same in whichever version is served, the preferred one first.
+  // The same in whichever version is served.
   Task<std::optional<Resource>> resolve_in_group(std::string group, std::string kind);
-  // After a sign that kinds have come or gone.
-  void forget();
+  // After a sign that kinds of this group have come or gone.
+  void forget(std::string_view group);
 
  private:
   struct Served {

@@ -1,10 +1,17 @@
 #include "kube/object.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include <fmt/format.h>
 
 namespace kube {
+
+std::uint64_t version_number(std::string_view version) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(version.begin(), version.end(), number);
+  return error == std::errc() && end == version.end() ? number : 0;
+}
 
 bool has_finalizer(const Json& object, std::string_view finalizer) {
   return std::ranges::any_of(items(object, {"metadata", "finalizers"}),

@@ -30,6 +30,9 @@ inline void set_annotation(Json& object, std::string_view key, std::string_view 
   ensure(object, {"metadata", "annotations", key}) = value;
 }
 
+// A resourceVersion as a number, which rises with each write. 0 if it is not a number.
+std::uint64_t version_number(std::string_view version);
+
 bool has_finalizer(const Json& object, std::string_view finalizer);
 // The entry of `status.conditions` with this type, or null.
 const Json& condition(const Json& object, std::string_view type);

@@ -15,15 +15,22 @@ struct Selection {
   std::string path;
   std::string labels;
   std::string fields;
+  // Asks for no more than each object's metadata.
+  bool metadata_only = false;
 };
 
 // Gives each item to `each` as it arrives, page by page, so that no list is ever held whole. An item is valid only
 // during the call (copy it with keep()), and has `apiVersion` and `kind` only if it is a custom resource.
 // The body of an ok() reply is the list's resourceVersion.
-Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each);
+Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each,
+                 Interrupt* interrupt = nullptr);
 
 // A copy that owns its memory. A plain copy of an item or event would share the buffer that it was parsed into.
-inline Json keep(const Json& item) { return {item, boost::json::storage_ptr()}; }
+inline Json keep(const Json& item) {
+  Json owned;
+  owned = item;
+  return owned;
+}
 
 enum class Change : std::uint8_t { listed, updated, deleted };
 

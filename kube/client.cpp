@@ -1,0 +1,208 @@
+#include "kube/client.hpp"
+
+#include <vector>
+
+#include "kube/error.hpp"
+#include "kube/log.hpp"
+#include "kube/metrics.hpp"
+#include "kube/pool.hpp"
+#include "kube/rate_limit.hpp"
+
+namespace kube {
+namespace {
+
+constexpr Duration kTimeToConnect = std::chrono::seconds(15);
+constexpr int kTriesWhenThrottled = 4;
+
+}  // namespace
+
+class Client::State {
+ public:
+  State(Endpoint target, ClientOptions chosen)
+      : endpoint(std::move(target)),
+        options(std::move(chosen)),
+        route_(Route::of(endpoint)),
+        limit_(options.rate, options.burst > 0 ? options.burst : static_cast<int>(options.rate)),
+        outage_("reaching the " + options.name) {
+    if (route_.tls && !endpoint.authority_pem.empty()) tls_ = make_tls_context(endpoint, *identity_);
+  }
+
+  // `self` keeps this state for a request that is still unwinding when its Client goes.
+  Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink,
+                      Interrupt* interrupt) {
+    const BodySink* wanted_sink = sink ? &sink : nullptr;
+    bool renewed = false;
+    for (int tries = 1;; ++tries) {
+      const Duration turn = request.heartbeat ? Duration(0) : limit_.reserve(Clock::now());
+      if (turn > Duration(0)) co_await sleep(turn);
+      Reply reply;
+      try {
+        if (!allows(request)) co_return held_back();
+        if (endpoint.credentials) adopt(co_await endpoint.credentials->current());
+        const auto used = identity_;
+        reply = co_await attempt(request, wanted_sink, interrupt);
+        if (reply.code == 401 && endpoint.credentials && !std::exchange(renewed, true)) {
+          endpoint.credentials->refused(*used);
+          adopt(co_await endpoint.credentials->current());
+          if (*identity_ != *used) continue;
+        }
+      } catch (const std::exception& error) {
+        reply = {.failure = error.what()};
+        note_link(reply.failure);
+      }
+      if (reply.code != 429 || request.heartbeat || sink || tries >= kTriesWhenThrottled) co_return reply;
+      co_await sleep(reply.retry_after + Backoff{}.delay(tries));
+    }
+  }
+
+  [[nodiscard]] bool allows(const Request& request) const { return !gate || gate(request); }
+
+  const Endpoint endpoint;
+  const ClientOptions options;
+  const std::shared_ptr<Pool> pool = std::make_shared<Pool>();
+  std::function<bool(const Request&)> gate;
+  std::vector<std::function<void(bool)>> listeners;
+  std::string failure;
+  Clock::time_point last_answer;
+  Signal recovered;
+
+ private:
+  static Reply held_back() { return {.failure = "held back: this agent is not in charge"}; }
+
+  void adopt(std::shared_ptr<const Identity> identity) {
+    if (identity == identity_) return;
+    if (identity->certificate_pem != identity_->certificate_pem || identity->key_pem != identity_->key_pem) {
+      tls_ = make_tls_context(endpoint, *identity);
+      pool->retire("the client certificate changed");
+    }
+    identity_ = std::move(identity);
+  }
+
+  Task<Reply> attempt(const Request& request, const BodySink* sink, Interrupt* interrupt) {
+    std::string bytes;
+    try {
+      bytes = route_.wire(request, identity_->authorization);
+    } catch (const Error& error) {
+      co_return Reply{.failure = error.what()};
+    }
+    while (interrupt == nullptr || !interrupt->triggered()) {
+      Pool::Slot& slot = pool->take();
+      const bool reused = slot.opened;
+      if (interrupt != nullptr) interrupt->on_trigger([&slot] { slot.connection.close("interrupted"); });
+      Reply reply = co_await use(slot, request, bytes, sink);
+      if (interrupt != nullptr) interrupt->on_trigger(nullptr);
+      const bool found_dead = slot.connection.found_dead();
+      const bool unreachable = reply.unanswered() && !slot.retired && (!slot.opened || (found_dead && !reused));
+      const bool timed_out = slot.timed_out;
+      pool->give_back(slot);
+      if (reused && found_dead) continue;
+      if (interrupt == nullptr || !interrupt->triggered()) conclude(request, reply, unreachable, timed_out && !sink);
+      co_return reply;
+    }
+    co_return Reply{.failure = "interrupted"};
+  }
+
+  Task<Reply> use(Pool::Slot& slot, const Request& request, const std::string& bytes, const BodySink* sink) {
+    if (!slot.opened) {
+      pool->set_deadline(slot, std::min(request.timeout, kTimeToConnect));
+      try {
+        if (route_.tls && !tls_) tls_ = make_tls_context(endpoint, *identity_);
+        co_await slot.connection.open(route_, tls_);
+      } catch (const std::exception& error) {
+        co_return Reply{.failure = error.what()};
+      }
+      slot.opened = true;
+    }
+    // Connecting takes time, and the lead may have been lost meanwhile.
+    if (!allows(request)) co_return held_back();
+    slot.streaming = sink != nullptr;
+    pool->set_deadline(slot, request.timeout);
+    const BodySink feeding_the_deadline = [&](std::string_view piece) {
+      if (piece.empty()) note_link({});
+      pool->set_deadline(slot, request.timeout);
+      (*sink)(piece);
+    };
+    co_return co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
+  }
+
+  void conclude(const Request& request, const Reply& reply, bool unreachable, bool timed_out) {
+    count(request, reply);
+    if (!reply.unanswered()) return note_link({});
+    // Behind a NAT that forgot one connection, the others are as dead, and a watch would not notice for long.
+    if (timed_out && request.heartbeat) pool->close_all("a heartbeat got no answer");
+    if (timed_out) pool->retire("another request got no answer");
+    if (unreachable || (timed_out && request.heartbeat)) note_link(reply.failure);
+  }
+
+  void note_link(const std::string& cause) {
+    const bool changed = cause.empty() != failure.empty();
+    failure = cause;
+    if (cause.empty()) {
+      last_answer = Clock::now();
+      outage_.cleared();
+    } else {
+      outage_.failed(cause);
+    }
+    if (!changed) return;
+    if (cause.empty()) recovered.notify_all();
+    for (const auto& listener : listeners) listener(cause.empty());
+  }
+
+  void count(const Request& request, const Reply& reply) {
+    auto& counter = counters_[{std::string(request.method), reply.code}];
+    if (counter == nullptr) {
+      counter = &metrics::counter("rest_client_requests_total", "HTTP requests, by status code, method and host.",
+                                  {{"code", reply.unanswered() ? "<error>" : std::to_string(reply.code)},
+                                   {"method", std::string(request.method)},
+                                   {"host", route_.server.authority()}});
+    }
+    counter->Increment();
+  }
+
+  const Route route_;
+  RateLimit limit_;
+  log::Trouble outage_;
+  std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
+  TlsContext tls_;
+  std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
+};
+
+Client::Client(Endpoint endpoint, ClientOptions options)
+    : state_(std::make_shared<State>(std::move(endpoint), std::move(options))) {}
+
+Client::~Client() {
+  state_->listeners.clear();
+  set_gate([](const Request&) { return false; });
+  drop_connections();
+}
+
+Task<Reply> Client::send(Request request) { return state_->perform(state_, std::move(request), nullptr, nullptr); }
+
+Task<Reply> Client::stream(Request request, BodySink sink, Interrupt* interrupt) {
+  return state_->perform(state_, std::move(request), std::move(sink), interrupt);
+}
+
+void Client::drop_connections() { state_->pool->close_all("the connection was dropped"); }
+
+void Client::set_gate(std::function<bool(const Request&)> allows) { state_->gate = std::move(allows); }
+
+void Client::wake() { state_->recovered.notify_all(); }
+
+void Client::on_link_change(std::function<void(bool)> listener) { state_->listeners.push_back(std::move(listener)); }
+
+bool Client::link_up() const { return state_->failure.empty() && state_->allows({}); }
+
+Clock::time_point Client::last_answer() const { return state_->last_answer; }
+
+const std::string& Client::link_failure() const { return state_->failure; }
+
+Task<> Client::pause(Duration time) {
+  const auto state = state_;
+  co_await state->recovered.wait_for(time);
+}
+
+const Endpoint& Client::endpoint() const { return state_->endpoint; }
+
+const std::string& Client::name() const { return state_->options.name; }
+
+}  // namespace kube

@@ -1,0 +1,275 @@
+#include "kube/connection.hpp"
+
+#include <netinet/tcp.h>
+
+#include <array>
+#include <charconv>
+#include <ctime>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/basic_parser.hpp>
+
+#include "kube/error.hpp"
+#include "kube/gunzip.hpp"
+
+namespace kube {
+namespace {
+
+namespace net = boost::asio;
+namespace http = boost::beast::http;
+using boost::beast::string_view;
+using boost::system::error_code;
+using Socket = net::basic_stream_socket<net::ip::tcp, Executor>;
+using Addresses = net::ip::tcp::resolver::results_type;
+using Sink = std::function<void(std::string_view)>;
+
+constexpr std::size_t kReadBytes = 16384;
+constexpr std::size_t kMaxHeaderBytes = 256 << 10;
+constexpr int kSecondsToReachAnAddress = 4;
+
+auto into(error_code& error) { return net::redirect_error(net::use_awaitable_t<Executor>(), error); }
+
+// Fills a Reply, and keeps only the few headers that matter.
+class ReplyParser final : public http::basic_parser<false> {
+ public:
+  ReplyParser(Reply& reply, const Sink* sink) : reply_(reply), sink_(sink) {
+    header_limit(kMaxHeaderBytes);
+    body_limit(boost::none);
+    eager(true);
+  }
+
+  // Takes what it can of `buffer`.
+  void consume(boost::beast::flat_buffer& buffer) {
+    while (buffer.size() > 0 && !is_done()) {
+      error_code error;
+      buffer.consume(put(buffer.data(), error));
+      if (error == http::error::need_more) break;
+      if (error) fail("the reply is not valid HTTP: {}", error.message());
+    }
+    if (buffer.size() > kMaxHeaderBytes) fail("the reply is not valid HTTP: a line never ends");
+    if (is_done() && gunzip_ && got_body_ && !gunzip_->finished()) fail("the reply's gzip stream is cut short");
+  }
+
+ private:
+  void on_response_impl(int code, string_view, int, error_code&) override { reply_.code = code; }
+
+  void on_field_impl(http::field name, string_view, string_view value, error_code&) override {
+    if (name == http::field::content_encoding && value == "gzip") gunzip_.emplace();
+    if (name == http::field::etag) reply_.etag = value;
+    if (name == http::field::date) reply_.date = http_date(value);
+    if (name == http::field::retry_after) retry_after_ = value;
+  }
+
+  void on_header_impl(error_code&) override {
+    unsigned seconds = 0;
+    std::from_chars(retry_after_.data(), retry_after_.data() + retry_after_.size(), seconds);
+    reply_.retry_after = std::chrono::seconds(seconds);
+    if (const auto when = http_date(retry_after_); when && reply_.date) {
+      reply_.retry_after = std::chrono::duration_cast<Duration>(*when - *reply_.date);
+    }
+    // One mistaken header must not silence the agent for days.
+    reply_.retry_after = std::clamp<Duration>(reply_.retry_after, Duration(0), std::chrono::minutes(5));
+    if (!reply_.ok()) sink_ = nullptr;
+    if (sink_ != nullptr) (*sink_)({});
+  }
+
+  std::size_t on_body_impl(string_view piece, error_code&) override {
+    got_body_ = true;
+    if (gunzip_) {
+      gunzip_->feed(piece, [this](std::string_view plain) { take(plain); });
+    } else {
+      take(piece);
+    }
+    return piece.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t, string_view piece, error_code& error) override {
+    return on_body_impl(piece, error);
+  }
+
+  void on_request_impl(http::verb, string_view, string_view, int, error_code&) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, error_code&) override {}
+  void on_chunk_header_impl(std::uint64_t, string_view, error_code&) override {}
+  void on_finish_impl(error_code&) override {}
+
+  void take(std::string_view piece) {
+    if (sink_ != nullptr) return (*sink_)(piece);
+    if (reply_.body.size() + piece.size() > kMaxObjectBytes) {
+      fail("the reply is larger than the limit of {} MiB", kMaxObjectBytes >> 20);
+    }
+    reply_.body += piece;
+  }
+
+  static std::optional<WallTime> http_date(std::string_view text) {
+    std::tm parts{};
+    if (text.empty() || strptime(std::string(text).c_str(), "%a, %d %b %Y %T GMT", &parts) == nullptr) return {};
+    return WallTime(std::chrono::seconds(timegm(&parts)));
+  }
+
+  Reply& reply_;
+  const Sink* sink_;
+  std::optional<Gunzip> gunzip_;
+  std::string retry_after_;
+  bool got_body_ = false;
+};
+
+// getaddrinfo cannot be cancelled, so its result goes to a place that outlives a caller who gave up.
+struct Lookup {
+  net::ip::basic_resolver<net::ip::tcp, Executor> resolver{loop().get_executor()};
+  Addresses addresses;
+  error_code error;
+  Bell done;
+};
+
+}  // namespace
+
+struct Connection::Wire {
+  Socket socket{loop().get_executor()};
+  std::optional<net::ssl::stream<Socket&>> tls;
+  std::shared_ptr<Lookup> lookup;
+  std::string closed_because;
+  bool reusable = false;
+  bool found_dead = false;
+
+  void check(const error_code& error, std::string_view doing) const {
+    if (!closed_because.empty()) throw Error(closed_because);
+    if (error) fail("{}: {}", doing, error.message());
+  }
+
+  Task<Addresses> resolve(const Route::Hop& hop) {
+    error_code not_an_address;
+    const auto address = net::ip::make_address(hop.host, not_an_address);
+    if (std::uint16_t port = 0; !not_an_address) {
+      std::from_chars(hop.port.data(), hop.port.data() + hop.port.size(), port);
+      co_return Addresses::create({address, port}, hop.host, hop.port);
+    }
+    lookup = std::make_shared<Lookup>();
+    lookup->resolver.async_resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service,
+                                   [result = lookup](const error_code& error, Addresses found) {
+                                     result->error = error;
+                                     result->addresses = std::move(found);
+                                     result->done.ring();
+                                   });
+    co_await lookup->done.wait();
+    check(lookup->error, "cannot look up " + hop.host);
+    co_return std::exchange(lookup, nullptr)->addresses;
+  }
+
+  Task<> connect(const Route::Hop& hop) {
+    const Addresses addresses = co_await resolve(hop);
+    error_code error = net::error::host_not_found;
+    std::size_t untried = addresses.size();
+    for (const auto& each : addresses) {
+      socket = Socket(loop().get_executor());
+      socket.open(each.endpoint().protocol(), error);
+      if (error) continue;
+      // An address that swallows packets, as broken IPv6 does, must leave time for the next.
+      give_up_after(--untried > 0 ? kSecondsToReachAnAddress * 1000 : 0);
+      co_await socket.async_connect(each.endpoint(), into(error));
+      if (!error || !closed_because.empty()) break;
+    }
+    check(error, "cannot connect to " + hop.authority());
+    give_up_after(0);
+    socket.set_option(net::ip::tcp::no_delay(true));
+  }
+
+  void give_up_after(int milliseconds) {
+    setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+  }
+
+  Task<> tunnel(const Route& route) {
+    Reply reply;
+    ReplyParser parser(reply, nullptr);
+    parser.skip(true);
+    const std::string request = route.tunnel_request();
+    co_await converse(request, parser);
+    if (!reply.ok()) fail("the proxy refused a tunnel to {} with HTTP status {}", route.server.authority(), reply.code);
+  }
+
+  Task<> secure(const Route& route, SSL_CTX* context) {
+    SSL_CTX_up_ref(context);
+    net::ssl::context shared(context);
+    SSL* session = tls.emplace(socket, shared).native_handle();
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), route.tls_name.c_str()) != 1) {
+      SSL_set_tlsext_host_name(session, route.tls_name.c_str());
+      if (SSL_set1_host(session, route.tls_name.c_str()) != 1) fail("{} is not a valid TLS name", route.tls_name);
+    }
+    error_code error;
+    co_await tls->async_handshake(net::ssl::stream_base::client, into(error));
+    if (const long verdict = SSL_get_verify_result(session);
+        error && verdict != X509_V_OK && SSL_get_verify_mode(session) != SSL_VERIFY_NONE) {
+      fail("the certificate of {} is refused for the name {}: {}", route.server.authority(), route.tls_name,
+           X509_verify_cert_error_string(verdict));
+    }
+    check(error, "no TLS session with " + route.server.authority());
+  }
+
+  Task<> converse(const std::string& request, ReplyParser& parser) {
+    error_code error;
+    if (tls) {
+      co_await net::async_write(*tls, net::buffer(request), into(error));
+    } else {
+      co_await net::async_write(socket, net::buffer(request), into(error));
+    }
+    boost::beast::flat_buffer buffer;
+    while (!error && !parser.is_done() && closed_because.empty()) {
+      const auto room = buffer.prepare(buffer.size() < kReadBytes / 2 ? kReadBytes - buffer.size() : kReadBytes);
+      if (tls) {
+        buffer.commit(co_await tls->async_read_some(room, into(error)));
+      } else {
+        buffer.commit(co_await socket.async_read_some(room, into(error)));
+      }
+      if (closed_because.empty()) parser.consume(buffer);
+    }
+    if (parser.is_done()) {
+      reusable = parser.keep_alive() && buffer.size() == 0 && closed_because.empty();
+      co_return;
+    }
+    // A body with no stated length ends with the connection.
+    if (error == net::error::eof && parser.is_header_done() && parser.need_eof()) parser.put_eof(error);
+    found_dead = !parser.got_some() && closed_because.empty();
+    check(error, "the connection broke");
+  }
+};
+
+Connection::Connection() : wire_(std::make_unique<Wire>()) {}
+
+Connection::~Connection() = default;
+
+Task<> Connection::open(const Route& route, TlsContext tls) {
+  co_await wire_->connect(route.proxy ? *route.proxy : route.server);
+  if (route.proxy) co_await wire_->tunnel(route);
+  if (route.tls) co_await wire_->secure(route, tls.get());
+}
+
+Task<Reply> Connection::exchange(const std::string& request, const Sink* sink) {
+  wire_->reusable = wire_->found_dead = false;
+  Reply reply;
+  try {
+    ReplyParser parser(reply, sink);
+    co_await wire_->converse(request, parser);
+  } catch (const std::exception& error) {
+    reply = {.failure = error.what()};
+  }
+  co_return reply;
+}
+
+void Connection::close(std::string reason) {
+  if (!wire_->closed_because.empty()) return;
+  wire_->closed_because = std::move(reason);
+  wire_->reusable = false;
+  error_code ignored;
+  wire_->socket.close(ignored);
+  if (wire_->lookup) wire_->lookup->done.ring();
+}
+
+bool Connection::reusable() const { return wire_->reusable; }
+
+bool Connection::found_dead() const { return wire_->found_dead; }
+
+}  // namespace kube

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/endpoint.hpp"
+#include "kube/request.hpp"
+
+namespace kube {
+
+// An Endpoint's URLs, taken apart.
+struct Route {
+  struct Hop {
+    // Without the brackets of an IPv6 address.
+    std::string host;
+    std::string port;
+    [[nodiscard]] std::string authority() const;
+  };
+
+  Hop server;
+  bool tls = true;
+  // What the server's certificate must be good for.
+  std::string tls_name;
+  std::string path_prefix;
+  // Whole lines: Host, User-Agent and the Endpoint's own.
+  std::string headers;
+  std::optional<Hop> proxy;
+  std::string proxy_authorization;
+
+  // Throws Error, which never shows a password.
+  static Route of(const Endpoint& endpoint);
+
+  // The bytes to send. Throws Error if a part would break out of its line.
+  [[nodiscard]] std::string wire(const Request& request, std::string_view authorization) const;
+  [[nodiscard]] std::string tunnel_request() const;
+};
+
+}  // namespace kube

@@ -1,0 +1,70 @@
+#include "kube/tls.hpp"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/ssl.h>
+
+#include <vector>
+
+#include "kube/error.hpp"
+
+namespace kube {
+namespace {
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+Owned<BIO> reader_of(const std::string& pem) {
+  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all};
+}
+
+std::vector<Owned<X509>> certificates_in(const std::string& pem, std::string_view what) {
+  const auto reader = reader_of(pem);
+  std::vector<Owned<X509>> found;
+  while (X509* each = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) found.emplace_back(each, X509_free);
+  ERR_clear_error();
+  if (found.empty()) fail("the {} holds no PEM certificate", what);
+  return found;
+}
+
+void trust(SSL_CTX* context, const Endpoint& endpoint) {
+  if (endpoint.skip_verification) return;
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  if (endpoint.authority_pem.empty()) {
+    SSL_CTX_set_default_verify_paths(context);
+    return;
+  }
+  X509_STORE* store = SSL_CTX_get_cert_store(context);
+  // As in Go, whatever the bundle holds is an anchor, an intermediate authority too.
+  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
+  for (const auto& each : certificates_in(endpoint.authority_pem, "certificate authority")) {
+    X509_STORE_add_cert(store, each.get());
+  }
+}
+
+void present(SSL_CTX* context, const Identity& identity) {
+  const auto chain = certificates_in(identity.certificate_pem, "client certificate");
+  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
+  const Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(reader_of(identity.key_pem).get(), nullptr, no_passphrase, nullptr),
+                            EVP_PKEY_free);
+  const bool usable = key && SSL_CTX_use_cert_and_key(context, chain.front().get(), key.get(), nullptr, 1) == 1;
+  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
+  ERR_clear_error();
+  if (!key) fail("the client key is not an unencrypted PEM private key");
+  if (!usable)
+    fail("the client certificate and key cannot be used: {}", reason != nullptr ? reason : "no reason given");
+  for (std::size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context, chain[i].get());
+}
+
+}  // namespace
+
+TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity) {
+  TlsContext context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  if (!context) fail("OpenSSL could not start");
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  trust(context.get(), endpoint);
+  if (!identity.certificate_pem.empty()) present(context.get(), identity);
+  return context;
+}
+
+}  // namespace kube

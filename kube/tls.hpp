@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "kube/endpoint.hpp"
+
+struct ssl_ctx_st;
+
+namespace kube {
+
+using TlsContext = std::shared_ptr<ssl_ctx_st>;
+
+// Trusts the endpoint's authority and presents the identity's certificate, if any. Throws Error.
+TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity);
+
+}  // namespace kube

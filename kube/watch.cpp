@@ -1,0 +1,210 @@
+#include "kube/watch.hpp"
+
+#include <array>
+
+#include "kube/error.hpp"
+#include "kube/framing.hpp"
+#include "kube/log.hpp"
+#include "kube/object.hpp"
+#include "kube/text.hpp"
+
+namespace kube {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,*/*";
+constexpr int kPageItems = 500;
+// A server sends a bookmark about once a minute.
+constexpr Duration kLongestSilence = 90s;
+constexpr Duration kLongestWatch = 60min;
+// A watch that ends sooner did not work, whatever it said.
+constexpr Duration kProvenWatch = 5s;
+
+std::string with_query(const Selection& selection, std::string_view query) {
+  std::string path = selection.path + "?" + std::string(query);
+  if (!selection.labels.empty()) path += "&labelSelector=" + url_escape(selection.labels);
+  if (!selection.fields.empty()) path += "&fieldSelector=" + url_escape(selection.fields);
+  return path;
+}
+
+// Most objects fit the buffer, and then cost no allocation.
+template <class Use>
+void with_parsed(std::string_view text, const Use& use) {
+  std::array<unsigned char, 49152> buffer;
+  boost::json::monotonic_resource arena(buffer.data(), buffer.size());
+  use(parse_json(text, &arena));
+}
+
+}  // namespace
+
+Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each, Interrupt* interrupt) {
+  for (std::string next;;) {
+    const std::string query =
+        fmt::format("limit={}{}{}", kPageItems, next.empty() ? "" : "&continue=", url_escape(next));
+    ListSplitter splitter([&](std::string_view item) { with_parsed(item, each); });
+    Request request{.path = with_query(selection, query),
+                    .accept = selection.metadata_only ? kMetadataList : media::kJson,
+                    .timeout = 60s};
+    const BodySink sink = [&](std::string_view piece) { splitter.feed(piece); };
+    Reply reply = co_await client.stream(std::move(request), sink, interrupt);
+    if (!reply.ok()) co_return reply;
+    try {
+      // Absence from a list has consequences, so nothing else may pass for an empty one.
+      const Json page = parse_json(splitter.envelope());
+      const Json* listed = find(page, {"items"});
+      if (listed == nullptr || !(listed->is_array() || listed->is_null())) fail("the reply is not a list");
+      const auto token = text(page, {"metadata", "continue"});
+      if (!token.empty() && token == next) fail("the server sends the same page again and again");
+      next = token;
+      reply.body = version_of(page);
+    } catch (const Error& error) {
+      co_return Reply{.failure = error.what()};
+    }
+    if (next.empty()) co_return reply;
+  }
+}
+
+class Watch::Follower {
+ public:
+  Follower(Client& client, Selection selection, WatchHandlers handlers)
+      : client_(client),
+        selection_(std::move(selection)),
+        handlers_(std::move(handlers)),
+        trouble_(fmt::format("watching {} in the {}", selection_.path, client.name())) {}
+
+  static Task<> follow(std::shared_ptr<Follower> self) {
+    while (!self->stopped_) co_await self->step();
+  }
+
+  void stop() {
+    stopped_ = true;
+    interrupt_.trigger();
+  }
+
+  void relist() {
+    interrupt_.trigger();
+    failures_ = 0;
+    client_.wake();
+  }
+
+ private:
+  enum class Next : std::uint8_t { list, check, watch };
+
+  Task<> step() {
+    if (interrupt_.triggered()) next_ = Next::list;
+    interrupt_.reset();
+    const Reply reply = co_await (next_ == Next::list ? list_all() : next_ == Next::check ? check() : watch());
+    if (interrupt_.triggered() || reply.ok()) co_return;
+
+    const bool expired = reply.code == 410;
+    if (expired) next_ = Next::list;
+    if (next_ == Next::watch) next_ = Next::check;
+    set_current(false);
+    tell(handlers_.failed, reply);
+    if (interrupt_.triggered()) co_return;
+    // One failure is routine: a restarted server, an expired version, a kind that is not served yet.
+    if (++failures_ > 2 && client_.link_up() && !reply.not_found()) trouble_.failed(reply.problem());
+    co_await client_.pause(reply.retry_after + Backoff{.first = 500ms}.delay(failures_));
+  }
+
+  Task<Reply> list_all() {
+    set_current(false);
+    tell(handlers_.list_started);
+    const auto each = [this](const Json& item) { tell(handlers_.changed, Change::listed, item); };
+    const Reply reply = co_await list(client_, selection_, each, &interrupt_);
+    if (!reply.ok() || interrupt_.triggered()) co_return reply;
+    version_ = reply.body;
+    next_ = Next::watch;
+    tell(handlers_.list_finished);
+    set_current(true);
+    co_return reply;
+  }
+
+  // A server restored from a backup accepts a watch from a version that it has not reached, and then says nothing.
+  Task<Reply> check() {
+    Request request{.path = with_query({.path = selection_.path, .fields = selection_.fields}, "limit=1"),
+                    .accept = kMetadataList};
+    const Reply reply = co_await client_.send(std::move(request));
+    if (!reply.ok()) co_return reply;
+    try {
+      const auto now = version_number(version_of(reply.json()));
+      next_ = now != 0 && now >= version_number(version_) ? Next::watch : Next::list;
+    } catch (const Error& error) {
+      co_return Reply{.failure = error.what()};
+    }
+    co_return reply;
+  }
+
+  Task<Reply> watch() {
+    const auto began = Clock::now();
+    const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+                                   jittered(kLongestWatch) / 1s, url_escape(version_));
+    std::optional<Reply> refusal;
+    LineSplitter lines([&](std::string_view line) {
+      // Resuming would bring the same unreadable event again; a list steps over it.
+      next_ = Next::list;
+      with_parsed(line, [&](const Json& event) { take(event, refusal); });
+      next_ = Next::watch;
+      if (refusal) fail("the server ended the watch");
+    });
+    const BodySink sink = [&](std::string_view piece) {
+      if (piece.empty()) set_current(true);
+      if (Clock::now() - began > kProvenWatch) trouble_.cleared();
+      lines.feed(piece);
+    };
+    Request request{.path = with_query(selection_, query),
+                    .accept = selection_.metadata_only ? media::kMetadata : media::kJson,
+                    .timeout = kLongestSilence};
+    const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);
+    const bool proven = Clock::now() - began > kProvenWatch && (reply.ok() || current_);
+    if (proven) failures_ = 0;
+    if (refusal) co_return *refusal;
+    co_return proven || !reply.ok() ? reply : Reply{.failure = "the server ended the watch at once"};
+  }
+
+  void take(const Json& event, std::optional<Reply>& refusal) {
+    const auto type = text(event, {"type"});
+    const Json& object = at(event, {"object"});
+    if (!object.is_object()) fail("a watch event holds no object");
+    if (type == "ERROR") {
+      const auto code = integer(object, {"code"});
+      refusal = Reply{.code = code >= 400 && code < 600 ? static_cast<int>(code) : 500, .body = to_json(object)};
+      return;
+    }
+    if (type == "ADDED" || type == "MODIFIED") tell(handlers_.changed, Change::updated, object);
+    if (type == "DELETED") tell(handlers_.changed, Change::deleted, object);
+    if (!version_of(object).empty()) version_ = version_of(object);
+  }
+
+  void set_current(bool current) {
+    if (std::exchange(current_, current) != current) tell(handlers_.current, current);
+  }
+
+  template <class Handler, class... Arguments>
+  void tell(const Handler& handler, const Arguments&... arguments) {
+    if (handler && !interrupt_.triggered()) handler(arguments...);
+  }
+
+  Client& client_;
+  const Selection selection_;
+  const WatchHandlers handlers_;
+  log::Trouble trouble_;
+  Interrupt interrupt_;
+  Next next_ = Next::list;
+  std::string version_;
+  unsigned failures_ = 0;
+  bool current_ = false;
+  bool stopped_ = false;
+};
+
+Watch::Watch(Client& client, Selection selection, WatchHandlers handlers)
+    : follower_(std::make_shared<Follower>(client, std::move(selection), std::move(handlers))) {
+  spawn(Follower::follow(follower_));
+}
+
+Watch::~Watch() { follower_->stop(); }
+
+void Watch::relist() { follower_->relist(); }
+
+}  // namespace kube
