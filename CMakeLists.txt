@@ -50,6 +50,7 @@ folder_library(apply interpret work)
 folder_library(store work SQLite::SQLite3)
 folder_library(cluster work)
 folder_library(agent cluster store apply status policy config PkgConfig::httplib)
+include(cmake/version.cmake)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/agent/main.cpp)
   add_executable(worksync agent/main.cpp)

@@ -15,6 +15,11 @@ struct Settings {
   struct Cluster {
     std::string name;
     std::filesystem::path kubeconfig;
+    std::string context;
+    // Of the reported credentials, in the member and on the hub.
+    std::string space = "karmada-cluster";
+    std::string api_endpoint;
+    std::string proxy_url;
     std::string provider;
     std::string region;
     std::vector<std::string> zones;
@@ -26,9 +31,18 @@ struct Settings {
   struct Hub {
     std::filesystem::path kubeconfig;
     std::string context;
+    bool report_credentials = true;
+    bool report_impersonator = true;
     double qps = 0;
     int burst = 0;
   } hub;
+
+  struct CertRotation {
+    kube::Duration interval = std::chrono::minutes(5);
+    double remaining_fraction = 0.2;
+    // Of the member's Secret that holds the hub kubeconfig.
+    std::string secret_space = "karmada-system";
+  } cert_rotation;
 
   // Not empty: the source of Works, in place of a hub.
   std::filesystem::path directory;
@@ -96,6 +110,9 @@ struct Settings {
     bool resource_models = true;
     bool resource_quota_estimate = false;
   } features;
+
+  // The configuration file that was read, if any.
+  std::filesystem::path file;
 };
 
 }  // namespace config

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/commands/commands.hpp"
+
+namespace agent {
+
+struct Invocation {
+  // Null: the user asked for help.
+  CommandFunction run = nullptr;
+  Arguments arguments;
+  std::string help;
+};
+
+// Takes the words after the program's name, and reads the configuration file. Throws config::Mistake.
+Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
+
+}  // namespace agent

@@ -1,0 +1,32 @@
+#include "agent/commands/commands.hpp"
+
+namespace agent {
+
+// Each is defined in the file of its name.
+Command version_command();
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(version_command());
+  return commands;
+}
+
+std::string Arguments::value(std::string_view option) const {
+  const auto all = values(option);
+  return all.empty() ? std::string() : all.back();
+}
+
+std::vector<std::string> Arguments::values(std::string_view option) const {
+  const auto found = options.find(option);
+  return found == options.end() ? std::vector<std::string>() : found->second;
+}
+
+Option output_option(std::vector<std::string> formats) {
+  return {.name = "output",
+          .placeholder = "FORMAT",
+          .help = "How to print the result.",
+          .choices = std::move(formats),
+          .letter = 'o'};
+}
+
+}  // namespace agent

@@ -1,0 +1,37 @@
+#include <csignal>
+#include <cstdio>
+
+#include "agent/commands/command_line.hpp"
+#include "config/mistake.hpp"
+#include "kube/log.hpp"
+#include "kube/text.hpp"
+
+namespace {
+
+int complain(const std::exception& error, int status) {
+  for (const auto& line : kube::split(error.what(), '\n')) fmt::print(stderr, "worksync: {}\n", kube::printable(line));
+  return status;
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    const agent::Invocation call = agent::parse_command_line(agent::all_commands(), {words + 1, words + count});
+    if (call.run == nullptr) {
+      fmt::print("{}", call.help);
+      return 0;
+    }
+    kube::log::configure(call.arguments.settings.log.format, call.arguments.settings.log.verbosity);
+    for (const auto& warning : call.arguments.warnings)
+      kube::log::warn("check the configuration", {{"cause", warning}});
+    const int status = call.run(call.arguments);
+    if (std::fflush(stdout) != 0) kube::fail("cannot write to standard output");
+    return status;
+  } catch (const config::Mistake& mistake) {
+    return complain(mistake, 2);
+  } catch (const std::exception& error) {
+    return complain(error, 1);
+  }
+}

@@ -1,0 +1,221 @@
+#include "config/bindings.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "config/mistake.hpp"
+#include "config/values.hpp"
+
+namespace config::bind {
+namespace {
+
+template <class Field, class Parse>
+Binding single(Field& field, std::string_view placeholder, std::string default_text, Parse parse) {
+  return {.placeholder = placeholder,
+          .default_text = std::move(default_text),
+          .set = [&field, parse](const Given& given) { field = parse(given.words.front()); }};
+}
+
+Binding label(std::string& field, std::size_t longest) {
+  return single(field, "NAME", field, [longest](const std::string& word) {
+    require_dns_label(word, longest);
+    return word;
+  });
+}
+
+// karmada-agent passes over a word that it does not know, so a flag may hold one. The file is ours, and strict.
+void check_known(std::string_view word, const std::vector<std::string>& known, const Given& given) {
+  if (std::ranges::find(known, word) != known.end()) return;
+  const std::string complaint = fmt::format("\"{}\" is unknown; the nearest is \"{}\"", word, nearest(word, known));
+  if (given.in_file()) throw Mistake(complaint);
+  given.warnings->push_back(complaint);
+}
+
+bool lists(const Given& given, std::string_view word) { return std::ranges::count(given.words, word) > 0; }
+
+bool controller_is_on(const Given& given, const std::string& name) {
+  for (const std::string& word : given.words) {
+    if (word == name) return true;
+    if (word == "-" + name) return false;
+  }
+  return lists(given, "*") && name != "certRotation";
+}
+
+std::map<std::string, bool> parse_gates(const Given& given) {
+  const std::vector<std::string> known{"AllAlpha",
+                                       "AllBeta",
+                                       "ContextualLogging",
+                                       "ControllerPriorityQueue",
+                                       "CustomizedClusterResourceModeling",
+                                       "Failover",
+                                       "FederatedQuotaEnforcement",
+                                       "GracefulEviction",
+                                       "LoggingAlphaOptions",
+                                       "LoggingBetaOptions",
+                                       "MultiClusterService",
+                                       "MultiplePodTemplatesScheduling",
+                                       "PriorityBasedScheduling",
+                                       "PropagateDeps",
+                                       "PropagationPolicyPreemption",
+                                       "ResourceQuotaEstimate",
+                                       "SchedulingOvercommitProtection",
+                                       "StatefulFailoverInjection",
+                                       "WorkloadAffinity"};
+  std::map<std::string, bool> gates;
+  for (const std::string& word : given.words) {
+    const auto equals = word.find('=');
+    if (equals == std::string::npos) reject("\"{0}\" needs a value, as in {0}=true", word);
+    const std::string name = boost::trim_copy(word.substr(0, equals));
+    if (std::ranges::find(known, name) == known.end()) {
+      reject("\"{}\" is not a feature gate; the nearest is \"{}\"", name, nearest(name, known));
+    }
+    gates[name] = parse_boolean(boost::trim_copy(word.substr(equals + 1)));
+  }
+  return gates;
+}
+
+}  // namespace
+
+Binding text(std::string& field) {
+  return single(field, "TEXT", field, [](const std::string& word) { return word; });
+}
+
+Binding cluster_name(std::string& field) { return label(field, kLongestClusterName); }
+
+Binding namespace_name(std::string& field) { return label(field, 63); }
+
+Binding url(std::string& field) {
+  return single(field, "URL", field, [](const std::string& word) {
+    if (!word.empty()) require_url(word);
+    return word;
+  });
+}
+
+Binding path(std::filesystem::path& field, std::string_view placeholder) {
+  return {.placeholder = placeholder, .set = [&field](const Given& given) {
+            const std::string& word = given.words.front();
+            field = given.in_file() ? parse_path(word, given.folder) : std::filesystem::path(word);
+          }};
+}
+
+Binding list(std::vector<std::string>& field) {
+  return {.shape = Shape::list, .placeholder = "A,B", .set = [&field](const Given& given) { field = given.words; }};
+}
+
+Binding boolean(bool& field) {
+  Binding binding = single(field, "", field ? "true" : "false", parse_boolean);
+  binding.shape = Shape::boolean;
+  return binding;
+}
+
+Binding count(int& field, int least, int most) {
+  return single(field, "N", std::to_string(field), [least, most](const std::string& word) {
+    const int number = parse_integer(word);
+    if (number < least || number > most) reject("{} is not from {} to {}", word, least, most);
+    return number;
+  });
+}
+
+Binding rate(double& field) {
+  return single(field, "N", "0", [](const std::string& word) { return std::max(0.0, parse_number(word)); });
+}
+
+Binding burst(int& field) {
+  return single(field, "N", "0", [](const std::string& word) { return std::max(0, parse_integer(word)); });
+}
+
+Binding fraction(double& field, bool ends_allowed) {
+  return single(field, "FRACTION", fmt::format("{}", field), [ends_allowed](const std::string& word) {
+    const double number = parse_number(word);
+    if (number < 0 || number > 1 || (!ends_allowed && (number == 0 || number == 1))) {
+      reject("{} is not between 0 and 1", word);
+    }
+    return number;
+  });
+}
+
+Binding duration(kube::Duration& field, kube::Duration least) {
+  return single(field, "TIME", format_duration(field), [least](const std::string& word) {
+    const kube::Duration time = parse_duration(word);
+    if (time < least) reject("{} is less than {}", word, format_duration(least));
+    return time;
+  });
+}
+
+Binding period(kube::Duration& field) {
+  return single(field, "TIME", format_duration(field), [usual = field](const std::string& word) {
+    const kube::Duration time = parse_duration(word);
+    if (time.count() < 0) reject("{} is less than 0s", word);
+    return time.count() == 0 ? usual : time;
+  });
+}
+
+Binding retry_delay(kube::Duration& field) {
+  return single(field, "TIME", format_duration(field), [usual = field](const std::string& word) {
+    const kube::Duration time = parse_duration(word);
+    return time.count() <= 0 ? usual : time;
+  });
+}
+
+Binding address(Settings::Address& field) {
+  return single(field, "HOST:PORT", fmt::format("{}:{}", field.host, field.port), parse_address);
+}
+
+Binding log_format(kube::log::Format& field) {
+  return single(field, "text|json", "text", [](const std::string& word) {
+    if (word != "text" && word != "json") reject("\"{}\" is neither text nor json", word);
+    return word == "json" ? kube::log::Format::json : kube::log::Format::text;
+  });
+}
+
+Binding reported_secrets(Settings::Hub& hub) {
+  return {.shape = Shape::list,
+          .placeholder = "A,B",
+          .default_text = "KubeCredentials,KubeImpersonator",
+          .set = [&hub](const Given& given) {
+            for (const auto& word : given.words)
+              check_known(word, {"KubeCredentials", "KubeImpersonator", "None"}, given);
+            hub.report_credentials = lists(given, "KubeCredentials");
+            hub.report_impersonator = lists(given, "KubeImpersonator");
+          }};
+}
+
+Binding controllers(Settings::Controllers& controllers) {
+  return {.shape = Shape::list, .placeholder = "A,-B", .default_text = "*", .set = [&controllers](const Given& given) {
+            const std::map<std::string, bool*> fields{{"clusterStatus", &controllers.cluster_status},
+                                                      {"execution", &controllers.execution},
+                                                      {"workStatus", &controllers.work_status},
+                                                      {"serviceExport", &controllers.service_export},
+                                                      {"endpointsliceCollect", &controllers.endpointslice_collect},
+                                                      {"certRotation", &controllers.cert_rotation}};
+            std::vector<std::string> names;
+            for (const auto& [name, field] : fields) {
+              names.push_back(name);
+              *field = controller_is_on(given, name);
+            }
+            for (const std::string& word : given.words) {
+              if (word != "*") check_known(word.substr(word.starts_with('-') ? 1 : 0), names, given);
+            }
+          }};
+}
+
+Binding feature_gates(Settings::Features& features) {
+  return {.shape = Shape::switches, .placeholder = "NAME=BOOL,...", .set = [&features](const Given& given) {
+            const auto gates = parse_gates(given);
+            const auto settle = [&gates](bool& field, const char* stage, const char* name) {
+              if (gates.contains(stage)) field = gates.at(stage);
+              if (gates.contains(name)) field = gates.at(name);
+            };
+            settle(features.multi_cluster_service, "AllAlpha", "MultiClusterService");
+            settle(features.resource_quota_estimate, "AllAlpha", "ResourceQuotaEstimate");
+            settle(features.resource_models, "AllBeta", "CustomizedClusterResourceModeling");
+          }};
+}
+
+Binding ignored(Shape shape) {
+  return {.shape = shape, .set = [](const Given&) {}};
+}
+
+}  // namespace config::bind

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "config/table.hpp"
+
+// The kinds of value that a setting can have.
+namespace config::bind {
+
+Binding text(std::string& field);
+Binding cluster_name(std::string& field);
+Binding namespace_name(std::string& field);
+Binding url(std::string& field);
+Binding path(std::filesystem::path& field, std::string_view placeholder);
+Binding list(std::vector<std::string>& field);
+Binding boolean(bool& field);
+Binding count(int& field, int least, int most);
+// Requests a second, or a burst of them. As in client-go, less than 0 is no limit.
+Binding rate(double& field);
+Binding burst(int& field);
+// Between 0 and 1.
+Binding fraction(double& field, bool ends_allowed);
+Binding duration(kube::Duration& field, kube::Duration least);
+// 0 stands for the default.
+Binding period(kube::Duration& field);
+// 0 or less stands for the default.
+Binding retry_delay(kube::Duration& field);
+Binding address(Settings::Address& field);
+Binding log_format(kube::log::Format& field);
+Binding reported_secrets(Settings::Hub& hub);
+Binding controllers(Settings::Controllers& controllers);
+Binding feature_gates(Settings::Features& features);
+Binding ignored(Shape shape);
+
+}  // namespace config::bind

@@ -1,0 +1,62 @@
+#include "config/endpoints.hpp"
+
+#include "config/mistake.hpp"
+#include "kube/environment.hpp"
+#include "kube/text.hpp"
+
+namespace config {
+namespace {
+
+using Files = std::vector<std::filesystem::path>;
+
+bool is_there(const std::filesystem::path& file) {
+  std::error_code error;
+  // A file that we may not look at is there: reading it will say why not.
+  return std::filesystem::exists(file, error) || error;
+}
+
+// Like kubectl, passes over the files of $KUBECONFIG that do not exist. Unlike it, not over all of them.
+Files named_kubeconfigs(const std::filesystem::path& given) {
+  if (!given.empty()) return {given};
+  const auto listed = kube::split(kube::environment("KUBECONFIG"), ':');
+  Files files(listed.begin(), listed.end());
+  if (std::ranges::any_of(files, is_there)) std::erase_if(files, std::not_fn(is_there));
+  return files;
+}
+
+Files home_kubeconfig(std::string_view server, std::string_view remedy) {
+  const std::string home = kube::environment("HOME");
+  const auto file = std::filesystem::path(home) / ".kube/config";
+  if (home.empty() || !is_there(file)) reject("no kubeconfig for the {}: {}", server, remedy);
+  return {file};
+}
+
+kube::Endpoint open_or_reject(std::string_view server, const kube::KubeconfigSource& source) {
+  try {
+    return kube::open_endpoint(source);
+  } catch (const kube::Error& error) {
+    reject("the {}'s {}: {}", server, source.files.empty() ? "ServiceAccount" : "kubeconfig", error.what());
+  }
+}
+
+}  // namespace
+
+kube::KubeconfigSource member_source(const Settings& settings) {
+  Files files = named_kubeconfigs(settings.cluster.kubeconfig);
+  if (files.empty() && !kube::runs_in_pod()) {
+    files = home_kubeconfig("member", "set cluster.kubeconfig or --kubeconfig, or run in a pod");
+  }
+  return {.files = std::move(files), .context = settings.cluster.context};
+}
+
+kube::KubeconfigSource hub_source(const Settings& settings) {
+  Files files = named_kubeconfigs(settings.hub.kubeconfig);
+  if (files.empty()) files = home_kubeconfig("hub", "set hub.kubeconfig or --karmada-kubeconfig, or directory");
+  return {.files = std::move(files), .context = settings.hub.context};
+}
+
+kube::Endpoint member_endpoint(const Settings& settings) { return open_or_reject("member", member_source(settings)); }
+
+kube::Endpoint hub_endpoint(const Settings& settings) { return open_or_reject("hub", hub_source(settings)); }
+
+}  // namespace config

@@ -1,0 +1,155 @@
+#include "config/table.hpp"
+
+#include <initializer_list>
+
+#include "config/bindings.hpp"
+
+namespace config {
+namespace {
+
+using Rows = std::vector<Setting>;
+using namespace std::chrono_literals;
+
+Rows cluster_rows(Settings::Cluster& cluster) {
+  return {
+      {"cluster.name", "cluster-name", bind::cluster_name(cluster.name), "This cluster's name on the hub. Required."},
+      {"cluster.kubeconfig", "kubeconfig", bind::path(cluster.kubeconfig, "FILE"),
+       "The member's kubeconfig. Else $KUBECONFIG, the pod's ServiceAccount, ~/.kube/config."},
+      {"cluster.context", "cluster-context", bind::text(cluster.context), "Its context, if not the current one."},
+      {"cluster.namespace", "cluster-namespace", bind::namespace_name(cluster.space),
+       "Where reported credentials are kept, in the member and on the hub."},
+      {"cluster.apiEndpoint", "cluster-api-endpoint", bind::url(cluster.api_endpoint),
+       "Where the hub can reach the member. Only reported."},
+      {"cluster.proxyURL", "proxy-server-address", bind::url(cluster.proxy_url),
+       "The proxy that the hub should use for that. Only reported."},
+      {"cluster.provider", "cluster-provider", bind::text(cluster.provider), "Reported in the Cluster's spec."},
+      {"cluster.region", "cluster-region", bind::text(cluster.region), "Reported in the Cluster's spec."},
+      {"cluster.zones", "cluster-zones", bind::list(cluster.zones), "Reported in the Cluster's spec."},
+      {"cluster.qps", "cluster-api-qps", bind::rate(cluster.qps), "Requests a second to the member; 0 is no limit."},
+      {"cluster.burst", "cluster-api-burst", bind::burst(cluster.burst), "Requests at once above that rate."},
+  };
+}
+
+Rows source_rows(Settings& all) {
+  return {
+      {"hub.kubeconfig", "karmada-kubeconfig", bind::path(all.hub.kubeconfig, "FILE"),
+       "The hub's kubeconfig. Else $KUBECONFIG, ~/.kube/config."},
+      {"hub.context", "karmada-context", bind::text(all.hub.context), "Its context, if not the current one."},
+      {"hub.reportSecrets", "report-secrets", bind::reported_secrets(all.hub),
+       "Which credentials for the member the hub is given, or None."},
+      {"hub.qps", "kube-api-qps", bind::rate(all.hub.qps), "Requests a second to the hub; 0 is no limit."},
+      {"hub.burst", "kube-api-burst", bind::burst(all.hub.burst), "Requests at once above that rate."},
+      {"directory", "directory", bind::path(all.directory, "DIR"),
+       "Templates and policies, or Works, to apply in place of a hub's."},
+      {"overrides", "overrides", bind::path(all.overrides, "DIR"),
+       "This site's override policies, applied on top of whatever arrives."},
+      {"customizations", "customizations", bind::path(all.customizations, "DIR"),
+       "ResourceInterpreterCustomizations that add or replace rules locally."},
+      {"stateDirectory", "state-directory", bind::path(all.state_directory, "DIR"),
+       "Where Works are remembered. Else $STATE_DIRECTORY, else a temporary store."},
+  };
+}
+
+Rows sync_rows(Settings& all) {
+  return {
+      {"sync.concurrency", "concurrent-work-syncs", bind::count(all.sync.concurrency, 1, 10'000),
+       "Works handled at once."},
+      {"sync.retryBaseDelay", "rate-limiter-base-delay", bind::retry_delay(all.sync.retry_base_delay),
+       "The wait after a Work's first failure. It doubles."},
+      {"sync.retryMaxDelay", "rate-limiter-max-delay", bind::retry_delay(all.sync.retry_max_delay),
+       "The longest such wait."},
+      {"deletionGuard.limit", "deletion-guard-limit", bind::count(all.deletion_guard.limit, 0, 1'000'000),
+       "Deletions within the window, past which more are held; 0 is off."},
+      {"deletionGuard.window", "deletion-guard-window", bind::duration(all.deletion_guard.window, 1s),
+       "How long a deletion counts."},
+      {"controllers", "controllers", bind::controllers(all.controllers),
+       "clusterStatus, execution, workStatus, serviceExport, endpointsliceCollect, certRotation. "
+       "* is all but certRotation; -name turns one off."},
+      {"featureGates", "feature-gates", bind::feature_gates(all.features),
+       "MultiClusterService (off), CustomizedClusterResourceModeling (on), ResourceQuotaEstimate (off)."},
+  };
+}
+
+Rows status_rows(Settings::Status& status) {
+  return {
+      {"status.updateFrequency", "cluster-status-update-frequency", bind::period(status.update_frequency),
+       "The pause between two looks at the member's health."},
+      {"status.successThreshold", "cluster-success-threshold", bind::duration(status.success_threshold, 0s),
+       "How long the member must be healthy to turn Ready again."},
+      {"status.failureThreshold", "cluster-failure-threshold", bind::duration(status.failure_threshold, 0s),
+       "How long it must fail to lose Ready."},
+      {"status.leaseDuration", "cluster-lease-duration", bind::period(status.lease_duration),
+       "How long the cluster's heartbeat Lease on the hub lasts."},
+      {"status.leaseRenewFraction", "cluster-lease-renew-interval-fraction",
+       bind::fraction(status.lease_renew_fraction, false), "The part of that time after which it is renewed."},
+      {"status.resourceModeling", "enable-cluster-resource-modeling", bind::boolean(status.resource_modeling),
+       "Watch Nodes and Pods, and report their summaries."},
+      {"status.successEvents", "success-events", bind::boolean(status.success_events),
+       "Also raise Events on the hub for what went well."},
+  };
+}
+
+Rows election_rows(Settings::LeaderElection& election) {
+  return {
+      {"leaderElection.enabled", "leader-elect", bind::boolean(election.enabled),
+       "Let only one of several agents act."},
+      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::namespace_name(election.space),
+       "The member's namespace for the leader Lease."},
+      {"leaderElection.leaseDuration", "leader-elect-lease-duration", bind::duration(election.lease_duration, 1s),
+       "How long a standby waits for a silent leader."},
+      {"leaderElection.renewDeadline", "leader-elect-renew-deadline", bind::duration(election.renew_deadline, 1ms),
+       "How long a leader acts without a renewal."},
+      {"leaderElection.retryPeriod", "leader-elect-retry-period", bind::duration(election.retry_period, 1ms),
+       "The pause between two renewals."},
+  };
+}
+
+Rows rotation_rows(Settings::CertRotation& rotation) {
+  return {
+      {"certRotation.checkingInterval", "cert-rotation-checking-interval", bind::period(rotation.interval),
+       "The pause between two looks at the hub certificate, with certRotation on."},
+      {"certRotation.remainingTimeThreshold", "cert-rotation-remaining-time-threshold",
+       bind::fraction(rotation.remaining_fraction, true), "Renew it when this part of its life is left."},
+      {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::namespace_name(rotation.secret_space),
+       "The member's namespace of Secret karmada-kubeconfig."},
+  };
+}
+
+Rows process_rows(Settings& all) {
+  return {
+      {"listen.metrics", "metrics-bind-address", bind::address(all.listen.metrics), "Serves /metrics; 0 is off."},
+      {"listen.health", "health-probe-bind-address", bind::address(all.listen.health),
+       "Serves /healthz and /readyz; 0 is off."},
+      {"log.format", "logging-format", bind::log_format(all.log.format), "Of the lines on standard error."},
+      {"log.verbosity", "v", bind::count(all.log.verbosity, 0, 1000), "Debug lines appear from 4."},
+  };
+}
+
+Rows ignored_rows() {
+  Rows rows;
+  for (const char* flag : {"cluster-cache-sync-timeout", "concurrent-cluster-syncs", "resync-period",
+                           "rate-limiter-qps", "rate-limiter-bucket-size", "profiling-bind-address", "vmodule",
+                           "log-flush-frequency", "log-file-max-size", "stderrthreshold", "log-dir", "log-file",
+                           "log-backtrace-at", "log-text-info-buffer-size", "log-json-info-buffer-size"}) {
+    rows.push_back({.flag = flag, .binding = bind::ignored(Shape::word)});
+  }
+  for (const char* flag : {"enable-pprof", "logtostderr", "alsologtostderr", "add-dir-header", "one-output",
+                           "skip-headers", "skip-log-headers", "log-text-split-stream", "log-json-split-stream"}) {
+    rows.push_back({.flag = flag, .binding = bind::ignored(Shape::boolean)});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::vector<Setting> table(Settings& settings) {
+  Rows all;
+  for (const Rows& rows : {cluster_rows(settings.cluster), source_rows(settings), sync_rows(settings),
+                           status_rows(settings.status), election_rows(settings.leader_election),
+                           rotation_rows(settings.cert_rotation), process_rows(settings), ignored_rows()}) {
+    all.insert(all.end(), rows.begin(), rows.end());
+  }
+  return all;
+}
+
+}  // namespace config

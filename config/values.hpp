@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "config/settings.hpp"
+
+// Text to values, in the spellings that Go's flags and YAML have. Each throws Mistake, saying what it expected.
+namespace config {
+
+bool parse_boolean(std::string_view text);
+int parse_integer(std::string_view text);
+double parse_number(std::string_view text);
+// Such as "1m30s". Rounded away from zero to whole milliseconds.
+kube::Duration parse_duration(std::string_view text);
+std::string format_duration(kube::Duration time);
+// "host:port", ":port" or "[::1]:port"; "0" and "" are off.
+Settings::Address parse_address(std::string_view text);
+// A path written in the configuration file, which lies in `folder`.
+std::filesystem::path parse_path(std::string_view text, const std::filesystem::path& folder);
+
+void require_dns_label(std::string_view text, std::size_t longest);
+void require_url(std::string_view text);
+
+inline constexpr std::size_t kLongestClusterName = 48;
+
+}  // namespace config

@@ -1,0 +1,131 @@
+#include "kube/certificate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <memory>
+
+#include <fmt/ranges.h>
+#include <openssl/ec.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509.h>
+
+#include "kube/error.hpp"
+
+namespace kube {
+namespace {
+
+template <class T, auto Free>
+using Owned = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
+using OwnedBio = Owned<BIO, BIO_free>;
+using OwnedCertificate = Owned<X509, X509_free>;
+using OwnedKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+
+// OpenSSL's queue of errors is the thread's, and one left in it would be blamed on the next TLS call.
+void insist(bool holds, std::string_view otherwise) {
+  ERR_clear_error();
+  if (!holds) fail("{}", otherwise);
+}
+
+OwnedBio bio_over(std::string_view pem) {
+  return OwnedBio(BIO_new_mem_buf(pem.empty() ? "" : pem.data(), static_cast<int>(pem.size())));
+}
+
+// Without this, OpenSSL would ask on the terminal.
+int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
+
+template <class Write>
+std::string written_by(Write write) {
+  const OwnedBio sink(BIO_new(BIO_s_mem()));
+  write(sink.get());
+  char* bytes = nullptr;
+  const auto size = BIO_get_mem_data(sink.get(), &bytes);
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+std::vector<OwnedCertificate> certificates_in(std::string_view pem) {
+  const OwnedBio source = bio_over(pem);
+  std::vector<OwnedCertificate> found;
+  while (X509* next = PEM_read_bio_X509(source.get(), nullptr, no_passphrase, nullptr)) found.emplace_back(next);
+  insist(!found.empty(), "there is no certificate in PEM form");
+  return found;
+}
+
+WallTime wall_time_of(const ASN1_TIME* time) {
+  std::tm parts{};
+  insist(ASN1_TIME_to_tm(time, &parts) == 1, "the certificate's dates cannot be read");
+  return WallTime(std::chrono::seconds(timegm(&parts)));
+}
+
+std::string key_hash_of(X509* certificate) {
+  std::array<unsigned char, 32> digest{};
+  insist(ASN1_item_digest(ASN1_ITEM_rptr(X509_PUBKEY), EVP_sha256(), X509_get_X509_PUBKEY(certificate), digest.data(),
+                          nullptr) == 1,
+         "the certificate's key cannot be read");
+  return fmt::format("sha256:{:02x}", fmt::join(digest, ""));
+}
+
+KeyRequest request_with(const X509_NAME* subject) {
+  const OwnedKey key(EVP_EC_gen("P-256"));
+  const Owned<X509_REQ, X509_REQ_free> request(X509_REQ_new());
+  insist(key && X509_REQ_set_subject_name(request.get(), subject) == 1 &&
+             X509_REQ_set_pubkey(request.get(), key.get()) == 1 &&
+             X509_REQ_sign(request.get(), key.get(), EVP_sha256()) > 0,
+         "cannot make a certificate request");
+  return {.key_pem = written_by([&](BIO* sink) {
+            PEM_write_bio_PrivateKey_traditional(sink, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+          }),
+          .request_pem = written_by([&](BIO* sink) { PEM_write_bio_X509_REQ(sink, request.get()); })};
+}
+
+}  // namespace
+
+std::vector<Certificate> read_certificates(std::string_view pem) {
+  std::vector<Certificate> all;
+  for (const auto& each : certificates_in(pem)) {
+    all.push_back({.subject = written_by([&](BIO* sink) {
+                     X509_NAME_print_ex(sink, X509_get_subject_name(each.get()), 0, XN_FLAG_RFC2253);
+                   }),
+                   .not_before = wall_time_of(X509_get0_notBefore(each.get())),
+                   .not_after = wall_time_of(X509_get0_notAfter(each.get())),
+                   .key_hash = key_hash_of(each.get()),
+                   .pem = written_by([&](BIO* sink) { PEM_write_bio_X509(sink, each.get()); })});
+  }
+  return all;
+}
+
+Certificate read_chain(std::string_view pem) {
+  const auto chain = read_certificates(pem);
+  Certificate leaf = chain.front();
+  for (const Certificate& each : chain) {
+    leaf.not_before = std::max(leaf.not_before, each.not_before);
+    leaf.not_after = std::min(leaf.not_after, each.not_after);
+  }
+  return leaf;
+}
+
+void require_pair(std::string_view certificate_pem, std::string_view key_pem) {
+  const auto chain = certificates_in(certificate_pem);
+  const OwnedKey key(PEM_read_bio_PrivateKey(bio_over(key_pem).get(), nullptr, no_passphrase, nullptr));
+  insist(key != nullptr, "the certificate has no private key in PEM form and without a passphrase");
+  insist(X509_check_private_key(chain.front().get(), key.get()) == 1, "the private key is not the certificate's");
+}
+
+KeyRequest request_for(std::string_view common_name, std::string_view organization) {
+  const Owned<X509_NAME, X509_NAME_free> subject(X509_NAME_new());
+  for (const auto& [field, value] : {std::pair(NID_organizationName, organization), {NID_commonName, common_name}}) {
+    // Given by its type, since OpenSSL would hold plain text to 64 characters, and a cluster's user name can be longer.
+    insist(X509_NAME_add_entry_by_NID(subject.get(), field, V_ASN1_UTF8STRING,
+                                      reinterpret_cast<const unsigned char*>(value.data()),
+                                      static_cast<int>(value.size()), -1, 0) == 1,
+           "cannot make a certificate's subject");
+  }
+  return request_with(subject.get());
+}
+
+KeyRequest request_like(std::string_view certificate_pem) {
+  return request_with(X509_get_subject_name(certificates_in(certificate_pem).front().get()));
+}
+
+}  // namespace kube
