@@ -33,7 +33,7 @@ class Interpreter {
   kube::Task<kube::Json> retain(kube::Json desired, const kube::Json& live);
 
   // Takes out of `live` what retain() would keep, as far as that is known without running a script or a webhook, so
-  // that a change there is not seen as drift.
+  // that a change there is not seen as drift. Where retain() would fill a gap from `desired`, it leaves a null.
   void drop_retained(kube::Json& live, const kube::Json& desired) const;
 
   kube::Task<Reflection> reflect(const kube::Json& live);

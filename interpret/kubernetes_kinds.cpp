@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <array>
+
+#include "interpret/kind_rules.hpp"
+#include "kube/object.hpp"
+
+namespace interpret {
+namespace {
+
+using kube::Json;
+using Names = std::initializer_list<std::string_view>;
+
+void retain_deployment(Keeper& keep, const Json& desired, const Json& live) {
+  // An update keeps a label that was put on in the member, so that one counts too.
+  constexpr std::string_view kLabel = "resourcetemplate.karmada.io/retain-replicas";
+  const bool stated = kube::find(desired, {"metadata", "labels", kLabel}) != nullptr;
+  const auto record = kube::annotation(live, "resourcetemplate.karmada.io/managed-labels");
+  const bool withdrawn = record.find(kLabel) != std::string_view::npos;
+  if (kube::label(stated || withdrawn ? desired : live, kLabel) == "true") keep.if_set({"spec", "replicas"});
+}
+
+void retain_service(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
+  keep.if_set({"spec", "clusterIP"});
+  keep.if_set({"spec", "healthCheckNodePort"});
+}
+
+void retain_service_account(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
+  keep.added_entries("secrets");
+  keep.added_entries("imagePullSecrets");
+}
+
+void retain_pod(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
+  for (const auto* field : {"nodeName", "serviceAccountName", "volumes"}) keep.as_it_is({"spec", field});
+  for (const auto* list : {"containers", "initContainers"}) keep.of_containers(list, "volumeMounts");
+}
+
+void retain_claim(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) { keep.if_set({"spec", "volumeName"}); }
+
+void retain_volume(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) { keep.if_set({"spec", "claimRef"}); }
+
+void retain_secret(Keeper& keep, const Json& desired, const Json& /*live*/) {
+  if (kube::text(desired, {"type"}) == "kubernetes.io/service-account-token") keep.if_set({"data"});
+}
+
+void retain_job(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
+  keep.if_set({"spec", "selector", "matchLabels"});
+  keep.if_set({"spec", "template", "metadata", "labels"});
+}
+
+void retain_cluster_role(Keeper& keep, const Json& desired, const Json& /*live*/) {
+  if (kube::at(desired, {"aggregationRule"}).is_object()) keep.as_it_is({"rules"});
+}
+
+std::int64_t count(const Json& live, std::string_view field) { return kube::integer(live, {"status", field}); }
+
+// The hub decodes these into Go structs: `always` are the counters that those write even at 0.
+Json counters(const Json& live, Names always, Names unless_empty) {
+  const auto* status = kube::at(live, {"status"}).if_object();
+  if (status == nullptr) return nullptr;
+  kube::Object picked;
+  for (const auto field : always) picked[field] = count(live, field);
+  for (const auto field : unless_empty) {
+    const Json* value = status->if_contains(field);
+    if (value == nullptr || value->is_null() || *value == 0) continue;
+    if (value->is_structured() && kube::items(*value).empty() && kube::fields(*value).empty()) continue;
+    picked[field] = *value;
+  }
+  return picked;
+}
+
+Json rollout(const Json& live, Names always, Names unless_empty) {
+  Json status = counters(live, always, unless_empty);
+  if (status.is_null()) return status;
+  if (const auto observed = count(live, "observedGeneration")) status.get_object()["observedGeneration"] = observed;
+  add_generations(status.get_object(), live);
+  return status;
+}
+
+Json deployment_status(const Json& live) {
+  return rollout(live, {},
+                 {"replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas"});
+}
+
+Json stateful_set_status(const Json& live) {
+  return rollout(live, {"replicas", "availableReplicas"}, {"readyReplicas", "currentReplicas", "updatedReplicas"});
+}
+
+Json replica_set_status(const Json& live) {
+  return rollout(live, {"replicas"}, {"readyReplicas", "availableReplicas"});
+}
+
+Json daemon_set_status(const Json& live) {
+  return rollout(live, {"currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady"},
+                 {"updatedNumberScheduled", "numberAvailable", "numberUnavailable"});
+}
+
+bool is_load_balancer(const Json& service) { return kube::text(service, {"spec", "type"}) == "LoadBalancer"; }
+
+Json service_status(const Json& live) {
+  if (!is_load_balancer(live)) return nullptr;
+  return kube::Object{{"loadBalancer", kube::fields(live, {"status", "loadBalancer"})}};
+}
+
+Json job_status(const Json& live) {
+  return counters(live, {}, {"active", "succeeded", "failed", "conditions", "startTime", "completionTime"});
+}
+
+Json budget_status(const Json& live) {
+  return counters(live, {"disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods"}, {"disruptedPods"});
+}
+
+Json autoscaler_status(const Json& live) {
+  Json status = counters(live, {"desiredReplicas"}, {"currentReplicas"});
+  if (status.is_object()) status.get_object()["currentMetrics"] = nullptr;
+  return status;
+}
+
+bool is_observed(const Json& live) {
+  return count(live, "observedGeneration") == kube::integer(live, {"metadata", "generation"});
+}
+
+bool replicas_rolled_out(const Json& live) {
+  const auto updated = count(live, "updatedReplicas");
+  return is_observed(live) && updated >= kube::integer(live, {"spec", "replicas"}) &&
+         count(live, "availableReplicas") >= updated;
+}
+
+bool replicas_available(const Json& live) {
+  return is_observed(live) && count(live, "availableReplicas") >= kube::integer(live, {"spec", "replicas"});
+}
+
+bool daemons_rolled_out(const Json& live) {
+  const auto updated = count(live, "updatedNumberScheduled");
+  return is_observed(live) && updated >= count(live, "desiredNumberScheduled") &&
+         count(live, "numberAvailable") >= updated;
+}
+
+bool has_address(const Json& live) {
+  return std::ranges::any_of(kube::items(live, {"status", "loadBalancer", "ingress"}), [](const Json& ingress) {
+    return !kube::text(ingress, {"ip"}).empty() || !kube::text(ingress, {"hostname"}).empty();
+  });
+}
+
+bool service_reachable(const Json& live) { return !is_load_balancer(live) || has_address(live); }
+
+bool budget_met(const Json& live) { return count(live, "currentHealthy") >= count(live, "desiredHealthy"); }
+
+bool pod_healthy(const Json& live) {
+  const auto phase = kube::text(live, {"status", "phase"});
+  return phase == "Succeeded" ||
+         (phase == "Running" && kube::text(kube::condition(live, "Ready"), {"status"}) == "True");
+}
+
+bool claim_bound(const Json& live) { return kube::text(live, {"status", "phase"}) == "Bound"; }
+
+constexpr auto kKubernetesKinds = std::to_array<KindRules>({
+    {"apps/v1", "Deployment", retain_deployment, deployment_status, replicas_rolled_out},
+    {"apps/v1", "StatefulSet", nullptr, stateful_set_status, replicas_rolled_out},
+    {"apps/v1", "ReplicaSet", nullptr, replica_set_status, replicas_available},
+    {"apps/v1", "DaemonSet", nullptr, daemon_set_status, daemons_rolled_out},
+    {"autoscaling/v2", "HorizontalPodAutoscaler", nullptr, autoscaler_status},
+    {"batch/v1", "Job", retain_job, job_status},
+    {"networking.k8s.io/v1", "Ingress", nullptr, nullptr, has_address},
+    {"policy/v1", "PodDisruptionBudget", nullptr, budget_status, budget_met},
+    {"rbac.authorization.k8s.io/v1", "ClusterRole", retain_cluster_role},
+    {"v1", "PersistentVolume", retain_volume},
+    {"v1", "PersistentVolumeClaim", retain_claim, nullptr, claim_bound},
+    {"v1", "Pod", retain_pod, nullptr, pod_healthy},
+    {"v1", "Secret", retain_secret},
+    {"v1", "Service", retain_service, service_status, service_reachable},
+    {"v1", "ServiceAccount", retain_service_account},
+});
+
+}  // namespace
+
+const KindRules* kubernetes_rules(std::string_view api_version, std::string_view kind) {
+  const auto* found = std::ranges::find_if(
+      kKubernetesKinds, [&](const KindRules& each) { return each.kind == kind && each.api_version == api_version; });
+  return found == kKubernetesKinds.end() ? nullptr : found;
+}
+
+}  // namespace interpret

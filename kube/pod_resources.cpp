@@ -1,0 +1,106 @@
+#include "kube/pod_resources.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kube/object.hpp"
+
+namespace kube {
+namespace {
+
+bool is_huge_pages(std::string_view resource) { return resource.starts_with("hugepages-"); }
+
+bool is_schedulable(std::string_view resource) {
+  if (resource == "cpu" || resource == "memory" || resource == "ephemeral-storage" || resource == "pods") return true;
+  if (is_huge_pages(resource) || resource.starts_with("attachable-volumes-")) return true;
+  if (resource.find("kubernetes.io/") != std::string_view::npos) return true;
+  return std::ranges::count(resource, '/') == 1 && !resource.starts_with("requests.");
+}
+
+Amounts read_amounts(const Object& quantities) {
+  Amounts amounts;
+  for (const auto& [resource, value] : quantities) {
+    const auto quantity = Quantity::of(value);
+    if (!quantity || !is_schedulable(resource)) continue;
+    amounts.emplace(resource, std::max<std::int64_t>(0, amount_of(resource, *quantity)));
+  }
+  return amounts;
+}
+
+void add_amounts(Amounts& total, const Amounts& more) {
+  for (const auto& [resource, amount] : more) {
+    auto& sum = total[resource];
+    sum += std::min(amount, std::numeric_limits<std::int64_t>::max() - sum);
+  }
+}
+
+void raise_amounts(Amounts& total, const Amounts& least) {
+  for (const auto& [resource, amount] : least) total[resource] = std::max(total[resource], amount);
+}
+
+Amounts stated_requests(const Json& holder, Limits limits) {
+  Amounts requests = read_amounts(fields(holder, {"resources", "requests"}));
+  if (limits == Limits::stand_in_for_requests) requests.merge(read_amounts(fields(holder, {"resources", "limits"})));
+  return requests;
+}
+
+// While a container is resized in place it holds the larger of its old and new size, unless the new one cannot fit.
+Amounts held_requests(const Json& pod, const Json& container, std::string_view statuses, Limits limits) {
+  Amounts requests = stated_requests(container, limits);
+  for (const auto& status : items(pod, {"status", statuses})) {
+    if (text(status, {"name"}) != text(container, {"name"}) || !at(status, {"resources"}).is_object()) continue;
+    if (text(condition(pod, "PodResizePending"), {"reason"}) == "Infeasible") requests.clear();
+    raise_amounts(requests, read_amounts(fields(status, {"resources", "requests"})));
+    raise_amounts(requests, read_amounts(fields(status, {"allocatedResources"})));
+  }
+  return requests;
+}
+
+}  // namespace
+
+std::int64_t amount_of(std::string_view resource, const Quantity& quantity) {
+  return resource == "cpu" ? quantity.millis() : quantity.units();
+}
+
+Quantity quantity_of(std::string_view resource, std::int64_t amount) {
+  if (resource == "cpu") return Quantity::from_millis(amount);
+  const bool bytes = resource == "memory" || resource == "ephemeral-storage" || is_huge_pages(resource);
+  return Quantity::from_units(amount, bytes ? Quantity::Format::binary : Quantity::Format::decimal);
+}
+
+Amounts pod_requests(const Json& pod, Limits limits) {
+  const Json& spec = at(pod, {"spec"});
+  // Sidecars start in their turn among the init containers and then stay, so each later one runs beside them.
+  Amounts total;
+  Amounts starting;
+  for (const auto& container : items(spec, {"initContainers"})) {
+    if (text(container, {"restartPolicy"}) == "Always") {
+      add_amounts(total, held_requests(pod, container, "initContainerStatuses", limits));
+    } else {
+      Amounts beside_sidecars = stated_requests(container, limits);
+      add_amounts(beside_sidecars, total);
+      raise_amounts(starting, beside_sidecars);
+    }
+  }
+  for (const auto& container : items(spec, {"containers"})) {
+    add_amounts(total, held_requests(pod, container, "containerStatuses", limits));
+  }
+  raise_amounts(total, starting);
+
+  // A Pod's own limit stands in only where its containers ask for nothing.
+  if (limits == Limits::stand_in_for_requests) total.merge(read_amounts(fields(spec, {"resources", "limits"})));
+  for (const auto& [resource, amount] : stated_requests(spec, Limits::ignored)) {
+    if (resource == "cpu" || resource == "memory" || is_huge_pages(resource)) total[resource] = amount;
+  }
+  add_amounts(total, read_amounts(fields(spec, {"overhead"})));
+  for (auto each = total.begin(); each != total.end();) each = each->second == 0 ? total.erase(each) : each + 1;
+  return total;
+}
+
+Object resource_list(const Amounts& amounts) {
+  Object list;
+  for (const auto& [resource, amount] : amounts) list[resource] = quantity_of(resource, amount).text();
+  return list;
+}
+
+}  // namespace kube
