@@ -6,7 +6,8 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(test_support PUBLIC foundation GTest::gmock)
-target_compile_definitions(test_support PUBLIC WORKSYNC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_support PUBLIC WORKSYNC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               WORKSYNC_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_precompile_headers(test_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp <gmock/gmock.h>)
 
 # One program for each source folder: `kube_tests`, and so on. `unit_tests` builds them all.
@@ -21,6 +22,15 @@ foreach(folder kube work interpret config policy status apply store cluster agen
     add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
   endif()
 endforeach()
+
+# Not a CTest test: it needs real API servers, which `scripts/test e2e` sees to.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS e2e/*.cpp)
+add_executable(e2e_tests EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(e2e_tests PRIVATE agent test_support GTest::gmock_main)
+target_precompile_headers(e2e_tests REUSE_FROM test_support)
+if(TARGET worksync)
+  add_dependencies(e2e_tests worksync)
+endif()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
   add_subdirectory(fuzz)

@@ -1,0 +1,112 @@
+# One member's place and rights on a plain hub: those that `karmadactl register` grants, and no more. They go to the user
+# that a client certificate would name, and to a ServiceAccount. add-member fills in the cluster's name.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: karmada-es-MEMBER
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: agent
+  namespace: karmada-es-MEMBER
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: agent-token
+  namespace: karmada-es-MEMBER
+  annotations:
+    kubernetes.io/service-account.name: agent
+type: kubernetes.io/service-account-token
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: system:karmada:MEMBER:agent
+rules:
+  - apiGroups: [cluster.karmada.io]
+    resources: [clusters]
+    verbs: [create, list, watch]
+  - apiGroups: [cluster.karmada.io]
+    resources: [clusters]
+    resourceNames: ["MEMBER"]
+    verbs: [get, delete]
+  - apiGroups: [cluster.karmada.io]
+    resources: [clusters/status]
+    resourceNames: ["MEMBER"]
+    verbs: [update]
+  - apiGroups: [config.karmada.io]
+    resources: [resourceinterpretercustomizations, resourceinterpreterwebhookconfigurations]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, update, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests]
+    verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: system:karmada:MEMBER:agent
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:karmada:MEMBER:agent"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: "system:karmada:agent:MEMBER"}
+  - {kind: ServiceAccount, namespace: karmada-es-MEMBER, name: agent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: system:karmada:MEMBER:agent-secret
+  namespace: karmada-cluster
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: ["MEMBER", MEMBER-impersonator]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: system:karmada:MEMBER:agent-secret
+  namespace: karmada-cluster
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "system:karmada:MEMBER:agent-secret"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: "system:karmada:agent:MEMBER"}
+  - {kind: ServiceAccount, namespace: karmada-es-MEMBER, name: agent}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: system:karmada:MEMBER:agent-work
+  namespace: karmada-es-MEMBER
+rules:
+  - apiGroups: [work.karmada.io]
+    resources: [works]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [work.karmada.io]
+    resources: [works/status]
+    verbs: [update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: system:karmada:MEMBER:agent-work
+  namespace: karmada-es-MEMBER
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: "system:karmada:MEMBER:agent-work"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: "system:karmada:agent:MEMBER"}
+  - {kind: ServiceAccount, namespace: karmada-es-MEMBER, name: agent}

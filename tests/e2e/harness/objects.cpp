@@ -1,0 +1,48 @@
+#include "tests/e2e/harness/objects.hpp"
+
+#include "work/keys.hpp"
+
+namespace e2e {
+
+Json merged(Json object, const Json& patch) {
+  if (!patch.is_object()) return patch;
+  for (const auto& [key, value] : patch.get_object()) {
+    if (value.is_null()) {
+      kube::erase(object, {key});
+    } else {
+      Json& place = kube::ensure(object, {key});
+      place = merged(place, value);
+    }
+  }
+  return object;
+}
+
+Json annotated(Json object, std::string_view key, std::string_view value) {
+  kube::set_annotation(object, key, value);
+  return object;
+}
+
+Json overwriting(Json manifest) { return annotated(std::move(manifest), work::kConflictResolution, "overwrite"); }
+
+Json namespace_object(std::string_view name) { return kube::new_object("v1", "Namespace", "", name); }
+
+std::string condition_status(const Json& object, std::string_view type) {
+  return std::string(kube::text(kube::condition(object, type), {"status"}));
+}
+
+std::string condition_reason(const Json& object, std::string_view type) {
+  return std::string(kube::text(kube::condition(object, type), {"reason"}));
+}
+
+std::string condition_message(const Json& object, std::string_view type) {
+  return std::string(kube::text(kube::condition(object, type), {"message"}));
+}
+
+Json manifest_status(const Json& work, int ordinal) {
+  for (const Json& entry : kube::items(work, {"status", "manifestStatuses"})) {
+    if (kube::integer(entry, {"identifier", "ordinal"}, -1) == ordinal) return entry;
+  }
+  return nullptr;
+}
+
+}  // namespace e2e

@@ -1,0 +1,79 @@
+#include "tests/e2e/harness/relay.hpp"
+
+#include <poll.h>
+
+#include <array>
+#include <future>
+#include <list>
+
+#include <boost/asio/write.hpp>
+
+namespace e2e {
+namespace {
+
+using boost::asio::ip::tcp;
+
+// How soon a thread notices that the relay has changed.
+constexpr int kGlanceMs = 20;
+
+tcp::endpoint loopback(int port) { return {boost::asio::ip::address_v4::loopback(), static_cast<std::uint16_t>(port)}; }
+
+void pass_on(tcp::socket& from, tcp::socket& to) {
+  std::array<char, 65536> bytes;
+  boost::asio::write(to, boost::asio::buffer(bytes, from.read_some(boost::asio::buffer(bytes))));
+}
+
+}  // namespace
+
+int free_port() {
+  boost::asio::io_context context;
+  return tcp::acceptor(context, loopback(0)).local_endpoint().port();
+}
+
+Relay::Relay(int target_port)
+    : target_port_(target_port), acceptor_(context_, loopback(0)), listener_([this] { accept_all(); }) {}
+
+Relay::~Relay() {
+  ending_ = true;
+  cut();
+}
+
+void Relay::cut() {
+  state_ = State::cut;
+  ++cuts_;
+}
+
+void Relay::accept_all() {
+  std::list<std::future<void>> carriers;
+  while (!ending_) {
+    pollfd waiting{.fd = acceptor_.native_handle(), .events = POLLIN};
+    if (poll(&waiting, 1, kGlanceMs) <= 0) continue;
+    boost::system::error_code error;
+    Socket client = acceptor_.accept(error);
+    const int cuts = cuts_;
+    if (error || state_ == State::cut) continue;
+    carriers.remove_if(
+        [](const auto& each) { return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+    carriers.push_back(std::async(std::launch::async, &Relay::carry, this, std::move(client), cuts));
+  }
+}
+
+// Either side's end comes as an exception, which the future swallows; both sockets then close.
+void Relay::carry(Socket client, int cuts_at_start) {
+  Socket server(context_);
+  server.connect(loopback(target_port_));
+  for (Socket* each : {&client, &server}) each->set_option(tcp::no_delay(true));
+  while (cuts_ == cuts_at_start) {
+    std::array<pollfd, 2> ends{{{.fd = client.native_handle(), .events = POLLIN},  //
+                                {.fd = server.native_handle(), .events = POLLIN}}};
+    poll(ends.data(), ends.size(), kGlanceMs);
+    if (state_ != State::open) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(kGlanceMs));
+      continue;
+    }
+    if (ends[0].revents != 0) pass_on(client, server);
+    if (ends[1].revents != 0) pass_on(server, client);
+  }
+}
+
+}  // namespace e2e

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include <boost/asio/ip/tcp.hpp>
+
+namespace e2e {
+
+// A loopback port that nothing listens on now.
+int free_port();
+
+// A TCP link to a loopback port, which a test can break. It runs on threads of its own.
+class Relay {
+ public:
+  explicit Relay(int target_port);
+  ~Relay();
+  Relay(const Relay&) = delete;
+  Relay& operator=(const Relay&) = delete;
+
+  [[nodiscard]] int port() const { return acceptor_.local_endpoint().port(); }
+  // Closes every connection, and each new one as it comes.
+  void cut();
+  // Connections stay open and carry nothing.
+  void freeze() { state_ = State::frozen; }
+  // What a freeze held back goes through.
+  void mend() { state_ = State::open; }
+
+ private:
+  using Socket = boost::asio::ip::tcp::socket;
+  enum class State : std::uint8_t { open, frozen, cut };
+
+  void accept_all();
+  void carry(Socket client, int cuts_at_start);
+
+  int target_port_;
+  boost::asio::io_context context_;
+  boost::asio::ip::tcp::acceptor acceptor_;
+  std::atomic<State> state_ = State::open;
+  std::atomic<int> cuts_ = 0;
+  std::atomic<bool> ending_ = false;
+  std::jthread listener_;
+};
+
+}  // namespace e2e
