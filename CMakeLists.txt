@@ -56,6 +56,7 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/agent/main.cpp)
   add_executable(worksync agent/main.cpp)
   target_link_libraries(worksync PRIVATE agent)
   target_precompile_headers(worksync REUSE_FROM foundation)
+  include(cmake/package.cmake)
 endif()
 
 if(WORKSYNC_TESTS)
