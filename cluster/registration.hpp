@@ -1,0 +1,50 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "kube/client.hpp"
+
+namespace cluster {
+
+// What the hub is told about this member.
+struct Membership {
+  std::string name;
+  // Of the reported credentials, on both sides.
+  std::string space = "karmada-cluster";
+  std::string api_endpoint;
+  std::string proxy_url;
+  bool skip_verification = false;
+  std::string provider;
+  std::string region;
+  std::vector<std::string> zones;
+  bool report_credentials = false;
+  bool report_impersonator = false;
+};
+
+// The name or the cluster ID is another Cluster's, so the Works under this name are not for this member.
+// It is no kube::Error, which callers retry.
+class IdentityTaken : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Registered {
+  // The UID of the member's kube-system Namespace.
+  std::string id;
+  // Of the Cluster on the hub.
+  std::string uid;
+};
+
+// One attempt to have a Cluster on the hub with this name and this member's ID. A restart costs a GET on each server.
+// Throws IdentityTaken, or kube::Error if another attempt may succeed.
+kube::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership);
+
+std::string cluster_path(std::string_view name);
+kube::Task<std::string> cluster_id(kube::Client& member);
+
+// The Cluster with the agent's fields of its spec set, and all others kept.
+kube::Json with_our_spec(kube::Json cluster, const Membership& membership, std::string_view id);
+
+}  // namespace cluster
