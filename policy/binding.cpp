@@ -1,0 +1,168 @@
+#include "policy/binding.hpp"
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "policy/workload.hpp"
+#include "work/keys.hpp"
+#include "work/stamp.hpp"
+
+namespace policy {
+namespace {
+
+bool is_reserved_namespace(std::string_view name) {
+  return name == "karmada-system" || name == "karmada-cluster" || name.starts_with("karmada-es-") ||
+         name.starts_with("kube-");
+}
+
+bool goes_everywhere(const Json& object) {
+  const auto name = kube::name_of(object);
+  return kube::api_version_of(object) == "v1" && kube::kind_of(object) == "Namespace" && name != "default" &&
+         !is_reserved_namespace(name) &&
+         boost::to_lower_copy(std::string(kube::label(object, "namespace.karmada.io/skip-auto-propagation"))) != "true";
+}
+
+Binding claim(const Source& source, const Propagations& policies, Warnings& warnings) {
+  Binding binding{.source = &source,
+                  .candidates = policies.candidates(source.object),
+                  .automatic = goes_everywhere(source.object),
+                  .reserved = is_reserved_namespace(kube::namespace_of(source.object))};
+  if (binding.automatic || binding.reserved || binding.candidates.empty()) return binding;
+  if (const Propagation* winner = binding.candidates[0].policy; winner->awaited_override.empty()) {
+    binding.policy = winner;
+    binding.shares = winner->placement.share_out(source, warnings);
+  }
+  return binding;
+}
+
+void attach_dependencies(std::vector<Binding>& bindings) {
+  const auto key_of = [](const Binding& binding) { return kube::ObjectKey::of(binding.source->object); };
+  for (const auto& binding : bindings) {
+    if (binding.policy == nullptr || !kube::flag(binding.policy->spec(), {"propagateDeps"})) continue;
+    for (const auto& key : dependencies_of(binding.source->object)) {
+      const auto found = std::ranges::lower_bound(bindings, key, {}, key_of);
+      if (found != bindings.end() && key_of(*found) == key) found->required_by.push_back(&binding);
+    }
+  }
+}
+
+Json header_for(const Json& object) {
+  std::string name = boost::to_lower_copy(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
+  std::ranges::replace(name, ':', '.');
+  const auto space = kube::namespace_of(object);
+  return kube::new_object("work.karmada.io/v1alpha2", space.empty() ? "ClusterResourceBinding" : "ResourceBinding",
+                          space, name);
+}
+
+kube::Array clusters_of(const Shares& shares) {
+  kube::Array clusters;
+  for (const auto& [name, replicas] : shares.replicas) {
+    kube::Object cluster{{"name", name}};
+    if (replicas > 0) cluster["replicas"] = replicas;
+    clusters.push_back(std::move(cluster));
+  }
+  return clusters;
+}
+
+kube::Object reference_to(const Json& object) {
+  kube::Object reference{{"name", kube::name_of(object)}};
+  if (!kube::namespace_of(object).empty()) reference["namespace"] = kube::namespace_of(object);
+  return reference;
+}
+
+}  // namespace
+
+bool Binding::reaches(std::string_view cluster) const {
+  return automatic || shares.replicas.contains(cluster) ||
+         std::ranges::any_of(required_by, [&](const Binding* by) { return by->shares.replicas.contains(cluster); });
+}
+
+bool Binding::overwrites() const {
+  if (policy == nullptr) return std::ranges::any_of(required_by, &Binding::overwrites);
+  return kube::text(policy->spec(), {"conflictResolution"}) == "Overwrite";
+}
+
+bool Binding::preserves() const {
+  if (policy == nullptr) return std::ranges::any_of(required_by, &Binding::preserves);
+  return kube::flag(policy->spec(), {"preserveResourcesOnDeletion"});
+}
+
+bool Binding::suspended_on(std::string_view cluster) const {
+  if (policy == nullptr) return false;
+  const Part suspension = Part(*policy->source)["spec"]["suspension"];
+  return kube::flag(suspension.value(), {"dispatching"}) ||
+         suspension["dispatchingOnClusters"]["clusterNames"].lists(cluster);
+}
+
+Json Binding::manifest_for(std::string_view cluster) const {
+  Json manifest = source->object;
+  // An export from a hub or a member still names the policy and the Work that it had there.
+  work::unstamp(manifest);
+  if (const auto own = kube::annotation(source->object, work::kConflictResolution); !own.empty()) {
+    kube::set_annotation(manifest, work::kConflictResolution, own);
+  }
+  if (policy != nullptr) mark_with(manifest, policy->source->object, policy->id);
+  // On a hub every Namespace has labels, so policies add to that map.
+  if (automatic && kube::at(manifest, {"metadata", "labels"}).is_null()) {
+    kube::ensure(manifest, {"metadata", "labels"}).emplace_object();
+  }
+  const auto share = shares.replicas.find(cluster);
+  if (const auto field = replicas_field(manifest); shares.divided && share != shares.replicas.end() && !field.empty()) {
+    kube::ensure(manifest, {"spec", field}) = share->second;
+  }
+  if (const auto part = shares.completions.find(cluster); part != shares.completions.end()) {
+    kube::ensure(manifest, {"spec", "completions"}) = part->second;
+  }
+  return manifest;
+}
+
+Json Binding::object() const {
+  Json binding = header;
+  kube::set_label(binding, id_label(kube::kind_of(header)), id);
+  kube::Object resource = reference_to(source->object);
+  resource["apiVersion"] = kube::api_version_of(source->object);
+  resource["kind"] = kube::kind_of(source->object);
+  kube::Object spec{{"resource", std::move(resource)},
+                    {"conflictResolution", overwrites() ? "Overwrite" : "Abort"},
+                    {"preserveResourcesOnDeletion", preserves()}};
+  if (policy != nullptr) {
+    mark_with(binding, policy->source->object, policy->id);
+    for (const std::string_view field : {"placement", "schedulerName", "suspension", "failover", "propagateDeps"}) {
+      if (const Json* value = kube::find(policy->spec(), {field})) spec[field] = *value;
+    }
+    if (!shares.replicas.empty()) spec["clusters"] = clusters_of(shares);
+    if (const auto replicas = replicas_of(*source)) {
+      spec["replicas"] = *replicas;
+      if (Json needs = replica_requirements(source->object); !needs.is_null()) spec["replicaRequirements"] = needs;
+    }
+  }
+  kube::Array needed_by;
+  for (const Binding* by : required_by) {
+    kube::Object entry = reference_to(by->header);
+    entry["clusters"] = clusters_of(by->shares);
+    needed_by.push_back(std::move(entry));
+  }
+  if (!needed_by.empty()) spec["requiredBy"] = std::move(needed_by);
+  kube::ensure(binding, {"spec"}) = std::move(spec);
+  return binding;
+}
+
+std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const KnownIds& known,
+                                    Warnings& warnings) {
+  std::vector<Binding> bindings;
+  bindings.reserve(input.templates.size());
+  for (const auto& source : input.templates) bindings.push_back(claim(source, policies, warnings));
+  attach_dependencies(bindings);
+  std::unordered_map<std::string, const Source*> by_id;
+  for (auto& binding : bindings) {
+    if (binding.policy == nullptr && binding.required_by.empty()) continue;
+    binding.header = header_for(binding.source->object);
+    binding.id = permanent_id(binding.header, known);
+    if (const auto [other, fresh] = by_id.emplace(binding.id, binding.source); !fresh) {
+      binding.source->refuse("", fmt::format("its binding, {}, is also that of the object at {}; rename one of them",
+                                             kube::name_of(binding.header), other->second->where()));
+    }
+  }
+  return bindings;
+}
+
+}  // namespace policy

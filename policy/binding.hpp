@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/marks.hpp"
+#include "policy/propagation.hpp"
+
+namespace policy {
+
+// Where one template goes and why. There is one for every template, also for those that go nowhere.
+struct Binding {
+  const Source* source = nullptr;
+  std::vector<Candidate> candidates;
+  // The policy that claimed it, if any.
+  const Propagation* policy = nullptr;
+  Shares shares;
+  // The workloads that take it along.
+  std::vector<const Binding*> required_by;
+  // A Namespace that goes to every cluster by itself.
+  bool automatic = false;
+  // In a namespace that is never propagated.
+  bool reserved = false;
+  // The type, name and id of its ResourceBinding or ClusterResourceBinding. Null if it has none.
+  Json header;
+  std::string id;
+
+  [[nodiscard]] bool reaches(std::string_view cluster) const;
+  [[nodiscard]] bool overwrites() const;
+  [[nodiscard]] bool preserves() const;
+  [[nodiscard]] bool suspended_on(std::string_view cluster) const;
+
+  // The template as overrides find it: claimed, and with this cluster's share of the replicas.
+  [[nodiscard]] Json manifest_for(std::string_view cluster) const;
+  // The ResourceBinding or ClusterResourceBinding.
+  [[nodiscard]] Json object() const;
+};
+
+// In the order of the input's templates. Its elements point at each other, so move the list and do not copy it.
+std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const KnownIds& known,
+                                    Warnings& warnings);
+
+}  // namespace policy

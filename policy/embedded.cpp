@@ -1,0 +1,91 @@
+#include "policy/embedded.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "kube/error.hpp"
+#include "kube/json_patch.hpp"
+#include "kube/yaml.hpp"
+
+namespace policy {
+namespace {
+
+using kube::Json;
+
+// Opens a string that stands for a number. U+FDD0 is set aside for such private use, and is in no text.
+constexpr std::string_view kQuotedNumber = "\"\xef\xb7\x90";
+
+// The application that reads the document may tell 1.0 from 1, or need more digits than a double has.
+std::string with_numbers_quoted(std::string_view valid_json) {
+  std::string out;
+  for (std::size_t at = 0, end = 1; at < valid_json.size(); at = end++) {
+    const char first = valid_json[at];
+    if (first == '-' || (first >= '0' && first <= '9')) {
+      end = std::min(valid_json.find_first_not_of("+-.0123456789eE", at), valid_json.size());
+      out.append(kQuotedNumber).append(valid_json.substr(at, end - at)).append(1, '"');
+      continue;
+    }
+    if (first == '"') {
+      while (valid_json[end] != '"') end += valid_json[end] == '\\' ? 2 : 1;
+      ++end;
+    }
+    out += valid_json.substr(at, end - at);
+  }
+  return out;
+}
+
+std::string with_numbers_bare(std::string_view json) {
+  std::string out;
+  for (std::size_t start = 0; (start = json.find(kQuotedNumber)) != std::string_view::npos;) {
+    out += json.substr(0, start);
+    json.remove_prefix(start + kQuotedNumber.size());
+    out += json.substr(0, json.find('"'));
+    json.remove_prefix(json.find('"') + 1);
+  }
+  return out.append(json);
+}
+
+Json with_sorted_keys(const Json& value) {
+  Json sorted = value;
+  if (value.is_array()) std::ranges::transform(value.get_array(), sorted.get_array().begin(), with_sorted_keys);
+  if (!value.is_object()) return sorted;
+  std::map<std::string_view, const Json*> fields;
+  for (const auto& field : value.get_object()) fields.emplace(field.key(), &field.value());
+  auto& object = sorted.emplace_object();
+  for (const auto& [key, inner] : fields) object[key] = with_sorted_keys(*inner);
+  return sorted;
+}
+
+void patch_document(Json& document, const kube::Array& operations) {
+  for (const auto& operation : operations) {
+    kube::patch_at(document, kube::text(operation, {"operator"}), kube::text(operation, {"subPath"}),
+                   with_sorted_keys(kube::at(operation, {"value"})));
+  }
+}
+
+}  // namespace
+
+std::string patch_embedded_json(std::string_view document, const kube::Array& operations) {
+  Json value = kube::parse_json(document);
+  value = kube::parse_json(with_numbers_quoted(document));
+  patch_document(value, operations);
+  std::string patched = with_numbers_bare(kube::to_json(value));
+  // As Go writes them, so that moving between Karmada and worksync changes no ConfigMap.
+  for (const auto& [plain, escaped] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"<", "\\u003c"},
+                                                                  {">", "\\u003e"},
+                                                                  {"&", "\\u0026"},
+                                                                  {"\xe2\x80\xa8", "\\u2028"},
+                                                                  {"\xe2\x80\xa9", "\\u2029"}}) {
+    boost::replace_all(patched, plain, escaped);
+  }
+  return patched;
+}
+
+std::string patch_embedded_yaml(std::string_view document, const kube::Array& operations) {
+  auto documents = kube::parse_yaml(document, "the field's line");
+  if (documents.size() != 1) kube::fail("the field holds {} YAML documents, not one", documents.size());
+  patch_document(documents[0].value, operations);
+  return kube::to_yaml(documents[0].value);
+}
+
+}  // namespace policy

@@ -1,0 +1,104 @@
+#include "policy/explanation.hpp"
+
+#include <span>
+
+#include "kube/json_patch.hpp"
+#include "kube/text.hpp"
+
+namespace policy {
+namespace {
+
+std::string shown_value(const Json* value, bool hidden) {
+  if (value == nullptr) return "(absent)";
+  return hidden ? "(hidden)" : kube::shortened(kube::to_json(*value), 200);
+}
+
+}  // namespace
+
+std::string why_unbound(const Binding& binding) {
+  if (binding.reserved) return "nothing in its namespace is propagated";
+  if (binding.candidates.empty()) return "no propagation policy selects it";
+  const Propagation& winner = *binding.candidates[0].policy;
+  return fmt::format("{} waits for the override {}", winner.source->title(), winner.awaited_override);
+}
+
+void Explanation::begin(const Binding& binding, const Json& cluster) {
+  const auto name = kube::name_of(cluster);
+  add_line(0, fmt::format("{} ({})", binding.source->title(), binding.source->where()));
+  if (binding.automatic) return add_line(1, "a Namespace goes to every cluster");
+  if (binding.header.is_null()) return add_line(1, "no Work: " + why_unbound(binding));
+  if (binding.policy != nullptr) {
+    const Source& winner = *binding.policy->source;
+    add_line(1, fmt::format("chosen by {} ({})", winner.title(), winner.where()));
+    for (const auto& loser : std::span(binding.candidates).subspan(1)) {
+      add_line(1,
+               fmt::format("not by {}: {}", loser.policy->source->title(), why_it_lost(loser, binding.candidates[0])));
+    }
+    const auto share = binding.shares.replicas.find(name);
+    if (share == binding.shares.replicas.end()) {
+      add_line(1, fmt::format("{} is left out: {}", name, binding.policy->placement.why_left_out(cluster)));
+    } else {
+      add_line(1, fmt::format("placed on {}{}", name,
+                              share->second > 0 ? fmt::format(", replicas: {}", share->second) : ""));
+    }
+  }
+  for (const Binding* by : binding.required_by) {
+    add_line(1,
+             fmt::format("needed by {}, which is {}on {}", by->source->title(), by->reaches(name) ? "" : "not ", name));
+  }
+}
+
+void Explanation::add_rule(const Rule& rule, const Json& object, const Json& cluster) {
+  const std::string heading = fmt::format("{}, rule {}", rule.policy().title(), rule.number);
+  if (const auto why = rule.target.why_not(cluster); !why.empty()) {
+    return add_line(1, fmt::format("{} is not for {}: {}", heading, kube::name_of(cluster), why));
+  }
+  add_line(1, heading);
+  Json after = object;
+  for (const auto& overrider : rule.overriders) {
+    const Json before = after;
+    overrider.apply(after);
+    add_line(2, fmt::format("{}{}", overrider.name, before == after ? " changes nothing" : ""));
+    add_changes(&before, &after, "", kube::kind_of(object) == "Secret");
+  }
+}
+
+void Explanation::add_work(const Json& made) {
+  const bool suspended = kube::flag(made, {"spec", "suspendDispatching"});
+  add_line(1, fmt::format("Work {}{}", kube::name_of(made), suspended ? ", suspended" : ""));
+}
+
+void Explanation::add_written_work(const Source& source) {
+  add_line(0, fmt::format("{} ({})", source.title(), source.where()));
+  add_line(1, "taken as written: policies do not apply to a Work");
+}
+
+void Explanation::add_changes(const Json* before, const Json* after, const std::string& pointer, bool secret) {
+  const bool both = before != nullptr && after != nullptr;
+  if (both && *before == *after) return;
+  if (both && before->is_object() && after->is_object()) {
+    std::set<std::string_view> keys;
+    for (const Json* side : {before, after}) {
+      for (const auto& field : side->get_object()) keys.insert(field.key());
+    }
+    for (const auto key : keys) {
+      add_changes(kube::find(*before, {key}), kube::find(*after, {key}), pointer + kube::pointer_step(key), secret);
+    }
+  } else if (both && before->is_array() && before->get_array().size() == kube::items(*after).size() &&
+             after->is_array()) {
+    for (std::size_t i = 0; i < before->get_array().size(); ++i) {
+      add_changes(&before->get_array()[i], &after->get_array()[i], fmt::format("{}/{}", pointer, i), secret);
+    }
+  } else {
+    // kubectl keeps a copy of a Secret's data in an annotation.
+    const bool hidden = secret && !pointer.starts_with("/metadata/labels");
+    add_line(3, fmt::format("{}: {} -> {}", pointer, shown_value(before, hidden), shown_value(after, hidden)));
+  }
+}
+
+void Explanation::add_line(std::size_t indent, std::string_view line) {
+  if (indent == 0 && !text_.empty()) text_ += '\n';
+  text_.append(2 * indent, ' ').append(kube::printable(line)).append(1, '\n');
+}
+
+}  // namespace policy

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "policy/binding.hpp"
+#include "policy/overrides.hpp"
+
+namespace policy {
+
+// Why a template without a binding goes to no cluster.
+std::string why_unbound(const Binding& binding);
+
+// The text of `render --explain`, built up as one cluster's Works are. It shows no value of a Secret.
+class Explanation {
+ public:
+  void begin(const Binding& binding, const Json& cluster);
+  // Before the rule is applied to `object`.
+  void add_rule(const Rule& rule, const Json& object, const Json& cluster);
+  void add_work(const Json& made);
+  void add_written_work(const Source& source);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void add_changes(const Json* before, const Json* after, const std::string& pointer, bool secret);
+  void add_line(std::size_t indent, std::string_view line);
+
+  std::string text_;
+};
+
+}  // namespace policy

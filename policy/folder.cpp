@@ -1,0 +1,112 @@
+#include "policy/folder.hpp"
+
+#include <sys/stat.h>
+
+#include <array>
+#include <cstring>
+#include <iostream>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "kube/error.hpp"
+#include "kube/files.hpp"
+#include "kube/json.hpp"
+
+namespace policy {
+namespace {
+
+namespace fs = std::filesystem;
+using Stat = struct stat;
+using Listing = std::map<std::string, Stat>;
+using FolderId = std::pair<dev_t, ino_t>;
+
+bool has_yaml_name(const fs::path& path) {
+  const std::string extension = boost::to_lower_copy(path.extension().string());
+  return extension == ".yaml" || extension == ".yml" || extension == ".json";
+}
+
+void list_into(const fs::path& folder, std::set<FolderId>& entered, Listing& listing) {
+  std::error_code error;
+  for (fs::directory_iterator each(folder, error), end; !error && each != end; each.increment(error)) {
+    const fs::path& path = each->path();
+    // Only root may read the lost+found of a mounted disk.
+    if (path.filename().string().starts_with('.') || path.filename() == "lost+found") continue;
+    Stat facts{};
+    if (stat(path.c_str(), &facts) != 0) {
+      const int cause = errno;
+      // A link to a folder that is gone must not pass for the deletion of all that was in it.
+      if (has_yaml_name(path) || !path.has_extension()) {
+        kube::fail("cannot read {}: {}", path.string(), std::strerror(cause));
+      }
+    } else if (S_ISDIR(facts.st_mode)) {
+      if (entered.emplace(facts.st_dev, facts.st_ino).second) list_into(path, entered, listing);
+    } else if (has_yaml_name(path)) {
+      if (!S_ISREG(facts.st_mode)) kube::fail("cannot read {}: it is not a regular file", path.string());
+      listing.emplace(path.string(), facts);
+    }
+  }
+  if (error) kube::fail("cannot read the folder {}: {}", folder.string(), error.message());
+}
+
+Listing list_yaml(const fs::path& folder) {
+  std::set<FolderId> entered;
+  if (Stat facts{}; stat(folder.c_str(), &facts) == 0) entered.emplace(facts.st_dev, facts.st_ino);
+  Listing listing;
+  list_into(folder, entered, listing);
+  if (listing.empty()) kube::fail("the folder {} holds no .yaml, .yml or .json file", folder.string());
+  return listing;
+}
+
+// Reopening /dev/stdin fails when it is a socket or another user's pipe.
+File read_standard_input() {
+  File file{.path = "standard input"};
+  std::array<char, 16384> block{};
+  while (std::cin && file.text.size() <= kube::kMaxFileBytes) {
+    std::cin.read(block.data(), block.size());
+    file.text.append(block.data(), static_cast<std::size_t>(std::cin.gcount()));
+  }
+  return file;
+}
+
+}  // namespace
+
+FolderRead read_folder(const fs::path& folder) {
+  FolderRead read;
+  for (const auto& [path, facts] : list_yaml(folder)) {
+    read.files.push_back({path, kube::read_file(path)});
+    read.digest = kube::hash_text(read.files.back().text, kube::hash_text(path, read.digest));
+  }
+  return read;
+}
+
+std::uint64_t folder_stamp(const fs::path& folder) {
+  try {
+    std::uint64_t stamp = 0;
+    for (const auto& [path, facts] : list_yaml(folder)) {
+      // The time of the last change of status also moves when a tool sets the modification time back.
+      stamp = kube::hash_text(
+          fmt::format("{} {} {} {} {}", path, facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec),
+          stamp);
+    }
+    return stamp;
+  } catch (const kube::Error& error) {
+    return kube::hash_text(error.what());
+  }
+}
+
+std::vector<File> read_paths(const std::vector<std::string>& paths) {
+  std::vector<File> files;
+  for (const auto& path : paths) {
+    std::error_code not_a_folder;
+    if (path == "-") {
+      files.push_back(read_standard_input());
+    } else if (fs::is_directory(path, not_a_folder)) {
+      std::ranges::move(read_folder(path).files, std::back_inserter(files));
+    } else {
+      files.push_back({path, kube::read_file(path)});
+    }
+  }
+  return files;
+}
+
+}  // namespace policy

@@ -1,0 +1,191 @@
+#include "policy/input.hpp"
+
+#include "kube/error.hpp"
+#include "kube/selector.hpp"
+#include "kube/text.hpp"
+#include "policy/scope.hpp"
+#include "policy/shape.hpp"
+#include "work/keys.hpp"
+
+namespace policy {
+namespace {
+
+constexpr std::string_view kPolicyApiVersion = "policy.karmada.io/v1alpha1";
+
+struct HubKind {
+  std::string_view kind;
+  std::string_view api_version;
+  std::string_view shape;
+  std::vector<Source> Input::* list;
+};
+
+constexpr auto kHubKinds = std::to_array<HubKind>({
+    {"PropagationPolicy", kPolicyApiVersion, "Propagation", &Input::propagations},
+    {"ClusterPropagationPolicy", kPolicyApiVersion, "Propagation", &Input::propagations},
+    {"OverridePolicy", kPolicyApiVersion, "Override", &Input::overrides},
+    {"ClusterOverridePolicy", kPolicyApiVersion, "Override", &Input::overrides},
+    {"Cluster", work::kClusterApiVersion, "Cluster", &Input::clusters},
+    {"Work", work::kApiVersion, "Work", &Input::works},
+    {"ResourceBinding", "work.karmada.io/v1alpha2", "any", &Input::bindings},
+    {"ClusterResourceBinding", "work.karmada.io/v1alpha2", "any", &Input::bindings},
+});
+
+void require_identity(const Part& object) {
+  for (const auto& part : {object["apiVersion"], object["kind"], object["metadata"]["name"]}) {
+    if (part.given() && !part.value().is_string()) part.refuse("must be a string; put it in quotes");
+    if (part.text().empty()) part.refuse("is required");
+  }
+  const Part name = object["metadata"]["name"];
+  if (name.text().find_first_of("/%") != std::string_view::npos || name.text() == "." || name.text() == "..") {
+    name.refuse("is not a name that Kubernetes accepts");
+  }
+  const Part space = object["metadata"]["namespace"];
+  if (space.given() && !space.value().is_string()) space.refuse("must be a string; put it in quotes");
+  if (!space.text().empty() && !kube::is_dns_label(space.text())) space.refuse("is not a valid namespace name");
+}
+
+void flatten_into(std::vector<Source>& sources, Source source) {
+  if (!source.object.is_object()) source.refuse("", "expected an object with apiVersion, kind and metadata");
+  const auto kind = kube::kind_of(source.object);
+  Json* list = kube::find(source.object, {"items"});
+  if (!kind.ends_with("List") || list == nullptr) {
+    require_identity(Part(source));
+    sources.push_back(std::move(source));
+    return;
+  }
+  if (!list->is_array()) source.refuse("/items", "must be a list");
+  for (std::size_t i = 0; i < list->get_array().size(); ++i) {
+    Json& item = list->get_array()[i];
+    // A server leaves the type out of the items of a list of one kind.
+    if (item.is_object() && kind != "List") {
+      item.get_object().emplace("apiVersion", kube::api_version_of(source.object));
+      item.get_object().emplace("kind", kind.substr(0, kind.size() - 4));
+    }
+    flatten_into(sources, {std::move(item), source.file, source.document, fmt::format("{}/items/{}", source.place, i)});
+  }
+}
+
+std::vector<Source> sources_in(const std::vector<File>& files, Warnings& warnings) {
+  std::vector<Source> sources;
+  bool any_document = false;
+  for (const auto& file : files) {
+    auto documents = kube::parse_yaml(file.text, kube::printable(file.path));
+    if (documents.empty()) warnings.push_back(kube::printable(file.path) + " holds no object");
+    for (auto& document : documents) {
+      any_document = true;
+      Json object = std::exchange(document.value, nullptr);
+      flatten_into(sources, {std::move(object), file.path, std::move(document), ""});
+    }
+  }
+  if (!any_document) {
+    kube::fail("no object in {}{}; to say that there is nothing, write {{kind: List, items: []}}",
+               files.empty() ? "the input" : kube::printable(files[0].path),
+               files.size() > 1 ? " or any other file" : "");
+  }
+  return sources;
+}
+
+void settle_namespace(Source& source, const Scopes& scopes, Warnings& warnings) {
+  const bool named = !kube::namespace_of(source.object).empty();
+  auto namespaced = scopes.is_namespaced(source.object);
+  if (!namespaced) {
+    namespaced = named || !kube::kind_of(source.object).starts_with("Cluster");
+    if (!named) {
+      warnings.push_back(source.say("", fmt::format("taken to be {}; to be sure, add its CustomResourceDefinition",
+                                                    *namespaced ? "in the namespace default" : "cluster-scoped")));
+    }
+  }
+  if (!*namespaced) {
+    kube::erase(source.object, {"metadata", "namespace"});
+  } else if (!named) {
+    kube::ensure(source.object, {"metadata", "namespace"}) = "default";
+  }
+}
+
+// A misspelt policy must stop the run: passed over, it would take away all that it had placed.
+const HubKind* hub_kind_of(const Source& source) {
+  const auto kind = kube::kind_of(source.object);
+  const auto api_version = kube::api_version_of(source.object);
+  const auto* known = std::ranges::find(kHubKinds, kind, &HubKind::kind);
+  if (known == kHubKinds.end()) {
+    if (api_version == kPolicyApiVersion && kind != "FederatedResourceQuota" && kind != "ClusterTaintPolicy") {
+      source.refuse("/kind", "no such kind of policy");
+    }
+    if (api_version.starts_with("work.karmada.io/")) source.refuse("/kind", "no such kind; is it a Work?");
+    return nullptr;
+  }
+  if (api_version == known->api_version) return known;
+  if (kind.ends_with("Policy") || api_version.find("karmada") != std::string_view::npos) {
+    source.refuse("/apiVersion", fmt::format("must be {}", known->api_version));
+  }
+  return nullptr;
+}
+
+void sort_by_identity(std::vector<Source>& sources) {
+  std::map<kube::ObjectKey, Source*> sorted;
+  for (auto& source : sources) {
+    const auto [first, fresh] = sorted.emplace(kube::ObjectKey::of(source.object), &source);
+    if (!fresh && first->second->object != source.object) {
+      source.refuse("", "is also defined, differently, at " + first->second->where());
+    }
+  }
+  std::vector<Source> unique;
+  unique.reserve(sorted.size());
+  for (const auto& [key, source] : sorted) unique.push_back(std::move(*source));
+  sources = std::move(unique);
+}
+
+void settle_metadata(Source& source) {
+  try {
+    settle_labels_and_annotations(source.object);
+  } catch (const kube::Error& error) {
+    source.refuse("/metadata", error.what());
+  }
+}
+
+}  // namespace
+
+Input Input::from(const std::vector<File>& files) {
+  Input input;
+  auto sources = sources_in(files, input.warnings);
+  Scopes scopes;
+  for (const auto& source : sources) scopes.learn_from(source.object);
+  for (auto& source : sources) {
+    const HubKind* hub_kind = hub_kind_of(source);
+    if (hub_kind == nullptr && kube::group_part(kube::api_version_of(source.object)).ends_with(".karmada.io")) {
+      input.warnings.push_back(source.say("", "is left out: only Karmada's control plane acts on this kind"));
+      continue;
+    }
+    // A Work without a namespace is for whichever cluster reads it.
+    if (hub_kind == nullptr || hub_kind->list != &Input::works) settle_namespace(source, scopes, input.warnings);
+    settle_metadata(source);
+    if (hub_kind != nullptr) conform(source, hub_kind->shape, input.warnings);
+    (hub_kind != nullptr ? input.*hub_kind->list : input.templates).push_back(std::move(source));
+  }
+  for (auto* list :
+       {&input.templates, &input.propagations, &input.overrides, &input.clusters, &input.bindings, &input.works}) {
+    sort_by_identity(*list);
+  }
+  return input;
+}
+
+Json Input::completed(const Json& cluster) const {
+  Json whole = cluster;
+  const auto name_in = [](const Source& source) { return kube::name_of(source.object); };
+  const auto written = std::ranges::lower_bound(clusters, kube::name_of(cluster), {}, name_in);
+  if (written == clusters.end() || name_in(*written) != kube::name_of(cluster)) return whole;
+  for (const auto& label : kube::fields(written->object, {"metadata", "labels"})) {
+    kube::set_label(whole, label.key(), kube::text(label.value()));
+  }
+  kube::Array taints = kube::items(cluster, {"spec", "taints"});
+  for (const auto& taint : kube::items(written->object, {"spec", "taints"})) taints.push_back(taint);
+  kube::ensure(whole, {"spec", "taints"}) = std::move(taints);
+  for (const std::string_view field : {"provider", "region", "zone", "zones"}) {
+    if (kube::text(cluster, {"spec", field}).empty() && kube::items(cluster, {"spec", field}).empty()) {
+      kube::ensure(whole, {"spec", field}) = kube::at(written->object, {"spec", field});
+    }
+  }
+  return whole;
+}
+
+}  // namespace policy

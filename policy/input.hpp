@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "policy/folder.hpp"
+#include "policy/source.hpp"
+
+namespace policy {
+
+// What a user wrote, each list sorted by identity so that nothing depends on files or their order.
+// The namespaced and the cluster-wide kind of a policy or binding share a list: only the namespace tells them apart.
+struct Input {
+  std::vector<Source> templates;
+  std::vector<Source> propagations;
+  std::vector<Source> overrides;
+  std::vector<Source> clusters;
+  std::vector<Source> bindings;
+  std::vector<Source> works;
+  Warnings warnings;
+
+  // Throws kube::Error, also if the files hold nothing: an empty List is the way to say so on purpose.
+  static Input from(const std::vector<File>& files);
+
+  // A Cluster known from elsewhere, with what the input's Cluster of that name adds: labels, taints and location.
+  [[nodiscard]] Json completed(const Json& cluster) const;
+};
+
+}  // namespace policy

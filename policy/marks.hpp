@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kube/object.hpp"
+
+// How policies, bindings and Works are named on the objects that come of them.
+namespace policy {
+
+// Ids that objects already have, which they keep.
+using KnownIds = std::map<kube::ObjectKey, std::string>;
+
+// Such as "resourcebinding.karmada.io/permanent-id".
+std::string id_label(std::string_view kind);
+
+// The known id, else a UUID that depends on nothing but the kind, namespace and name.
+std::string permanent_id(const kube::Json& object, const KnownIds& known = {});
+
+// Puts the id label of a policy or binding on `object`, and the annotations that name it. Other keys stay.
+void mark_with(kube::Json& object, const kube::Json& origin, std::string_view id);
+
+// Lays the labels and annotations of `over` over those of `object`. Other keys stay.
+void merge_labels_and_annotations(kube::Json& object, const kube::Json& over);
+
+}  // namespace policy

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "kube/selector.hpp"
+#include "policy/source.hpp"
+
+namespace policy {
+
+// Which clusters a placement, a weight or an override rule is for. An absent one is for all.
+class ClusterAffinity {
+ public:
+  // Throws kube::Error.
+  explicit ClusterAffinity(const Part& affinity);
+
+  // Empty if the cluster fits.
+  [[nodiscard]] std::string why_not(const Json& cluster) const;
+  [[nodiscard]] bool fits(const Json& cluster) const { return why_not(cluster).empty(); }
+  [[nodiscard]] const std::set<std::string, std::less<>>& names() const { return names_; }
+
+ private:
+  std::set<std::string, std::less<>> names_;
+  std::set<std::string, std::less<>> excluded_;
+  kube::Selector labels_;
+  kube::Array fields_;
+};
+
+enum class Exactness : std::uint8_t { kind, labels, name };
+
+struct Match {
+  // Counted in the order of SelectorIndex::add().
+  std::size_t policy;
+  Exactness exactness;
+};
+
+// Finds the policies that select an object without looking at those that name another.
+class SelectorIndex {
+ public:
+  // A policy without selectors selects all within its reach. Throws kube::Error.
+  void add(const Source& policy);
+  // Each policy once, with its most exact selector.
+  [[nodiscard]] std::vector<Match> matches(const Json& object) const;
+
+ private:
+  struct Entry {
+    Match match;
+    kube::Selector labels;
+  };
+
+  std::unordered_map<std::string, std::vector<Entry>> entries_;
+  std::size_t policies_ = 0;
+};
+
+}  // namespace policy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "policy/source.hpp"
+
+namespace policy {
+
+// One entry of one of a rule's seven lists.
+struct Overrider {
+  // Such as "labelsOverrider".
+  std::string_view name;
+  Part entry;
+  void (*change)(Json& object, const Json& entry);
+
+  // Throws kube::Error naming the policy and the entry.
+  void apply(Json& object) const;
+};
+
+// A rule's `overriders` in the order in which they run. Throws kube::Error on an invalid one.
+std::vector<Overrider> read_overriders(const Part& overriders);
+
+}  // namespace policy

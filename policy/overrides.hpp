@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "policy/matching.hpp"
+#include "policy/overriders.hpp"
+
+namespace policy {
+
+struct Rule {
+  // Counted from 1 within its policy.
+  std::size_t number;
+  ClusterAffinity target;
+  Part written;
+  std::vector<Overrider> overriders;
+
+  [[nodiscard]] const Source& policy() const { return written.source(); }
+  // Throws kube::Error naming the policy.
+  void apply(Json& object) const;
+};
+
+// All OverridePolicies and ClusterOverridePolicies of an Input, which must outlive this.
+class Overrides {
+ public:
+  // Throws kube::Error if any is invalid.
+  explicit Overrides(const std::vector<Source>& policies);
+
+  // Visits the rules of the policies that select the object, in the order in which they run, whatever cluster they
+  // are for. The visitor applies them: what the cluster-wide policies change decides which namespaced ones select it.
+  void for_each_rule(const Json& object, const std::function<void(const Rule&)>& visit) const;
+
+ private:
+  struct Group {
+    SelectorIndex index;
+    std::vector<std::vector<Rule>> rules;
+  };
+
+  Group cluster_wide_;
+  Group namespaced_;
+};
+
+}  // namespace policy

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "policy/marks.hpp"
+
+// What `publish` must do to a hub, decided without touching it.
+namespace policy {
+
+// The label that says which set of files a binding or Work was published from.
+inline constexpr std::string_view kPublishedSet = "worksync.io/published-set";
+
+// A hub's bindings and Works.
+using HubObjects = std::map<kube::ObjectKey, kube::Json>;
+
+struct PublishStep {
+  enum class Action : std::uint8_t { create, update, none, prune };
+
+  Action action;
+  // What to send; for `prune`, the object as the hub has it.
+  kube::Json object;
+};
+
+// The ids of what this set published earlier.
+KnownIds published_ids(const HubObjects& hub, std::string_view set);
+
+// For one rendered object and the hub's object of that name, if any.
+// Throws kube::Error if the hub's is not this set's, or is being deleted.
+PublishStep publish_step(const kube::Json& rendered, const kube::Json* on_hub, std::string_view set);
+
+// A step for each rendered object, in order, then one for each that the set no longer has, Works first.
+// Throws kube::Error naming all that are in the way.
+std::vector<PublishStep> plan_publication(const std::vector<kube::Json>& rendered, const HubObjects& hub,
+                                          std::string_view set);
+
+}  // namespace policy

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/explanation.hpp"
+#include "policy/folder.hpp"
+#include "policy/input.hpp"
+#include "policy/marks.hpp"
+
+// From what a user wrote to Works. Every function throws kube::Error, naming the file, line, object and path at fault.
+namespace policy {
+
+struct Rendering {
+  // Only from render_for_hub().
+  std::vector<kube::Json> bindings;
+  // Each has a permanent id, and no uid.
+  std::vector<kube::Json> works;
+  std::vector<std::string> warnings;
+};
+
+// `cluster` is the agent's own. The folder's Cluster of that name adds to it, and its others are the rest of the fleet.
+Rendering render_for_agent(const FolderRead& folder, const kube::Json& cluster);
+
+// If the input has Clusters, `name` must be one of them.
+Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation = nullptr);
+
+// For all of a hub's Clusters. The input's Clusters add to them.
+Rendering render_for_hub(const Input& input, const std::vector<kube::Json>& clusters, KnownIds known);
+
+}  // namespace policy

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kube/json.hpp"
+
+namespace policy {
+
+// Which kinds live in a namespace, told without a server.
+class Scopes {
+ public:
+  // Takes note of a CustomResourceDefinition, and passes over anything else.
+  void learn_from(const kube::Json& object);
+  // Empty for a custom kind whose definition was not seen.
+  [[nodiscard]] std::optional<bool> is_namespaced(const kube::Json& object) const;
+
+ private:
+  std::map<std::string, bool> defined_;
+};
+
+}  // namespace policy

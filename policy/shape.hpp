@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "policy/source.hpp"
+
+namespace policy {
+
+// Checks an object's fields against the shape "Propagation", "Override", "Work" or "Cluster". As a hub does, it drops
+// nulls and fills in defaults. Throws kube::Error.
+void conform(Source& source, std::string_view shape, Warnings& warnings);
+
+}  // namespace policy

@@ -1,0 +1,78 @@
+#include "policy/site_overrides.hpp"
+
+#include "policy/input.hpp"
+#include "policy/overrides.hpp"
+#include "work/keys.hpp"
+#include "work/stamp.hpp"
+
+namespace policy {
+namespace {
+
+// What says which object this is and whose, by the name that a refusal uses.
+std::map<std::string, std::string> guarded_fields(const Json& manifest) {
+  std::map<std::string, std::string> guarded;
+  guarded["apiVersion"] = kube::api_version_of(manifest);
+  guarded["kind"] = kube::kind_of(manifest);
+  guarded["name"] = kube::name_of(manifest);
+  guarded["namespace"] = kube::namespace_of(manifest);
+  Json unmarked;
+  kube::ensure(unmarked, {"metadata"}) = kube::at(manifest, {"metadata"});
+  work::unstamp(unmarked);
+  for (const std::string_view map : {"labels", "annotations"}) {
+    for (const auto& field : kube::fields(manifest, {"metadata", map})) {
+      const std::string_view key = field.key();
+      if (key == work::kManagedLabels || key == work::kManagedAnnotations) continue;
+      if (kube::find(unmarked, {"metadata", map, key}) != nullptr) continue;
+      guarded[fmt::format("{} {}", map.substr(0, map.size() - 1), key)] = kube::text(field.value());
+    }
+  }
+  return guarded;
+}
+
+void apply_guarded(const Rule& rule, Json& manifest) {
+  const std::string title = kube::ObjectKey::of(manifest).describe();
+  const auto before = guarded_fields(manifest);
+  rule.apply(manifest);
+  std::vector<std::pair<std::string, std::string>> changed;
+  std::ranges::set_symmetric_difference(before, guarded_fields(manifest), std::back_inserter(changed));
+  if (!changed.empty()) {
+    rule.written.refuse(fmt::format("a site override may not change the {} of {}", changed[0].first, title));
+  }
+}
+
+}  // namespace
+
+struct SiteOverrides::Loaded {
+  Loaded(Input read, const Json& known)
+      : input(std::move(read)), cluster(input.completed(known)), overrides(input.overrides) {}
+
+  Input input;
+  Json cluster;
+  Overrides overrides;
+};
+
+SiteOverrides SiteOverrides::from(const FolderRead& folder, const Json& cluster) {
+  Input input = Input::from(folder.files);
+  for (const auto* others : {&input.templates, &input.propagations, &input.bindings, &input.works}) {
+    if (!others->empty()) others->front().refuse("", "only override policies and Clusters belong among site overrides");
+  }
+  SiteOverrides site;
+  site.loaded_ = std::make_shared<const Loaded>(std::move(input), cluster);
+  return site;
+}
+
+void SiteOverrides::apply(Json& manifest) const {
+  if (!loaded_) return;
+  Json changed = manifest;
+  bool any_rule = false;
+  loaded_->overrides.for_each_rule(changed, [&](const Rule& rule) {
+    if (!rule.target.fits(loaded_->cluster)) return;
+    apply_guarded(rule, changed);
+    any_rule = true;
+  });
+  if (!any_rule) return;
+  work::record_managed_keys(changed);
+  manifest = std::move(changed);
+}
+
+}  // namespace policy

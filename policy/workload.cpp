@@ -1,0 +1,130 @@
+#include "policy/workload.hpp"
+
+#include "kube/pod_resources.hpp"
+
+namespace policy {
+namespace {
+
+bool is_of_kind(const Json& object, std::string_view group, std::initializer_list<std::string_view> kinds) {
+  return kube::group_part(kube::api_version_of(object)) == group &&
+         std::ranges::find(kinds, kube::kind_of(object)) != kinds.end();
+}
+
+std::int64_t count_at(const Part& count) {
+  if (!count.given()) return 1;
+  const std::int64_t number = count.value().is_int64() ? count.value().get_int64() : -1;
+  if (number < 0 || !std::in_range<std::int32_t>(number)) count.refuse("must be a whole number from 0 to 2147483647");
+  return number;
+}
+
+class References {
+ public:
+  explicit References(const Json& object) : space_(kube::namespace_of(object)) {}
+
+  void add(std::string_view kind, const Json& value, kube::Path path) {
+    const auto name = kube::text(value, path);
+    if (!name.empty()) keys_.insert({"", std::string(kind), space_, std::string(name)});
+  }
+
+  void add_pod(const Json& pod, const kube::Array& claim_templates) {
+    if (kube::text(pod, {"serviceAccountName"}) != "default") add("ServiceAccount", pod, {"serviceAccountName"});
+    for (const auto& secret : kube::items(pod, {"imagePullSecrets"})) add("Secret", secret, {"name"});
+    for (const std::string_view list : {"containers", "initContainers", "ephemeralContainers"}) {
+      for (const auto& container : kube::items(pod, {list})) add_container(container);
+    }
+    for (const auto& volume : kube::items(pod, {"volumes"})) add_volume(volume);
+    // A StatefulSet makes these claims itself, in each cluster.
+    for (const auto& claim : claim_templates) {
+      keys_.erase({"", "PersistentVolumeClaim", space_, std::string(kube::name_of(claim))});
+    }
+  }
+
+  std::set<kube::ObjectKey> keys() && { return std::move(keys_); }
+
+ private:
+  void add_container(const Json& container) {
+    for (const auto& variable : kube::items(container, {"env"})) {
+      add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
+      add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
+    }
+    for (const auto& variables : kube::items(container, {"envFrom"})) {
+      add("ConfigMap", variables, {"configMapRef", "name"});
+      add("Secret", variables, {"secretRef", "name"});
+    }
+  }
+
+  void add_volume(const Json& volume) {
+    add("ConfigMap", volume, {"configMap", "name"});
+    add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
+    for (const auto& projection : kube::items(volume, {"projected", "sources"})) {
+      add("ConfigMap", projection, {"configMap", "name"});
+      add("Secret", projection, {"secret", "name"});
+    }
+    // Each storage driver has its own key, but they name their Secrets in only these three ways.
+    for (const auto& driver : kube::fields(volume)) {
+      add("Secret", driver.value(), {"secretName"});
+      add("Secret", driver.value(), {"secretRef", "name"});
+      add("Secret", driver.value(), {"nodePublishSecretRef", "name"});
+    }
+  }
+
+  std::string space_;
+  std::set<kube::ObjectKey> keys_;
+};
+
+const Json* pod_spec_of(const Json& object) {
+  const auto pointer = pod_spec_pointer(object);
+  return pointer ? kube::find_at(object, *pointer) : nullptr;
+}
+
+}  // namespace
+
+std::optional<kube::Pointer> pod_spec_pointer(const Json& object) {
+  if (is_of_kind(object, "", {"Pod"})) return kube::Pointer{"spec"};
+  if (is_of_kind(object, "batch", {"CronJob"})) return kube::Pointer{"spec", "jobTemplate", "spec", "template", "spec"};
+  if (replicas_field(object).empty() && !is_of_kind(object, "apps", {"DaemonSet"})) return std::nullopt;
+  return kube::Pointer{"spec", "template", "spec"};
+}
+
+std::string_view replicas_field(const Json& object) {
+  if (is_of_kind(object, "apps", {"Deployment", "StatefulSet", "ReplicaSet"})) return "replicas";
+  return is_of_kind(object, "batch", {"Job"}) ? "parallelism" : "";
+}
+
+std::optional<std::int64_t> replicas_of(const Source& source) {
+  if (is_of_kind(source.object, "", {"Pod"})) return 1;
+  const auto field = replicas_field(source.object);
+  if (field.empty()) return std::nullopt;
+  const Part spec = Part(source)["spec"];
+  if (field == "parallelism") count_at(spec["completions"]);
+  return count_at(spec[field]);
+}
+
+Json replica_requirements(const Json& workload) {
+  const Json* pod = pod_spec_of(workload);
+  if (pod == nullptr) return nullptr;
+  Json requirements;
+  const auto claim = [&](std::string_view name, kube::Path path) {
+    if (kube::fields(*pod, path).empty() && kube::items(*pod, path).empty()) return;
+    kube::ensure(requirements, {"nodeClaim", name}) = kube::at(*pod, path);
+  };
+  claim("nodeSelector", {"nodeSelector"});
+  claim("tolerations", {"tolerations"});
+  claim("hardNodeAffinity", {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
+  const Json& holder = kube::kind_of(workload) == "Pod" ? workload : kube::at(workload, {"spec", "template"});
+  const auto requests = kube::pod_requests(holder, kube::Limits::stand_in_for_requests);
+  if (!requests.empty()) kube::ensure(requirements, {"resourceRequest"}) = kube::resource_list(requests);
+  return requirements;
+}
+
+std::set<kube::ObjectKey> dependencies_of(const Json& object) {
+  References references(object);
+  if (const Json* pod = pod_spec_of(object)) {
+    references.add_pod(*pod, kube::items(object, {"spec", "volumeClaimTemplates"}));
+  } else if (is_of_kind(object, "networking.k8s.io", {"Ingress"})) {
+    for (const auto& entry : kube::items(object, {"spec", "tls"})) references.add("Secret", entry, {"secretName"});
+  }
+  return std::move(references).keys();
+}
+
+}  // namespace policy
