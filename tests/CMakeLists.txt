@@ -26,7 +26,7 @@ endforeach()
 # Not a CTest test: it needs real API servers, which `scripts/test e2e` sees to.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS e2e/*.cpp)
 add_executable(e2e_tests EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(e2e_tests PRIVATE agent test_support GTest::gmock_main)
+target_link_libraries(e2e_tests PRIVATE agent test_support)
 target_precompile_headers(e2e_tests REUSE_FROM test_support)
 if(TARGET worksync)
   add_dependencies(e2e_tests worksync)

@@ -38,6 +38,12 @@ std::string condition_message(const Json& object, std::string_view type) {
   return std::string(kube::text(kube::condition(object, type), {"message"}));
 }
 
+bool is_judged(const Json& work, std::string_view status) {
+  const Json& applied = kube::condition(work, "Applied");
+  return kube::text(applied, {"status"}) == status &&
+         kube::at(applied, {"observedGeneration"}) == kube::at(work, {"metadata", "generation"});
+}
+
 Json manifest_status(const Json& work, int ordinal) {
   for (const Json& entry : kube::items(work, {"status", "manifestStatuses"})) {
     if (kube::integer(entry, {"identifier", "ordinal"}, -1) == ordinal) return entry;

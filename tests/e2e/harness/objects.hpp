@@ -31,6 +31,9 @@ std::string condition_status(const Json& object, std::string_view type);
 std::string condition_reason(const Json& object, std::string_view type);
 std::string condition_message(const Json& object, std::string_view type);
 
+// Whether a Work's `Applied` has this status, for the Work's present generation.
+bool is_judged(const Json& work, std::string_view status);
+
 // The entry of a Work's manifestStatuses for the manifest at this position, or null.
 Json manifest_status(const Json& work, int ordinal = 0);
 

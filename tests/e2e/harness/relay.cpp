@@ -50,6 +50,7 @@ void Relay::accept_all() {
     if (poll(&waiting, 1, kGlanceMs) <= 0) continue;
     boost::system::error_code error;
     Socket client = acceptor_.accept(error);
+    ++connections_;
     const int cuts = cuts_;
     if (error || state_ == State::cut) continue;
     carriers.remove_if(

@@ -20,6 +20,8 @@ class Relay {
   Relay& operator=(const Relay&) = delete;
 
   [[nodiscard]] int port() const { return acceptor_.local_endpoint().port(); }
+  // How many it has been asked for.
+  [[nodiscard]] int connections() const { return connections_; }
   // Closes every connection, and each new one as it comes.
   void cut();
   // Connections stay open and carry nothing.
@@ -38,6 +40,7 @@ class Relay {
   boost::asio::io_context context_;
   boost::asio::ip::tcp::acceptor acceptor_;
   std::atomic<State> state_ = State::open;
+  std::atomic<int> connections_ = 0;
   std::atomic<int> cuts_ = 0;
   std::atomic<bool> ending_ = false;
   std::jthread listener_;

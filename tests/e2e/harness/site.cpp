@@ -13,6 +13,7 @@
 namespace e2e {
 namespace {
 
+constexpr std::size_t kLogsShown = 4;
 constexpr std::size_t kLogBytesShown = 6000;
 
 Command joined(Command first, const Command& second) {
@@ -76,6 +77,12 @@ double Agent::metric(std::string_view series) const {
   return at == std::string::npos ? -1 : std::stod(all.substr(at + start.size()));
 }
 
+bool Agent::leads() const {
+  return std::ranges::any_of(kube::split(metrics(), '\n'), [](const std::string& line) {
+    return line.starts_with("leader_election_master_status") && line.ends_with(" 1");
+  });
+}
+
 Site::Site()
     : cluster("site-" + kube::random_uuid().substr(0, 8)),
       work_space(work::execution_space(cluster)),
@@ -94,8 +101,8 @@ void Site::TearDown() {
     const int status = agent.kill();
     EXPECT_THAT(status, testing::AnyOf(testing::Lt(128), 128 + SIGKILL, 128 + SIGTERM)) << "an agent crashed";
   }
+  while (agents_.size() > (HasFailure() ? kLogsShown : 0)) agents_.pop_front();
   for (const Agent& agent : agents_) {
-    if (!HasFailure()) break;
     const std::string log = agent.log();
     std::cout << "--- the end of an agent's log\n" << log.substr(log.size() - std::min(log.size(), kLogBytesShown));
   }
@@ -184,9 +191,7 @@ Json Site::await_applied(const Json& work, std::string_view status) {
   try {
     eventually("the Work is judged", [&] {
       now = hub().get(work);
-      return condition_status(now, "Applied") == status &&
-             kube::at(kube::condition(now, "Applied"), {"observedGeneration"}) ==
-                 kube::at(now, {"metadata", "generation"});
+      return is_judged(now, status);
     });
   } catch (const kube::Error& error) {
     kube::fail("Work {} never had Applied={}, but {} ({})", kube::name_of(work), status,

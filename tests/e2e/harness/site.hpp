@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "tests/e2e/harness/objects.hpp"
@@ -29,6 +30,7 @@ class Agent : public Process {
   [[nodiscard]] std::string metrics() const;
   // One series, written as /metrics has it: `worksync_works{state="applied"}`. -1 if it is absent.
   [[nodiscard]] double metric(std::string_view series) const;
+  [[nodiscard]] bool leads() const;
 
  private:
   Agent(Command command, int health_port, int metrics_port);
