@@ -86,6 +86,15 @@ Binding cluster_name(std::string& field) { return label(field, kLongestClusterNa
 
 Binding namespace_name(std::string& field) { return label(field, 63); }
 
+Binding object_name(std::string& field) {
+  return single(field, "NAME", field, [](const std::string& word) {
+    std::string undotted = word;
+    std::ranges::replace(undotted, '.', '-');
+    require_dns_label(undotted, 253);
+    return word;
+  });
+}
+
 Binding url(std::string& field) {
   return single(field, "URL", field, [](const std::string& word) {
     if (!word.empty()) require_url(word);

@@ -8,6 +8,7 @@ namespace config::bind {
 Binding text(std::string& field);
 Binding cluster_name(std::string& field);
 Binding namespace_name(std::string& field);
+Binding object_name(std::string& field);
 Binding url(std::string& field);
 Binding path(std::filesystem::path& field, std::string_view placeholder);
 Binding list(std::vector<std::string>& field);

@@ -2,6 +2,7 @@
 
 #include "config/mistake.hpp"
 #include "kube/environment.hpp"
+#include "kube/renewable_credentials.hpp"
 #include "kube/text.hpp"
 
 namespace config {
@@ -57,6 +58,14 @@ kube::KubeconfigSource hub_source(const Settings& settings) {
 
 kube::Endpoint member_endpoint(const Settings& settings) { return open_or_reject("member", member_source(settings)); }
 
-kube::Endpoint hub_endpoint(const Settings& settings) { return open_or_reject("hub", hub_source(settings)); }
+kube::Endpoint hub_endpoint(const Settings& settings) {
+  kube::Endpoint endpoint = open_or_reject("hub", hub_source(settings));
+  if (endpoint.credentials) {
+    const auto& folder = settings.state_directory;
+    endpoint.credentials = std::make_shared<kube::RenewableCredentials>(
+        std::move(endpoint.credentials), folder.empty() ? folder : folder / "hub-client.pem");
+  }
+  return endpoint;
+}
 
 }  // namespace config

@@ -13,6 +13,7 @@ kube::KubeconfigSource member_source(const Settings& settings);
 kube::KubeconfigSource hub_source(const Settings& settings);
 
 kube::Endpoint member_endpoint(const Settings& settings);
+// Its credentials are RenewableCredentials, with the certificate that an earlier run saved in the state directory.
 kube::Endpoint hub_endpoint(const Settings& settings);
 
 }  // namespace config

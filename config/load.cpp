@@ -90,7 +90,7 @@ class Loader {
     if (origins_.contains("deletionGuard.window") && !origins_.contains("deletionGuard.limit")) {
       blame({"deletionGuard.window"}, "a window guards nothing without deletionGuard.limit");
     }
-    check_retry_delays();
+    settings_.sync.retry_base_delay = std::min(settings_.sync.retry_base_delay, settings_.sync.retry_max_delay);
   }
 
   Settings finish() {
@@ -99,19 +99,6 @@ class Loader {
   }
 
  private:
-  // A default gives way to what the user chose for the other end.
-  void check_retry_delays() {
-    auto& sync = settings_.sync;
-    if (sync.retry_base_delay <= sync.retry_max_delay) return;
-    if (!origins_.contains("sync.retryBaseDelay")) {
-      sync.retry_base_delay = sync.retry_max_delay;
-    } else if (!origins_.contains("sync.retryMaxDelay")) {
-      sync.retry_max_delay = sync.retry_base_delay;
-    } else {
-      blame({"sync.retryBaseDelay"}, "it is longer than the longest delay, " + format_duration(sync.retry_max_delay));
-    }
-  }
-
   [[nodiscard]] std::string place(const kube::YamlDocument& document, const std::string& pointer) const {
     return fmt::format("{}:{}", settings_.file.string(), document.line_of(pointer));
   }
@@ -223,6 +210,13 @@ Settings load(const Flags& flags, std::vector<std::string>& warnings) {
 Settings parse_file(std::string_view text, const std::filesystem::path& file) {
   Loader loader;
   loader.read_text(text, file);
+  return loader.finish();
+}
+
+Settings parse_whole_file(std::string_view text, const std::filesystem::path& file) {
+  Loader loader;
+  loader.read_text(text, file);
+  loader.check_together();
   return loader.finish();
 }
 

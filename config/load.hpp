@@ -20,5 +20,7 @@ Settings load(const Flags& flags, std::vector<std::string>& warnings);
 
 // Only what this text says, which need not be a whole configuration. Throws Mistake.
 Settings parse_file(std::string_view text, const std::filesystem::path& file);
+// The same, but it must be whole.
+Settings parse_whole_file(std::string_view text, const std::filesystem::path& file);
 
 }  // namespace config

@@ -42,6 +42,7 @@ struct Settings {
     double remaining_fraction = 0.2;
     // Of the member's Secret that holds the hub kubeconfig.
     std::string secret_space = "karmada-system";
+    std::string secret_name = "karmada-kubeconfig";
   } cert_rotation;
 
   // Not empty: the source of Works, in place of a hub.
@@ -104,11 +105,15 @@ struct Settings {
     bool service_export = true;
     bool endpointslice_collect = true;
     bool cert_rotation = false;
+
+    bool operator==(const Controllers&) const = default;
   } controllers;
   struct Features {
     bool multi_cluster_service = false;
     bool resource_models = true;
     bool resource_quota_estimate = false;
+
+    bool operator==(const Features&) const = default;
   } features;
 
   // The configuration file that was read, if any.

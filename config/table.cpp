@@ -111,7 +111,9 @@ Rows rotation_rows(Settings::CertRotation& rotation) {
       {"certRotation.remainingTimeThreshold", "cert-rotation-remaining-time-threshold",
        bind::fraction(rotation.remaining_fraction, true), "Renew it when this part of its life is left."},
       {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::namespace_name(rotation.secret_space),
-       "The member's namespace of Secret karmada-kubeconfig."},
+       "The member's namespace of the Secret that holds the hub's kubeconfig."},
+      {"certRotation.secretName", "karmada-kubeconfig-secret", bind::object_name(rotation.secret_name),
+       "That Secret's name."},
   };
 }
 

@@ -64,16 +64,11 @@ class EntryReader {
 };
 
 std::string server_in(const EntryReader& read) {
-  std::string server = read.word({"server"});
-  if (server.empty()) read.refuse("it has no server");
-  if (server.find("://") == std::string::npos) server = "https://" + server;
-  while (server.ends_with('/')) server.pop_back();
-  const auto url = boost::urls::parse_uri(server);
-  if (!url || url->encoded_host().empty() || (url->scheme() != "https" && url->scheme() != "http") ||
-      url->has_userinfo() || url->has_query() || url->has_fragment() || (url->has_port() && url->port_number() == 0)) {
-    read.refuse("server is not a URL such as https://host:6443");
-  }
-  return server;
+  const std::string written = read.word({"server"});
+  if (written.empty()) read.refuse("it has no server");
+  const auto server = server_url(written);
+  if (!server) read.refuse("server is not a URL such as https://host:6443");
+  return *server;
 }
 
 Access::Cluster cluster_in(const Kubeconfig::Entry& entry) {
@@ -149,6 +144,19 @@ Access::User user_in(const Kubeconfig::Entry& entry, std::string name) {
 }
 
 }  // namespace
+
+std::optional<std::string> server_url(std::string text) {
+  if (text.find("://") == std::string::npos) text = "https://" + text;
+  while (text.ends_with('/')) text.pop_back();
+  const auto url = boost::urls::parse_uri(text);
+  if (!url || url->encoded_host().empty() || (url->scheme() != "https" && url->scheme() != "http") ||
+      url->has_userinfo() || url->has_query() || url->has_fragment()) {
+    return std::nullopt;
+  }
+  // A port past 65535 wraps around.
+  if (url->has_port() && url->port() != std::to_string(url->port_number())) return std::nullopt;
+  return text;
+}
 
 void Kubeconfig::add(std::string_view yaml, const std::filesystem::path& file) {
   files_ += (files_.empty() ? "" : ", ") + file.string();

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,6 +64,9 @@ struct Access {
     std::vector<std::pair<std::string, std::string>> impersonation_headers;
   } user;
 };
+
+// With a scheme, https unless it has one, and no final slash. Empty if it cannot be a server's URL.
+std::optional<std::string> server_url(std::string text);
 
 // One or more kubeconfig files, merged as kubectl merges them: the first to name something wins.
 class Kubeconfig {

@@ -100,7 +100,7 @@ std::string take_command_name(Words& words) {
     }
     if (word.empty()) continue;
     const TypedFlag typed = take_apart(word, flags);
-    if (typed.spec == nullptr && !typed.value) break;
+    if (typed.spec == nullptr && !(typed.value && word.starts_with("--"))) break;
     if (!typed.value && !typed.spec->is_switch) ++index;
   }
   return {};
@@ -125,10 +125,9 @@ const Command& choose_command(const std::vector<Command>& commands, Words& words
 }
 
 // Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value. This writes every
-// flag as `--name` followed by its value.
-Words respelled(const Words& words, const std::vector<FlagSpec>& flags) {
+// flag as `--name` followed by its value. The positionals are also kept as typed, since CLI11 would split `[a,b]`.
+Words respelled(const Words& words, const std::vector<FlagSpec>& flags, Words& positionals) {
   Words plain;
-  Words positionals;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
       positionals.insert(positionals.end(), word + 1, words.end());
@@ -163,37 +162,39 @@ std::string footer_of(const Command& command, const std::vector<Command>& comman
     for (const Command& each : commands) {
       if (!each.name.empty()) footer += fmt::format("  {:<10}{}\n", each.name, each.summary);
     }
-    footer += "\nEvery other flag of karmada-agent is accepted and does nothing.\n\n";
+    footer +=
+        "\nA switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and does "
+        "nothing.\n\n";
   } else if (command.takes_settings) {
     footer = "It also takes the agent's settings as flags: see worksync --help.\n\n";
   }
   return footer + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
 }
 
-void describe(CLI::App& parser, const Command& command, const std::vector<FlagSpec>& flags, Words& positionals) {
+void describe(CLI::App& parser, const Command& command, const std::vector<FlagSpec>& flags) {
   parser.set_help_flag("-h,--help", "Print this help.");
   parser.get_formatter()->column_width(44);
   parser.get_formatter()->label("Positionals", "Arguments");
   for (const FlagSpec& flag : flags) {
     const std::string names = flag.letter != 0 ? fmt::format("-{},--{}", flag.letter, flag.name) : "--" + flag.name;
     parser.add_option(names, CLI::callback_t(), flag.help)
-        ->type_name(flag.is_switch ? "[=false]" : flag.placeholder)
+        ->type_name(flag.placeholder)
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->group(flag.heading);
   }
   const Positionals& wanted = command.positionals;
   if (wanted.placeholder.empty()) return;
-  const CLI::callback_t keep = [&positionals](const Words& given) {
-    positionals = given;
-    return true;
-  };
-  CLI::Option* option = parser.add_option(std::string(wanted.placeholder), keep, std::string(wanted.help));
+  CLI::Option* option = parser.add_option(std::string(wanted.placeholder), CLI::callback_t(), std::string(wanted.help));
   option->required(wanted.required);
   if (wanted.many) option->expected(1, -1)->allow_extra_args();
 }
 
 void settle_option(const Option& option, Words given, Arguments& arguments) {
-  if (option.placeholder.empty() && !given.empty() && !config::parse_boolean(given.back())) return;
+  try {
+    if (option.placeholder.empty() && !given.empty() && !config::parse_boolean(given.back())) return;
+  } catch (const config::Mistake& mistake) {
+    config::reject("--{}: {}", option.name, mistake.what());
+  }
   if (given.empty() && !default_of(option).empty()) given.emplace_back(default_of(option));
   if (option.required && (given.empty() || given.back().empty())) config::reject("--{} is required", option.name);
   for (const std::string& value : given) {
@@ -212,14 +213,18 @@ Invocation parse_command_line(const std::vector<Command>& commands, std::vector<
   const std::string title = command.name.empty() ? "worksync" : fmt::format("worksync {}", command.name);
   Invocation call{.run = command.run};
   CLI::App parser(std::string(command.summary), title);
-  describe(parser, command, flags, call.arguments.positionals);
+  describe(parser, command, flags);
   parser.footer(footer_of(command, commands));
-  words = respelled(words, flags);
+  words = respelled(words, flags, call.arguments.positionals);
   std::ranges::reverse(words);
   try {
     parser.parse(words);
   } catch (const CLI::CallForHelp&) {
     return {.help = parser.help()};
+  } catch (const CLI::ExtrasError&) {
+    Words extras = parser.remaining();
+    std::erase(extras, "--");
+    config::reject("unexpected argument \"{}\". See {} --help", fmt::join(extras, " "), title);
   } catch (const CLI::ParseError& error) {
     config::reject("{}. See {} --help", error.what(), title);
   }
