@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kube/client.hpp"
+
+namespace status {
+
+// The resources of each API version as `[{name, kind}]`. Empty for a version that is announced but does not answer.
+using ServedVersions = std::map<std::string, std::optional<kube::Array>>;
+
+// What an APIGroupDiscoveryList says.
+ServedVersions versions_in_aggregate(const kube::Json& list);
+
+// Every kind that the member serves. While nothing changes, a refresh is two requests with empty answers.
+class ApiList {
+ public:
+  kube::Task<> refresh(kube::Client& member);
+
+  // A Cluster's `status.apiEnablements`. What could not be read is taken from `reported`.
+  [[nodiscard]] kube::Array enablements(const kube::Array& reported) const;
+  [[nodiscard]] bool complete() const;
+
+ private:
+  struct Root {
+    std::string_view path;
+    std::string etag;
+    ServedVersions versions;
+    bool answered = false;
+    // For a server without aggregated discovery.
+    std::uint64_t index_hash = 0;
+    kube::Clock::time_point walk_due;
+  };
+  static kube::Task<> read(kube::Client& member, Root& root);
+  static kube::Task<> walk(kube::Client& member, Root& root, kube::Json index);
+
+  std::array<Root, 2> roots_{{{.path = "/api"}, {.path = "/apis"}}};
+};
+
+}  // namespace status

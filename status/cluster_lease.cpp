@@ -1,0 +1,127 @@
+#include "status/cluster_lease.hpp"
+
+#include <algorithm>
+
+#include "kube/error.hpp"
+#include "kube/object.hpp"
+#include "work/keys.hpp"
+
+namespace status {
+namespace {
+
+using kube::Json;
+
+constexpr std::string_view kLeaseSpace = "karmada-cluster";
+constexpr kube::Duration kRenewalTimeout = std::chrono::seconds(10);
+constexpr kube::Duration kShortestRenewalInterval{100};
+
+std::string cluster_lease_path(std::string_view name = {}) {
+  return kube::api_path("coordination.k8s.io/v1", "leases", kLeaseSpace, name);
+}
+
+}  // namespace
+
+kube::WallTime next_renew_time(kube::WallTime last, kube::WallTime now) {
+  return std::max(now, last + std::chrono::milliseconds(1));
+}
+
+ClusterLease::ClusterLease(kube::Client& hub, Options options) : hub_(hub), options_(std::move(options)) {
+  if (options_.duration <= kube::Duration(0)) options_.duration = Options().duration;
+  interval_ = std::max(std::chrono::duration_cast<kube::Duration>(options_.duration * options_.renew_fraction),
+                       kShortestRenewalInterval);
+}
+
+void ClusterLease::set_cluster_uid(std::string_view uid) {
+  cluster_uid_ = uid;
+  owned_.notify_all();
+}
+
+kube::Task<> ClusterLease::run() {
+  for (unsigned failures = 0;;) {
+    while (cluster_uid_.empty()) co_await owned_.wait();
+    bool renewed = false;
+    try {
+      renewed = co_await renew();
+    } catch (const std::exception& error) {
+      if (hub_.link_up()) trouble_.failed(error.what());
+    }
+    if (renewed) {
+      failures = 0;
+      trouble_.cleared();
+      co_await kube::sleep(interval_ + kube::jittered(interval_ * 2 / 25) - interval_ / 25);
+    } else {
+      metadata_ = nullptr;
+      co_await hub_.pause(kube::Backoff{.longest = interval_}.delay(++failures));
+    }
+  }
+}
+
+kube::Task<bool> ClusterLease::renew() {
+  if (!options_.may_write()) co_return false;
+  if (metadata_.is_null()) {
+    const bool undisputed = co_await read();
+    if (!undisputed || !options_.may_write() || cluster_uid_.empty()) co_return false;
+  }
+  const bool exists = !kube::text(metadata_, {"resourceVersion"}).empty();
+  accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, kube::wall_now());
+  auto writing =
+      send(exists ? "PUT" : "POST", cluster_lease_path(exists ? options_.cluster : ""), kube::to_json(renewal()));
+  const kube::Reply reply = co_await std::move(writing);
+  if (reply.conflict() || (exists && reply.not_found())) co_return false;
+  if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", kLeaseSpace);
+  metadata_ = kube::at(reply.json(), {"metadata"});
+  accounted_for_[0] = renewed_at_;
+  seen_ = true;
+  co_return true;
+}
+
+kube::Task<bool> ClusterLease::read() {
+  const kube::Reply reply = co_await send("GET", cluster_lease_path(options_.cluster), "");
+  const Json lease = reply.not_found() ? Json() : reply.json();
+  metadata_ = kube::fields(lease, {"metadata"});
+  const auto renewed_at = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
+  if (!renewed_at) co_return true;
+  const bool contested = seen_ && std::ranges::count(accounted_for_, *renewed_at) == 0;
+  seen_ = true;
+  accounted_for_[0] = *renewed_at;
+  renewed_at_ = std::max(renewed_at_, *renewed_at);
+  if (contested && options_.on_contested) options_.on_contested();
+  co_return !contested;
+}
+
+kube::Task<kube::Reply> ClusterLease::send(std::string_view method, std::string path, std::string body) {
+  return hub_.send({.method = method,
+                    .path = std::move(path),
+                    .body = std::move(body),
+                    .accept = method == "GET" ? kube::media::kJson : kube::media::kMetadata,
+                    .timeout = kRenewalTimeout,
+                    .heartbeat = true});
+}
+
+// This is most of the hub's traffic at rest, so it holds nothing that the server can tell from the URL.
+Json ClusterLease::renewal() const {
+  kube::Object metadata{{"name", options_.cluster}};
+  for (const std::string_view key : {"resourceVersion", "labels", "annotations", "finalizers"}) {
+    if (const Json* value = kube::find(metadata_, {key})) metadata[key] = *value;
+  }
+  // One empty entry makes the server drop its record of who set which field, and keep none from then on.
+  if (kube::find(metadata_, {"managedFields"}) != nullptr)
+    metadata["managedFields"].emplace_array().emplace_back(kube::Object());
+
+  auto& owners = metadata["ownerReferences"].emplace_array();
+  for (const auto& owner : kube::items(metadata_, {"ownerReferences"})) {
+    // The hub would collect a Lease that an earlier Cluster of this name owns.
+    if (kube::kind_of(owner) != "Cluster") owners.push_back(owner);
+  }
+  owners.emplace_back(kube::Object{{"apiVersion", work::kClusterApiVersion},
+                                   {"kind", "Cluster"},
+                                   {"name", options_.cluster},
+                                   {"uid", cluster_uid_}});
+
+  kube::Object spec{{"holderIdentity", options_.cluster},
+                    {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(options_.duration).count()},
+                    {"renewTime", kube::micro_timestamp(renewed_at_)}};
+  return kube::Object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
+}
+
+}  // namespace status

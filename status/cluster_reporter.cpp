@@ -1,0 +1,224 @@
+#include "status/cluster_reporter.hpp"
+
+#include "kube/error.hpp"
+#include "kube/metrics.hpp"
+#include "kube/object.hpp"
+#include "work/keys.hpp"
+
+namespace status {
+namespace {
+
+using kube::Json;
+
+constexpr kube::Duration kProbeTimeout = std::chrono::seconds(10);
+// Bounds the rate of writes, should someone else keep undoing ours.
+constexpr kube::Duration kRestAfterRound{200};
+
+std::string cluster_path(std::string_view name = {}) {
+  return kube::api_path(work::kClusterApiVersion, "clusters", "", name);
+}
+
+std::string_view reported_readiness(const Json& cluster) {
+  return kube::text(kube::condition(cluster, "Ready"), {"status"});
+}
+
+kube::Task<kube::Reply> ask_member(kube::Client& member, std::string path) {
+  return member.send({.path = std::move(path), .timeout = kProbeTimeout, .heartbeat = true});
+}
+
+}  // namespace
+
+ClusterReporter::ClusterReporter(kube::Client& hub, kube::Client& member, Options options)
+    : hub_(hub),
+      member_(member),
+      options_(std::move(options)),
+      damper_(options_.success_threshold, options_.failure_threshold) {
+  if (options_.period <= kube::Duration(0)) options_.period = Options().period;
+}
+
+kube::Task<> ClusterReporter::run() {
+  watch_cluster();
+  kube::spawn(keep_probing());
+  for (unsigned failures = 0;;) {
+    bool done = false;
+    try {
+      done = co_await publish();
+    } catch (const std::exception& error) {
+      if (hub_.link_up()) trouble_.failed(error.what());
+    }
+    if (done) {
+      failures = 0;
+      co_await kube::sleep(kRestAfterRound);
+      co_await news_.wait();
+    } else {
+      co_await hub_.pause(kube::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
+    }
+  }
+}
+
+void ClusterReporter::watch_cluster() {
+  kube::WatchHandlers handlers{.list_started = [this] { listed_ = false; },
+                               .changed =
+                                   [this](kube::Change change, const Json& cluster) {
+                                     if (kube::name_of(cluster) != options_.cluster) return;
+                                     if (change == kube::Change::deleted) return lose_cluster();
+                                     listed_ = true;
+                                     take_cluster(cluster);
+                                   },
+                               .list_finished =
+                                   [this] {
+                                     if (!listed_) lose_cluster();
+                                   }};
+  cluster_watch_.emplace(hub_, kube::Selection{.path = cluster_path(), .fields = "metadata.name=" + options_.cluster},
+                         std::move(handlers));
+}
+
+void ClusterReporter::take_cluster(const Json& cluster) {
+  if (kube::uid_of(cluster) != kube::uid_of(cluster_) || reported_readiness(cluster) != reported_readiness(cluster_) ||
+      kube::at(cluster, {"spec"}) != kube::at(cluster_, {"spec"})) {
+    news_.ring();
+  }
+  cluster_ = cluster;
+  // Karmada's own API server lists items without their type.
+  kube::ensure(cluster_, {"apiVersion"}) = work::kClusterApiVersion;
+  kube::ensure(cluster_, {"kind"}) = "Cluster";
+  kube::erase(cluster_, {"metadata", "managedFields"});
+  if (std::exchange(gone_, false)) returned_.notify_all();
+  if (options_.on_change) options_.on_change(cluster_);
+}
+
+void ClusterReporter::lose_cluster() {
+  if (std::exchange(gone_, true)) return;
+  if (!cluster_.is_null()) {
+    kube::log::warn("the Cluster was deleted on the hub; its status is no longer reported",
+                    {{"cluster", options_.cluster}});
+  }
+  cluster_ = nullptr;
+  damper_ = Damper(options_.success_threshold, options_.failure_threshold);
+  node_watch_.reset();
+  pod_watch_.reset();
+  nodes_listed_ = pods_listed_ = false;
+  inventory_.clear_nodes();
+  inventory_.clear_pods();
+  if (options_.on_change) options_.on_change(cluster_);
+}
+
+void ClusterReporter::watch_inventory() {
+  const auto handlers = [this](bool* listed, auto clear, auto put, auto remove) {
+    return kube::WatchHandlers{.list_started =
+                                   [=, this] {
+                                     *listed = false;
+                                     (inventory_.*clear)();
+                                   },
+                               .changed =
+                                   [=, this](kube::Change change, const Json& item) {
+                                     (inventory_.*(change == kube::Change::deleted ? remove : put))(item);
+                                   },
+                               .list_finished =
+                                   [=, this] {
+                                     *listed = true;
+                                     news_.ring();
+                                   }};
+  };
+  node_watch_.emplace(member_, kube::Selection{.path = kube::api_path("v1", "nodes")},
+                      handlers(&nodes_listed_, &Inventory::clear_nodes, &Inventory::put_node, &Inventory::remove_node));
+  pod_watch_.emplace(
+      member_,
+      kube::Selection{.path = kube::api_path("v1", "pods"), .fields = "status.phase!=Succeeded,status.phase!=Failed"},
+      handlers(&pods_listed_, &Inventory::clear_pods, &Inventory::put_pod, &Inventory::remove_pod));
+}
+
+kube::Task<> ClusterReporter::keep_probing() {
+  auto& durations = kube::metrics::histogram(
+      "cluster_sync_status_duration_seconds", "Time that one round of collecting the cluster's status takes.",
+      {.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}, {{"member_cluster", options_.cluster}});
+  while (true) {
+    while (gone_) co_await returned_.wait();
+    const auto began = kube::Clock::now();
+    co_await probe();
+    durations.Observe(std::chrono::duration<double>(kube::Clock::now() - began).count());
+    if (!gone_) co_await member_.pause(options_.period);
+  }
+}
+
+kube::Task<> ClusterReporter::probe() {
+  kube::Reply health = co_await ask_member(member_, "/readyz");
+  if (health.not_found()) health = co_await ask_member(member_, "/healthz");
+  // A request that our own gate held back says nothing about the member.
+  if (!member_.link_up() && member_.link_failure().empty()) co_return;
+  const Probe result = probe_result(health.code);
+  if (result == Probe::ready) {
+    const kube::Reply version = co_await ask_member(member_, "/version");
+    try {
+      version_ = kube::text(version.json(), {"gitVersion"});
+    } catch (const kube::Error& error) {
+      kube::log::debug("could not read the member's version", {{"cause", error.what()}});
+    }
+    co_await apis_.refresh(member_);
+    if (options_.summaries && !node_watch_ && !gone_) watch_inventory();
+  }
+  if (gone_) co_return;
+  damper_.observe(result, kube::Clock::now());
+  news_.ring();
+}
+
+Json ClusterReporter::wanted_status() {
+  Json status = kube::fields(cluster_, {"status"});
+  const auto now = kube::wall_now();
+  if (const auto verdict = damper_.verdict(reported_readiness(cluster_))) put_readiness(status, *verdict, now);
+  if (damper_.latest() != Probe::ready || !says_ready(status)) return status;
+
+  MemberFacts facts{.version = version_,
+                    .apis = apis_.enablements(kube::items(status, {"apiEnablements"})),
+                    .apis_complete = apis_.complete()};
+  if (nodes_listed_) facts.nodes = inventory_.node_summary();
+  if (nodes_listed_ && pods_listed_) {
+    const kube::Array none;
+    facts.resources = inventory_.resource_summary(
+        options_.resource_models ? kube::items(cluster_, {"spec", "resourceModels"}) : none);
+  }
+  put_facts(status, std::move(facts), now);
+  return status;
+}
+
+kube::Task<bool> ClusterReporter::publish() {
+  if (!damper_.latest()) co_return true;
+  Json status = wanted_status();
+  export_cluster_metrics(options_.cluster, status);
+  if (cluster_.is_null() || status == kube::at(cluster_, {"status"})) co_return true;
+  // A hub that stores less than it is sent would otherwise be sent the same again each round.
+  const auto hash = kube::hash_json(status);
+  const std::string based_on(kube::version_of(cluster_));
+  if (written_ == kube::hash_text(based_on, hash)) co_return true;
+  if (!options_.may_write()) co_return false;
+
+  // Karmada's status endpoint writes the spec too, so the whole object goes, under its resourceVersion.
+  Json cluster = cluster_;
+  kube::ensure(cluster, {"status"}) = std::move(status);
+  kube::Request request{.method = "PUT",
+                        .path = cluster_path(options_.cluster) + "/status",
+                        .body = kube::to_json(cluster),
+                        .accept = kube::media::kMetadata};
+  const kube::Reply reply = co_await hub_.send(std::move(request));
+  if (reply.conflict()) {
+    co_await read_cluster_again();
+    co_return false;
+  }
+  const std::string version(kube::version_of(reply.json()));
+  trouble_.cleared();
+  written_ = kube::hash_text(version, hash);
+  if (kube::version_of(cluster_) == based_on) {
+    kube::ensure(cluster, {"metadata", "resourceVersion"}) = version;
+    cluster_ = std::move(cluster);
+  }
+  co_return true;
+}
+
+kube::Task<> ClusterReporter::read_cluster_again() {
+  const std::string known(kube::version_of(cluster_));
+  const kube::Reply reply = co_await hub_.get(cluster_path(options_.cluster));
+  // What the watch has brought meanwhile may be newer still.
+  if (!gone_ && kube::version_of(cluster_) == known) take_cluster(reply.json());
+}
+
+}  // namespace status

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "kube/client.hpp"
+#include "kube/log.hpp"
+#include "kube/watch.hpp"
+#include "status/api_list.hpp"
+#include "status/cluster_status.hpp"
+#include "status/inventory.hpp"
+
+namespace status {
+
+// Keeps the status of our own Cluster true.
+class ClusterReporter {
+ public:
+  struct Options {
+    std::string cluster;
+    kube::Duration period = std::chrono::seconds(10);
+    kube::Duration success_threshold = std::chrono::seconds(30);
+    kube::Duration failure_threshold = std::chrono::seconds(30);
+    // False: no Node or Pod is watched, and the two summaries stay as they are.
+    bool summaries = true;
+    // False: no `allocatableModelings`.
+    bool resource_models = true;
+    // Asked before each write to the hub.
+    std::function<bool()> may_write = [] { return true; };
+    // Gets the Cluster whenever it changes, and null when the hub does not have it.
+    std::function<void(const kube::Json&)> on_change;
+  };
+
+  ClusterReporter(kube::Client& hub, kube::Client& member, Options options);
+  // Never returns.
+  kube::Task<> run();
+
+ private:
+  void watch_cluster();
+  void take_cluster(const kube::Json& cluster);
+  void lose_cluster();
+  void watch_inventory();
+
+  kube::Task<> keep_probing();
+  kube::Task<> probe();
+
+  [[nodiscard]] kube::Json wanted_status();
+  // False if it has to be tried again.
+  kube::Task<bool> publish();
+  kube::Task<> read_cluster_again();
+
+  kube::Client& hub_;
+  kube::Client& member_;
+  Options options_;
+
+  // Null until it is known, and when it is gone.
+  kube::Json cluster_;
+  bool gone_ = false;
+  bool listed_ = false;
+  kube::Signal returned_;
+  // The last status written, as a hash that is seeded with the resourceVersion that it got.
+  std::uint64_t written_ = 0;
+
+  Damper damper_;
+  std::string version_;
+  ApiList apis_;
+  Inventory inventory_;
+  bool nodes_listed_ = false;
+  bool pods_listed_ = false;
+
+  kube::Bell news_;
+  kube::log::Trouble trouble_{"reporting the cluster's status"};
+  std::optional<kube::Watch> cluster_watch_;
+  std::optional<kube::Watch> node_watch_;
+  std::optional<kube::Watch> pod_watch_;
+};
+
+}  // namespace status
