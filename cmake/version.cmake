@@ -31,7 +31,7 @@ string(TOLOWER "${CMAKE_SYSTEM_NAME}/${CMAKE_SYSTEM_PROCESSOR}" build_platform)
 string(REPLACE x86_64 amd64 build_platform ${build_platform})
 string(REPLACE aarch64 arm64 build_platform ${build_platform})
 
-file(CONFIGURE OUTPUT generated/build_info.hpp @ONLY CONTENT [[
+file(CONFIGURE OUTPUT generated/agent/build_info.hpp @ONLY CONTENT [[
 #pragma once
 
 #include <string_view>

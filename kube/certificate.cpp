@@ -17,10 +17,10 @@ namespace kube {
 namespace {
 
 template <class T, auto Free>
-using Owned = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
-using OwnedBio = Owned<BIO, BIO_free>;
-using OwnedCertificate = Owned<X509, X509_free>;
-using OwnedKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+using OpenSslPointer = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
+using OwnedBio = OpenSslPointer<BIO, BIO_free>;
+using OwnedCertificate = OpenSslPointer<X509, X509_free>;
+using OwnedKey = OpenSslPointer<EVP_PKEY, EVP_PKEY_free>;
 
 // OpenSSL's queue of errors is the thread's, and one left in it would be blamed on the next TLS call.
 void insist(bool holds, std::string_view otherwise) {
@@ -44,7 +44,7 @@ std::string written_by(Write write) {
   return {bytes, static_cast<std::size_t>(size)};
 }
 
-std::vector<OwnedCertificate> certificates_in(std::string_view pem) {
+std::vector<OwnedCertificate> parsed_chain(std::string_view pem) {
   const OwnedBio source = bio_over(pem);
   std::vector<OwnedCertificate> found;
   while (X509* next = PEM_read_bio_X509(source.get(), nullptr, no_passphrase, nullptr)) found.emplace_back(next);
@@ -68,7 +68,7 @@ std::string key_hash_of(X509* certificate) {
 
 KeyRequest request_with(const X509_NAME* subject) {
   const OwnedKey key(EVP_EC_gen("P-256"));
-  const Owned<X509_REQ, X509_REQ_free> request(X509_REQ_new());
+  const OpenSslPointer<X509_REQ, X509_REQ_free> request(X509_REQ_new());
   insist(key && X509_REQ_set_subject_name(request.get(), subject) == 1 &&
              X509_REQ_set_pubkey(request.get(), key.get()) == 1 &&
              X509_REQ_sign(request.get(), key.get(), EVP_sha256()) > 0,
@@ -83,7 +83,7 @@ KeyRequest request_with(const X509_NAME* subject) {
 
 std::vector<Certificate> read_certificates(std::string_view pem) {
   std::vector<Certificate> all;
-  for (const auto& each : certificates_in(pem)) {
+  for (const auto& each : parsed_chain(pem)) {
     all.push_back({.subject = written_by([&](BIO* sink) {
                      X509_NAME_print_ex(sink, X509_get_subject_name(each.get()), 0, XN_FLAG_RFC2253);
                    }),
@@ -106,14 +106,14 @@ Certificate read_chain(std::string_view pem) {
 }
 
 void require_pair(std::string_view certificate_pem, std::string_view key_pem) {
-  const auto chain = certificates_in(certificate_pem);
+  const auto chain = parsed_chain(certificate_pem);
   const OwnedKey key(PEM_read_bio_PrivateKey(bio_over(key_pem).get(), nullptr, no_passphrase, nullptr));
   insist(key != nullptr, "the certificate has no private key in PEM form and without a passphrase");
   insist(X509_check_private_key(chain.front().get(), key.get()) == 1, "the private key is not the certificate's");
 }
 
 KeyRequest request_for(std::string_view common_name, std::string_view organization) {
-  const Owned<X509_NAME, X509_NAME_free> subject(X509_NAME_new());
+  const OpenSslPointer<X509_NAME, X509_NAME_free> subject(X509_NAME_new());
   for (const auto& [field, value] : {std::pair(NID_organizationName, organization), {NID_commonName, common_name}}) {
     // Given by its type, since OpenSSL would hold plain text to 64 characters, and a cluster's user name can be longer.
     insist(X509_NAME_add_entry_by_NID(subject.get(), field, V_ASN1_UTF8STRING,
@@ -125,7 +125,7 @@ KeyRequest request_for(std::string_view common_name, std::string_view organizati
 }
 
 KeyRequest request_like(std::string_view certificate_pem) {
-  return request_with(X509_get_subject_name(certificates_in(certificate_pem).front().get()));
+  return request_with(X509_get_subject_name(parsed_chain(certificate_pem).front().get()));
 }
 
 }  // namespace kube

@@ -72,7 +72,7 @@ std::optional<std::string> server_url(std::string text);
 class Kubeconfig {
  public:
   // Paths in the text are relative to `file`. Throws Error naming the file.
-  void add(std::string_view text, const std::filesystem::path& file);
+  void add(std::string_view yaml, const std::filesystem::path& file);
   // An empty name is the current context. Entries that it does not use may be wrong. Throws Error with file and line.
   [[nodiscard]] Access select(std::string_view context) const;
 

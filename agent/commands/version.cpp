@@ -1,7 +1,7 @@
 #include "agent/commands/version.hpp"
 
+#include "agent/build_info.hpp"
 #include "agent/commands/commands.hpp"
-#include "build_info.hpp"
 #include "kube/json.hpp"
 #include "kube/metrics.hpp"
 
