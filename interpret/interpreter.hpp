@@ -21,13 +21,29 @@ struct Reflection {
   std::string health_error;
 };
 
-// The per-kind rules. Objects passed in have `apiVersion` and `kind`.
+// The scripts and webhooks to use. Each part is plain JSON, so it can be stored and given again after a restart.
+struct Configuration {
+  // {customizations: {NAME: spec}, webhooks: {NAME: [webhook]}, services: {"NAMESPACE/NAME": spec}}
+  kube::Json hub;
+  // {NAME: spec}
+  kube::Json local;
+  // Karmada's ResourceQuotaEstimate gate.
+  bool with_priority_class = false;
+};
+
+class RuleBook;
+
+// The per-kind rules. For each operation the first of these that covers the kind answers alone: a local customization,
+// one from the hub, a webhook, the built-in rule. Objects passed in have `apiVersion` and `kind`.
 class Interpreter {
  public:
   Interpreter();
   ~Interpreter();
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
+
+  // Calls under way finish with the rules that they began with.
+  void configure(const Configuration& configuration);
 
   // `desired` with the fields that the member owns taken from `live`. Throws kube::Error, which fails the update.
   kube::Task<kube::Json> retain(kube::Json desired, const kube::Json& live);
@@ -42,8 +58,7 @@ class Interpreter {
   [[nodiscard]] std::uint64_t revision(std::string_view api_version, std::string_view kind) const;
 
  private:
-  struct Rules;
-  std::unique_ptr<Rules> rules_;
+  std::unique_ptr<RuleBook> book_;
 };
 
 }  // namespace interpret

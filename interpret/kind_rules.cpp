@@ -101,6 +101,12 @@ class Dropper final : public Keeper {
 
 }  // namespace
 
+const KindRules* find_kind(std::span<const KindRules> table, std::string_view api_version, std::string_view kind) {
+  const auto found = std::ranges::find_if(
+      table, [&](const KindRules& each) { return each.kind == kind && each.api_version == api_version; });
+  return found == table.end() ? nullptr : &*found;
+}
+
 void copy_retained(const KindRules& rules, Json& desired, const Json& live) {
   Copier copier(desired, live);
   if (rules.retained != nullptr) rules.retained(copier, desired, live);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <initializer_list>
+#include <optional>
+#include <span>
 #include <string_view>
 
 #include "kube/json.hpp"
@@ -23,17 +24,22 @@ class Keeper {
   virtual void of_containers(std::string_view list, std::string_view field) = 0;
 };
 
+// Healthy or not. Empty if that cannot be told.
+using Verdict = std::optional<bool>;
+
 // A rule left out has the default: nothing retained, the whole status, always healthy.
 struct KindRules {
   std::string_view api_version;
   std::string_view kind;
   void (*retained)(Keeper& keep, const kube::Json& desired, const kube::Json& live) = nullptr;
   kube::Json (*status)(const kube::Json& live) = nullptr;
-  bool (*healthy)(const kube::Json& live) = nullptr;
+  Verdict (*healthy)(const kube::Json& live) = nullptr;
 };
 
 // Null if the kind has no rules.
 const KindRules* kubernetes_rules(std::string_view api_version, std::string_view kind);
+const KindRules* third_party_rules(std::string_view api_version, std::string_view kind);
+const KindRules* find_kind(std::span<const KindRules> table, std::string_view api_version, std::string_view kind);
 
 void copy_retained(const KindRules& rules, kube::Json& desired, const kube::Json& live);
 void drop_retained(const KindRules& rules, kube::Json& live, const kube::Json& desired);

@@ -119,39 +119,39 @@ bool is_observed(const Json& live) {
   return count(live, "observedGeneration") == kube::integer(live, {"metadata", "generation"});
 }
 
-bool replicas_rolled_out(const Json& live) {
+Verdict replicas_rolled_out(const Json& live) {
   const auto updated = count(live, "updatedReplicas");
   return is_observed(live) && updated >= kube::integer(live, {"spec", "replicas"}) &&
          count(live, "availableReplicas") >= updated;
 }
 
-bool replicas_available(const Json& live) {
+Verdict replicas_available(const Json& live) {
   return is_observed(live) && count(live, "availableReplicas") >= kube::integer(live, {"spec", "replicas"});
 }
 
-bool daemons_rolled_out(const Json& live) {
+Verdict daemons_rolled_out(const Json& live) {
   const auto updated = count(live, "updatedNumberScheduled");
   return is_observed(live) && updated >= count(live, "desiredNumberScheduled") &&
          count(live, "numberAvailable") >= updated;
 }
 
-bool has_address(const Json& live) {
+Verdict has_address(const Json& live) {
   return std::ranges::any_of(kube::items(live, {"status", "loadBalancer", "ingress"}), [](const Json& ingress) {
     return !kube::text(ingress, {"ip"}).empty() || !kube::text(ingress, {"hostname"}).empty();
   });
 }
 
-bool service_reachable(const Json& live) { return !is_load_balancer(live) || has_address(live); }
+Verdict service_reachable(const Json& live) { return is_load_balancer(live) ? has_address(live) : true; }
 
-bool budget_met(const Json& live) { return count(live, "currentHealthy") >= count(live, "desiredHealthy"); }
+Verdict budget_met(const Json& live) { return count(live, "currentHealthy") >= count(live, "desiredHealthy"); }
 
-bool pod_healthy(const Json& live) {
+Verdict pod_healthy(const Json& live) {
   const auto phase = kube::text(live, {"status", "phase"});
   return phase == "Succeeded" ||
          (phase == "Running" && kube::text(kube::condition(live, "Ready"), {"status"}) == "True");
 }
 
-bool claim_bound(const Json& live) { return kube::text(live, {"status", "phase"}) == "Bound"; }
+Verdict claim_bound(const Json& live) { return kube::text(live, {"status", "phase"}) == "Bound"; }
 
 constexpr auto kKubernetesKinds = std::to_array<KindRules>({
     {"apps/v1", "Deployment", retain_deployment, deployment_status, replicas_rolled_out},
@@ -174,9 +174,7 @@ constexpr auto kKubernetesKinds = std::to_array<KindRules>({
 }  // namespace
 
 const KindRules* kubernetes_rules(std::string_view api_version, std::string_view kind) {
-  const auto* found = std::ranges::find_if(
-      kKubernetesKinds, [&](const KindRules& each) { return each.kind == kind && each.api_version == api_version; });
-  return found == kKubernetesKinds.end() ? nullptr : found;
+  return find_kind(kKubernetesKinds, api_version, kind);
 }
 
 }  // namespace interpret

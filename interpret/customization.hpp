@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "kube/json.hpp"
+
+namespace interpret {
+
+// The part of a ResourceInterpreterCustomization that an agent uses. Null if there is none.
+kube::Json customization_spec(const kube::Json& customization);
+
+// Adds a file's customizations to `specs`, which is a Configuration::local. No hub has checked them, so a mistake that
+// would leave a script unused is refused: throws kube::Error with the file and line.
+void read_customizations(std::string_view text, std::string_view file, kube::Json& specs);
+
+}  // namespace interpret

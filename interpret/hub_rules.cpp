@@ -1,0 +1,169 @@
+#include "interpret/hub_rules.hpp"
+
+#include <set>
+
+#include "interpret/customization.hpp"
+#include "interpret/operation.hpp"
+#include "interpret/webhook.hpp"
+#include "kube/object.hpp"
+#include "kube/watch.hpp"
+
+namespace interpret {
+namespace {
+
+using kube::Json;
+
+// A plain Kubernetes hub never gets these kinds, and should hardly notice being asked.
+constexpr kube::Backoff kAskAgainForKind{.first = std::chrono::seconds(20), .longest = std::chrono::minutes(15)};
+
+Json agent_webhooks(const Json& configuration) {
+  kube::Array used;
+  for (const auto& hook : kube::items(configuration, {"webhooks"})) {
+    const auto is_ours = [](const Json& name) {
+      return name == "*" ||
+             std::ranges::any_of(kOperations, [&](Operation each) { return name == names_of(each).webhook; });
+    };
+    if (std::ranges::any_of(kube::items(hook, {"rules"}), [&](const Json& rule) {
+          return std::ranges::any_of(kube::items(rule, {"operations"}), is_ours);
+        })) {
+      used.push_back(hook);
+    }
+  }
+  return used.empty() ? Json() : Json(std::move(used));
+}
+
+Json service_address(const Json& service) {
+  kube::Object spec;
+  for (const std::string_view key : {"type", "clusterIP", "externalName", "ports"}) {
+    if (const Json* value = kube::find(service, {"spec", key})) spec[key] = *value;
+  }
+  return spec;
+}
+
+}  // namespace
+
+// The useful part of each object in one collection, by name. A list takes effect only when it is whole.
+class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
+ public:
+  using Extract = Json (*)(const Json&);
+
+  static std::shared_ptr<Mirror> start(HubRules& owner, kube::Selection selection, Extract extract) {
+    auto mirror = std::make_shared<Mirror>(owner, std::move(selection), extract);
+    mirror->watch();
+    return mirror;
+  }
+
+  Mirror(HubRules& owner, kube::Selection selection, Extract extract)
+      : owner_(owner), selection_(std::move(selection)), extract_(extract) {}
+
+  // Null before the first list.
+  [[nodiscard]] const Json& parts() const { return parts_; }
+
+ private:
+  void watch() {
+    watch_.emplace(
+        owner_.hub_, selection_,
+        kube::WatchHandlers{.list_started = [this] { listing_ = kube::Object(); },
+                            .changed = [this](kube::Change change, const Json& object) { take(change, object); },
+                            .list_finished = [this] { replace(std::exchange(listing_, nullptr)); },
+                            .failed = [this](const kube::Reply& reply) { refused(reply); }});
+  }
+
+  void take(kube::Change change, const Json& object) {
+    Json& parts = change == kube::Change::listed ? listing_ : parts_;
+    if (Json part = change == kube::Change::deleted ? Json() : extract_(object); part.is_null()) {
+      kube::erase(parts, {kube::name_of(object)});
+    } else {
+      kube::ensure(parts, {kube::name_of(object)}) = std::move(part);
+    }
+    if (change != kube::Change::listed) owner_.publish();
+  }
+
+  void replace(Json parts) {
+    parts_ = std::move(parts);
+    owner_.publish();
+  }
+
+  void refused(const kube::Reply& reply) {
+    if (reply.not_found()) return count_as_empty();
+    if (reply.code != 403) return;
+    // A webhook can still be reached by its Service's DNS name.
+    if (extract_ == service_address) return parts_.is_null() ? replace(kube::Object()) : void();
+    kube::spawn(look_for_api(weak_from_this(), &owner_.hub_));
+  }
+
+  void count_as_empty() {
+    if (!watch_) return;
+    watch_.reset();
+    kube::spawn(watch_later(weak_from_this(), kAskAgainForKind.delay(++times_missing_)));
+    replace(kube::Object());
+  }
+
+  // A hub checks rights before it looks for the kind. Rules that exist but may not be read are waited for.
+  static kube::Task<> look_for_api(std::weak_ptr<Mirror> weak, kube::Client* hub) {
+    if (weak.expired()) co_return;
+    const kube::Reply reply = co_await hub->get(kube::api_path(kConfigApiVersion, ""));
+    if (const auto self = weak.lock(); self && reply.not_found()) self->count_as_empty();
+  }
+
+  static kube::Task<> watch_later(std::weak_ptr<Mirror> weak, kube::Duration delay) {
+    co_await kube::sleep(delay);
+    if (const auto self = weak.lock()) self->watch();
+  }
+
+  HubRules& owner_;
+  kube::Selection selection_;
+  Extract extract_;
+  Json parts_;
+  Json listing_;
+  unsigned times_missing_ = 0;
+  std::optional<kube::Watch> watch_;
+};
+
+HubRules::HubRules(kube::Client& hub, Listener listener)
+    : hub_(hub),
+      listener_(std::move(listener)),
+      customizations_(Mirror::start(
+          *this, {.path = kube::api_path(kConfigApiVersion, "resourceinterpretercustomizations")}, customization_spec)),
+      webhooks_(Mirror::start(*this,
+                              {.path = kube::api_path(kConfigApiVersion, "resourceinterpreterwebhookconfigurations")},
+                              agent_webhooks)) {}
+
+HubRules::~HubRules() = default;
+
+void HubRules::follow_services() {
+  std::map<std::string, std::shared_ptr<Mirror>> needed;
+  for (const auto& configuration : kube::fields(webhooks_->parts())) {
+    for (const auto& hook : kube::items(configuration.value())) {
+      const std::string service = service_of(hook);
+      // Any other text is no Service's name, and would change the meaning of the selector.
+      if (std::ranges::count(service, '/') != 1 ||
+          service.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-/") != std::string::npos) {
+        continue;
+      }
+      const auto slash = service.find('/');
+      auto& mirror = services_[service];
+      if (!mirror) {
+        const auto fields =
+            fmt::format("metadata.namespace={},metadata.name={}", service.substr(0, slash), service.substr(slash + 1));
+        mirror = Mirror::start(*this, {.path = kube::api_path("v1", "services"), .fields = fields}, service_address);
+      }
+      needed[service] = mirror;
+    }
+  }
+  services_ = std::move(needed);
+}
+
+void HubRules::publish() {
+  follow_services();
+  if (customizations_->parts().is_null() || webhooks_->parts().is_null()) return;
+  Json snapshot = kube::Object{{"customizations", customizations_->parts()}, {"webhooks", webhooks_->parts()}};
+  for (const auto& [name, mirror] : services_) {
+    if (mirror->parts().is_null()) return;
+    for (const auto& only : kube::fields(mirror->parts())) kube::ensure(snapshot, {"services", name}) = only.value();
+  }
+  const auto hash = kube::hash_json(snapshot);
+  if (std::exchange(published_, hash) != hash) listener_(snapshot);
+}
+
+}  // namespace interpret

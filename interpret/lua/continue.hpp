@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace interpret::lua {
+
+// Karmada's Lua has `goto`, and Lua 5.1 does not. A goto to a label at the very end of the innermost `for` or `while`
+// body, which is how Lua spells "continue", has an exact equal in 5.1 and is rewritten to it. Lines keep their
+// numbers. Throws kube::Error for any other goto.
+std::string without_goto(std::string_view script);
+
+}  // namespace interpret::lua

@@ -1,0 +1,150 @@
+#include <set>
+
+#include "interpret/lua/libraries.hpp"
+#include "interpret/lua/values.hpp"
+#include "kube/pod_resources.hpp"
+
+namespace interpret::lua {
+namespace {
+
+using kube::Json;
+
+kube::Quantity quantity_argument(lua_State* state, int index) {
+  if (lua_isnil(state, index)) return {};
+  luaL_checktype(state, index, LUA_TSTRING);
+  const auto quantity = kube::Quantity::parse(string_argument(state, index));
+  if (!quantity) kube::fail("argument {} is not a quantity", index);
+  return *quantity;
+}
+
+void expect_arguments(lua_State* state, const char* function, int count) {
+  if (lua_gettop(state) != count) kube::fail("{} takes {} argument{}", function, count, count == 1 ? "" : "s");
+}
+
+Json template_argument(lua_State* state) {
+  luaL_checktype(state, 1, LUA_TTABLE);
+  return Values(state, {}, Values::Empties::dropped).read(1);
+}
+
+int push_result(lua_State* state, const Json& result) {
+  Values(state, {}, Values::Empties::dropped).push(result);
+  return 1;
+}
+
+int resource_add(lua_State* state) {
+  kube::Quantity sum;
+  for (int index = 1; index <= lua_gettop(state); ++index) {
+    Limits::of(state).enforce(state);
+    sum += quantity_argument(state, index);
+  }
+  push_string(state, sum.text());
+  return 1;
+}
+
+int resource_quantity(lua_State* state) {
+  expect_arguments(state, "getResourceQuantity", 1);
+  const double value = quantity_argument(state, 1).approximate();
+  if (value < 0) kube::fail("the quantity is negative");
+  lua_pushnumber(state, value);
+  return 1;
+}
+
+// Its upvalue says whether to add the priority class.
+int pod_requirements(lua_State* state) {
+  expect_arguments(state, "accuratePodRequirements", 1);
+  Json pod = template_argument(state);
+  kube::erase(pod, {"status"});
+  Json needs;
+  const auto copy = [&](kube::Path to, kube::Path from) {
+    if (const Json* value = kube::find(kube::at(pod, {"spec"}), from)) kube::ensure(needs, to) = *value;
+  };
+  const auto requests = kube::pod_requests(pod, kube::Limits::stand_in_for_requests);
+  if (!requests.empty()) kube::ensure(needs, {"resourceRequest"}) = kube::resource_list(requests);
+  copy({"nodeClaim", "nodeSelector"}, {"nodeSelector"});
+  copy({"nodeClaim", "tolerations"}, {"tolerations"});
+  copy({"nodeClaim", "hardNodeAffinity"},
+       {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
+  if (!needs.is_null() && lua_toboolean(state, lua_upvalueindex(1)) != 0)
+    copy({"priorityClassName"}, {"priorityClassName"});
+  return push_result(state, needs);
+}
+
+// The objects that a Pod's spec names, sorted by kind and name.
+class PodReferences {
+ public:
+  explicit PodReferences(const Json& spec) {
+    if (kube::text(spec, {"serviceAccountName"}) != "default") add("ServiceAccount", spec, {"serviceAccountName"});
+    for (const auto& secret : kube::items(spec, {"imagePullSecrets"})) add("Secret", secret, {"name"});
+    for (const auto& volume : kube::items(spec, {"volumes"})) add_volume(volume);
+    for (const auto* list : {"initContainers", "containers", "ephemeralContainers"}) {
+      for (const auto& container : kube::items(spec, {list})) add_container(container);
+    }
+  }
+
+  // Null if there are none.
+  [[nodiscard]] Json in(std::string_view space) const {
+    kube::Array list;
+    for (const auto& [kind, name] : found_) {
+      list.emplace_back(kube::Object{{"apiVersion", "v1"}, {"kind", kind}, {"name", name}});
+      if (!space.empty()) list.back().get_object()["namespace"] = space;
+    }
+    return list.empty() ? Json() : Json(std::move(list));
+  }
+
+ private:
+  void add(std::string_view kind, const Json& holder, kube::Path path) {
+    if (const auto name = kube::text(holder, path); !name.empty()) found_.emplace(kind, name);
+  }
+
+  void add_container(const Json& container) {
+    for (const auto& source : kube::items(container, {"envFrom"})) {
+      add("ConfigMap", source, {"configMapRef", "name"});
+      add("Secret", source, {"secretRef", "name"});
+    }
+    for (const auto& variable : kube::items(container, {"env"})) {
+      add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
+      add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
+    }
+  }
+
+  void add_volume(const Json& volume) {
+    add("ConfigMap", volume, {"configMap", "name"});
+    add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
+    // Each type of volume that needs a Secret names it in one of these ways.
+    for (const auto& source : kube::fields(volume)) {
+      add("Secret", source.value(), {"secretName"});
+      add("Secret", source.value(), {"secretRef", "name"});
+      add("Secret", source.value(), {"nodePublishSecretRef", "name"});
+    }
+    for (const auto& source : kube::items(volume, {"projected", "sources"})) {
+      add("ConfigMap", source, {"configMap", "name"});
+      add("Secret", source, {"secret", "name"});
+    }
+  }
+
+  std::set<std::pair<std::string_view, std::string_view>> found_;
+};
+
+int pod_dependencies(lua_State* state) {
+  expect_arguments(state, "getPodDependencies", 2);
+  const Json pod = template_argument(state);
+  const auto space = lua_isnil(state, 2) ? "default" : string_argument(state, 2);
+  if (space.size() > 253) kube::fail("argument 2 is too long for a namespace");
+  return push_result(state, PodReferences(kube::at(pod, {"spec"})).in(space));
+}
+
+}  // namespace
+
+void push_kube_library(lua_State* state, bool with_priority_class) {
+  static constexpr auto kFunctions = std::to_array<luaL_Reg>({{"resourceAdd", guarded<resource_add>},
+                                                              {"getResourceQuantity", guarded<resource_quantity>},
+                                                              {"getPodDependencies", guarded<pod_dependencies>},
+                                                              {}});
+  lua_newtable(state);
+  luaL_register(state, nullptr, kFunctions.data());
+  lua_pushboolean(state, with_priority_class ? 1 : 0);
+  lua_pushcclosure(state, guarded<pod_requirements>, 1);
+  lua_setfield(state, -2, "accuratePodRequirements");
+}
+
+}  // namespace interpret::lua
