@@ -1,0 +1,201 @@
+#include "store/database.hpp"
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "kube/json.hpp"
+#include "kube/text.hpp"
+
+namespace store {
+namespace {
+
+constexpr std::array kTableNames{"works", "records", "statuses", "orphans", "named_values"};
+constexpr int kWritable = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+
+std::string_view table_name(Table table) { return kTableNames.at(static_cast<std::size_t>(table)); }
+
+std::int64_t checksum(std::string_view key, std::string_view value) {
+  return static_cast<std::int64_t>(kube::hash_text(value, kube::hash_text(key)));
+}
+
+std::string_view column(sqlite3_stmt* row, int index) {
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(row, index));
+  return {bytes != nullptr ? bytes : "", static_cast<std::size_t>(sqlite3_column_bytes(row, index))};
+}
+
+// SQLite checks the shape of its pages, but not the bytes of a manifest.
+std::string_view verified_value(sqlite3_stmt* row) {
+  const auto value = column(row, 1);
+  if (checksum(column(row, 0), value) != sqlite3_column_int64(row, 2)) throw Damaged("a row fails its checksum");
+  return value;
+}
+
+void bind_text(sqlite3_stmt* statement, int index, std::string_view text) {
+  sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+}
+
+auto reset_afterwards(sqlite3_stmt* statement) {
+  return std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>(statement, sqlite3_reset);
+}
+
+// SQLite gives its side files the mode of the main one, so that is made first.
+void create_private(const std::filesystem::path& file) {
+  if (mknod(file.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) {
+    kube::fail("cannot create {}: {}", file.string(), std::strerror(errno));
+  }
+  if (access(file.c_str(), R_OK | W_OK) != 0) kube::fail("cannot write {}: {}", file.string(), std::strerror(errno));
+  chmod(file.c_str(), 0600);
+}
+
+std::string uri_for(const std::filesystem::path& file, Database::Access access) {
+  if (access == Database::Access::write) create_private(file);
+  std::string uri = "file:" + kube::url_escape(file.string());
+  if (access != Database::Access::salvage) return uri;
+  std::error_code unreadable;
+  return uri + (std::filesystem::exists(file.string() + "-wal", unreadable) ? "?vfs=unix-none" : "?immutable=1");
+}
+
+}  // namespace
+
+Database::Database(const std::string& uri, int flags) : handle_(nullptr, sqlite3_close_v2) {
+  sqlite3* opened = nullptr;
+  const int result = sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+  handle_.reset(opened);
+  check(result);
+  sqlite3_busy_timeout(opened, 1000);
+}
+
+Database::Database(const std::filesystem::path& file, Access access)
+    : Database(uri_for(file, access), access == Access::write ? kWritable : SQLITE_OPEN_READONLY) {
+  // This mode keeps the log's index in memory rather than in a new file.
+  if (access == Access::salvage) execute("PRAGMA locking_mode=EXCLUSIVE");
+  check_format(access == Access::write);
+}
+
+Database Database::temporary() {
+  Database database("", kWritable);
+  database.check_format(true);
+  return database;
+}
+
+Database Database::in_memory() {
+  Database database(":memory:", kWritable);
+  database.check_format(true);
+  return database;
+}
+
+void Database::check_format(bool may_create) {
+  const int found = std::stoi(first_value("PRAGMA user_version"));
+  if (found > kFormatVersion) kube::fail("it has format {}, and this release reads up to {}", found, kFormatVersion);
+  execute("PRAGMA cache_size=-384");
+  if (!may_create) return;
+  execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4194304");
+  transaction([&] {
+    for (const Table table : kTables) {
+      execute(fmt::format(
+          "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)",
+          table_name(table)));
+    }
+    // Also when it is unchanged: a write shows now whether the disk takes one.
+    execute(fmt::format("PRAGMA user_version={}", kFormatVersion));
+  });
+}
+
+std::optional<std::string> Database::get(Table table, std::string_view key) {
+  const auto row = reset_afterwards(prepared(Query::get, table));
+  bind_text(row.get(), 1, key);
+  const int result = sqlite3_step(row.get());
+  check(result);
+  if (result != SQLITE_ROW) return std::nullopt;
+  return std::string(verified_value(row.get()));
+}
+
+void Database::each(Table table, const RowVisitor& visit) {
+  const auto row = reset_afterwards(prepared(Query::each, table));
+  int result = sqlite3_step(row.get());
+  for (; result == SQLITE_ROW; result = sqlite3_step(row.get())) visit(column(row.get(), 0), verified_value(row.get()));
+  check(result);
+}
+
+void Database::put(Table table, std::string_view key, std::string_view value) {
+  const auto write = reset_afterwards(prepared(Query::put, table));
+  bind_text(write.get(), 1, key);
+  bind_text(write.get(), 2, value);
+  sqlite3_bind_int64(write.get(), 3, checksum(key, value));
+  check(sqlite3_step(write.get()));
+}
+
+void Database::erase(Table table, std::string_view key) {
+  const auto write = reset_afterwards(prepared(Query::erase, table));
+  bind_text(write.get(), 1, key);
+  check(sqlite3_step(write.get()));
+}
+
+void Database::transaction(const std::function<void()>& writes) {
+  execute("BEGIN IMMEDIATE");
+  try {
+    writes();
+    execute("COMMIT");
+  } catch (...) {
+    sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    throw;
+  }
+}
+
+void Database::replace_with(Database& other) {
+  transaction([&] {
+    for (const Table table : kTables) {
+      execute(fmt::format("DELETE FROM {}", table_name(table)));
+      other.each(table, [&](std::string_view key, std::string_view value) { put(table, key, value); });
+    }
+  });
+}
+
+void Database::sync() { execute("PRAGMA wal_checkpoint(PASSIVE)"); }
+
+void Database::verify() {
+  if (first_value("PRAGMA quick_check(1)") != "ok") throw Damaged("SQLite's own check fails");
+  for (const Table table : kTables) each(table, [](std::string_view, std::string_view) {});
+}
+
+sqlite3_stmt* Database::prepared(Query query, Table table) {
+  static constexpr std::array kSql{
+      "SELECT key, value, checksum FROM {} WHERE key = ?1", "SELECT key, value, checksum FROM {}",
+      "INSERT INTO {} VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = ?2, checksum = ?3",
+      "DELETE FROM {} WHERE key = ?1"};
+  const auto which = static_cast<std::size_t>(query);
+  auto& kept = statements_.at((which * kTables.size()) + static_cast<std::size_t>(table));
+  if (!kept) {
+    const std::string sql = fmt::format(fmt::runtime(kSql.at(which)), table_name(table));
+    sqlite3_stmt* made = nullptr;
+    check(sqlite3_prepare_v3(handle_.get(), sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &made, nullptr));
+    kept.emplace(made, sqlite3_finalize);
+  }
+  return kept->get();
+}
+
+void Database::execute(const std::string& sql) {
+  check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+std::string Database::first_value(const char* sql) {
+  sqlite3_stmt* made = nullptr;
+  check(sqlite3_prepare_v2(handle_.get(), sql, -1, &made, nullptr));
+  const Statement row(made, sqlite3_finalize);
+  check(sqlite3_step(made));
+  return std::string(column(made, 0));
+}
+
+void Database::check(int result) {
+  if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
+  const std::string cause = sqlite3_errmsg(handle_.get());
+  // The statements are fixed, so a plain error means that the tables are not as they were made.
+  if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR) throw Damaged(cause);
+  throw kube::Error(cause);
+}
+
+}  // namespace store

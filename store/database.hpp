@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kube/error.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace store {
+
+// Rises with any change that an earlier release could not read. docs/architecture.md describes each format.
+inline constexpr int kFormatVersion = 1;
+
+enum class Table : std::uint8_t { works, records, statuses, orphans, values };
+inline constexpr std::array kTables{Table::works, Table::records, Table::statuses, Table::orphans, Table::values};
+
+using RowVisitor = std::function<void(std::string_view key, std::string_view value)>;
+
+// The content cannot be trusted. Any other kube::Error from a Database is about the disk.
+class Damaged : public kube::Error {
+ public:
+  using kube::Error::Error;
+};
+
+// One SQLite database of tables that map text to text, each row with a checksum.
+class Database {
+ public:
+  enum class Access : std::uint8_t {
+    write,
+    // Beside a running agent.
+    read,
+    // With no locks and no new files, for a disk that is full or read-only.
+    salvage,
+  };
+  Database(const std::filesystem::path& file, Access access);
+  // In a file that has no name and ends with the process.
+  static Database temporary();
+  static Database in_memory();
+
+  std::optional<std::string> get(Table table, std::string_view key);
+  void each(Table table, const RowVisitor& visit);
+  // These two belong inside transaction().
+  void put(Table table, std::string_view key, std::string_view value);
+  void erase(Table table, std::string_view key);
+  void transaction(const std::function<void()>& writes);
+  void replace_with(Database& other);
+  // Committed rows survive a kill at once, and a power cut after this.
+  void sync();
+  // Reads all of it.
+  void verify();
+
+ private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  enum class Query : std::uint8_t { get, each, put, erase };
+
+  Database(const std::string& uri, int flags);
+  void check_format(bool may_create);
+  sqlite3_stmt* prepared(Query query, Table table);
+  void execute(const std::string& sql);
+  std::string first_value(const char* sql);
+  void check(int result);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+  std::array<std::optional<Statement>, 4 * kTables.size()> statements_;
+};
+
+}  // namespace store

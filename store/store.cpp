@@ -1,0 +1,195 @@
+#include "store/store.hpp"
+
+#include "kube/log.hpp"
+
+namespace store {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostPendingBytes = 256 << 10;
+constexpr std::uintmax_t kRoomToReturn = 16 << 20;
+
+fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
+
+void set_aside(const fs::path& file, const std::string& cause) {
+  const std::string kept = file.string() + ".damaged";
+  kube::log::warn("the store is damaged; it is set aside and will be rebuilt", {{"file", kept}, {"cause", cause}});
+  std::error_code ignored;
+  fs::rename(file, kept, ignored);
+  fs::remove(file.string() + "-wal", ignored);
+  fs::remove(file.string() + "-shm", ignored);
+}
+
+// A nameless file keeps manifests out of memory. Where there is no room for one either, memory it is.
+Database spare_database(Database* content) {
+  try {
+    Database spare = Database::temporary();
+    if (content != nullptr) spare.replace_with(*content);
+    return spare;
+  } catch (const kube::Error&) {
+    Database spare = Database::in_memory();
+    if (content != nullptr) spare.replace_with(*content);
+    return spare;
+  }
+}
+
+Database read_copy(const fs::path& file, Database::Access access) {
+  Database source(file, access);
+  return spare_database(&source);
+}
+
+void warn_of_temporary_store(const fs::path& directory, const std::string& cause) {
+  kube::log::warn("using a temporary store, so a restart needs the source of Works",
+                  {{"stateDirectory", directory.string()}, {"cause", cause}});
+}
+
+void notify(const std::function<void()>& listener) {
+  if (listener) listener();
+}
+
+}  // namespace
+
+Store::Store(fs::path directory) : directory_(std::move(directory)) {
+  try {
+    if (directory_.empty()) kube::fail("no state directory is set");
+    open_disk();
+  } catch (const kube::Error& error) {
+    warn_of_temporary_store(directory_, error.what());
+    try {
+      database_ =
+          directory_.empty() ? spare_database(nullptr) : read_copy(file_in(directory_), Database::Access::salvage);
+    } catch (const kube::Error&) {
+      database_ = spare_database(nullptr);
+    }
+  }
+}
+
+Store Store::copy_of(const fs::path& directory) {
+  try {
+    return Store(read_copy(file_in(directory), Database::Access::read));
+  } catch (const kube::Error&) {
+    return Store(read_copy(file_in(directory), Database::Access::salvage));
+  }
+}
+
+void Store::open_disk() {
+  database_.reset();
+  try {
+    Database found(file_in(directory_), Database::Access::write);
+    found.verify();
+    database_ = std::move(found);
+  } catch (const Damaged& damage) {
+    set_aside(file_in(directory_), damage.what());
+    database_.emplace(file_in(directory_), Database::Access::write);
+  }
+  on_disk_ = true;
+}
+
+std::optional<std::string> Store::get(Table table, std::string_view key) {
+  if (const auto row = pending_.find({table, std::string(key)}); row != pending_.end()) return row->second;
+  std::optional<std::string> found;
+  survive([&] { found = database_->get(table, key); });
+  return found;
+}
+
+void Store::each(Table table, const RowVisitor& visit) {
+  commit();
+  try {
+    database_->each(table, visit);
+  } catch (const Damaged& damage) {
+    start_afresh(damage.what());
+  }
+}
+
+void Store::put(Table table, std::string_view key, std::string value) { queue(table, key, std::move(value)); }
+
+void Store::erase(Table table, std::string_view key) { queue(table, key, std::nullopt); }
+
+void Store::queue(Table table, std::string_view key, std::optional<std::string> value) {
+  pending_bytes_ += 128 + (value ? value->capacity() : 0);
+  pending_[{table, std::string(key)}] = std::move(value);
+  notify(listeners.written);
+}
+
+bool Store::uncommitted(Table table, std::string_view key) const {
+  return pending_.contains({table, std::string(key)});
+}
+
+void Store::commit() {
+  if (pending_.empty()) return;
+  survive([this] {
+    database_->transaction([this] {
+      for (const auto& [place, value] : pending_) {
+        value ? database_->put(place.first, place.second, *value) : database_->erase(place.first, place.second);
+      }
+    });
+  });
+  pending_.clear();
+  pending_bytes_ = 0;
+  unsynced_ = true;
+}
+
+void Store::commit_if_large() {
+  if (pending_bytes_ > kMostPendingBytes) commit();
+}
+
+void Store::sync() {
+  commit();
+  if (std::exchange(unsynced_, false) && on_disk_) survive([this] { database_->sync(); });
+}
+
+void Store::survive(const std::function<void()>& action) {
+  // Each failure moves one step: from the disk to a temporary file, and from there to memory.
+  for (int failures = 0;; ++failures) {
+    try {
+      return action();
+    } catch (const Damaged& damage) {
+      if (failures > 2) throw;
+      start_afresh(damage.what());
+    } catch (const kube::Error& error) {
+      if (failures > 2) throw;
+      leave_disk(error.what());
+    }
+  }
+}
+
+void Store::leave_disk(const std::string& cause) {
+  const bool was_on_disk = std::exchange(on_disk_, false);
+  if (was_on_disk) warn_of_temporary_store(directory_, cause);
+  try {
+    Database next = was_on_disk ? spare_database(&*database_) : Database::in_memory();
+    if (!was_on_disk) next.replace_with(*database_);
+    database_ = std::move(next);
+  } catch (const kube::Error& unreadable) {
+    start_afresh(unreadable.what());
+  }
+  if (was_on_disk) notify(listeners.degraded);
+}
+
+void Store::start_afresh(const std::string& cause) {
+  database_ = Database::in_memory();
+  if (std::exchange(on_disk_, false)) {
+    set_aside(file_in(directory_), cause);
+    recover();
+  } else {
+    kube::log::warn("the store cannot be read; it will be rebuilt", {{"cause", cause}});
+  }
+  notify(listeners.lost);
+}
+
+void Store::recover() {
+  std::error_code unusable;
+  if (!degraded() || fs::space(directory_, unusable).available < kRoomToReturn || unusable) return;
+  try {
+    Database disk(file_in(directory_), Database::Access::write);
+    disk.replace_with(*database_);
+    database_ = std::move(disk);
+    on_disk_ = unsynced_ = true;
+    kube::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
+  } catch (const kube::Error& error) {
+    kube::log::debug("the state directory is still unusable", {{"cause", error.what()}});
+  }
+}
+
+}  // namespace store

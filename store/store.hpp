@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+
+#include "kube/json.hpp"
+#include "store/database.hpp"
+
+namespace store {
+
+// What the agent remembers. Writes gather in memory until commit(). No fault of the disk reaches the caller: a damaged
+// file is set aside, and when the disk takes no writes the content moves to a temporary database.
+class Store {
+ public:
+  struct Listeners {
+    // There is something to commit.
+    std::function<void()> written;
+    // The file on disk has stopped following the content.
+    std::function<void()> degraded;
+    // The content is gone.
+    std::function<void()> lost;
+  };
+
+  // With an empty path the store is temporary.
+  explicit Store(std::filesystem::path directory);
+  // A temporary copy of the store in that directory, which an agent may be using. Throws kube::Error.
+  static Store copy_of(const std::filesystem::path& directory);
+
+  std::optional<std::string> get(Table table, std::string_view key);
+  void each(Table table, const RowVisitor& visit);
+  void put(Table table, std::string_view key, std::string value);
+  void erase(Table table, std::string_view key);
+
+  // Empty if there is none.
+  std::string value(std::string_view key) { return get(Table::values, key).value_or(""); }
+  // Null if there is none.
+  kube::Json json(std::string_view key) {
+    const auto text = get(Table::values, key);
+    return text ? kube::parse_json(*text) : kube::Json();
+  }
+  void set_value(std::string_view key, std::string text) { put(Table::values, key, std::move(text)); }
+
+  [[nodiscard]] bool uncommitted(Table table, std::string_view key) const;
+  // After this, a kill loses nothing.
+  void commit();
+  // Bounds the memory that writes hold. Call it only where the rows agree with each other.
+  void commit_if_large();
+  // After this, a power cut loses nothing.
+  void sync();
+
+  // A state directory was given, but is not in use.
+  [[nodiscard]] bool degraded() const { return !on_disk_ && !directory_.empty(); }
+  // Moves back to the state directory if that takes writes again.
+  void recover();
+
+  Listeners listeners;
+
+ private:
+  explicit Store(Database database) : database_(std::move(database)) {}
+  void open_disk();
+  void queue(Table table, std::string_view key, std::optional<std::string> value);
+  void survive(const std::function<void()>& action);
+  void leave_disk(const std::string& cause);
+  void start_afresh(const std::string& cause);
+
+  std::filesystem::path directory_;
+  std::optional<Database> database_;
+  bool on_disk_ = false;
+  bool unsynced_ = false;
+  // No value: the row is to be erased.
+  std::map<std::pair<Table, std::string>, std::optional<std::string>> pending_;
+  std::size_t pending_bytes_ = 0;
+};
+
+}  // namespace store
