@@ -23,6 +23,7 @@ std::vector<Resource> resources_in(const Json& list) {
                      .kind = std::string(text(each, {"kind"})),
                      .plural = std::string(plural),
                      .namespaced = flag(each, {"namespaced"}),
+                     .readable = std::ranges::count(items(each, {"verbs"}), Json("get")) > 0,
                      .watchable = std::ranges::count(items(each, {"verbs"}), Json("watch")) > 0});
   }
   return found;

@@ -13,6 +13,7 @@ struct Resource {
   std::string kind;
   std::string plural;
   bool namespaced = false;
+  bool readable = true;
   bool watchable = true;
 
   // The namespace is ignored for a cluster-scoped kind.

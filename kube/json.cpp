@@ -1,5 +1,6 @@
 #include "kube/json.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -109,6 +110,24 @@ std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
   return state ^ (state >> 29);
 }
 
+// A list or a watch event wraps an object that may itself be at the limit.
+constexpr std::size_t kMaxWrappedDepth = kMaxDepth + 8;
+
+std::string clipped(std::string_view text) {
+  std::string kept;
+  std::size_t depth = 0;
+  bool in_string = false;
+  bool escaped = false;
+  for (const char byte : text) {
+    if (!in_string && (byte == '{' || byte == '[') && ++depth == kMaxWrappedDepth + 1) kept += "null";
+    if (depth <= kMaxWrappedDepth) kept += byte;
+    if (!in_string && (byte == '}' || byte == ']') && depth > 0) --depth;
+    if (byte == '"' && !escaped) in_string = !in_string;
+    escaped = in_string && byte == '\\' && !escaped;
+  }
+  return kept;
+}
+
 const Json kNull;
 const Array kNoItems;
 const Object kNoFields;
@@ -117,13 +136,26 @@ const Object kNoFields;
 
 Json parse_json(std::string_view text, boost::json::storage_ptr storage) {
   boost::json::parse_options options;
-  // A list or a watch event wraps an object that may itself be at the limit.
-  options.max_depth = kMaxDepth + 8;
+  options.max_depth = kMaxWrappedDepth;
   boost::json::error_code error;
   Json value = boost::json::parse(text, error, std::move(storage), options);
   if (error == boost::json::error::too_deep) fail("JSON is nested deeper than the limit of {}", kMaxDepth);
   if (error) fail("not valid JSON: {}", error.message());
   return value;
+}
+
+Json parse_json_clipped(std::string_view text, const boost::json::storage_ptr& storage) {
+  try {
+    return parse_json(text, storage);
+  } catch (const Error&) {
+    return parse_json(clipped(text), storage);
+  }
+}
+
+bool too_deep(const Json& value, std::size_t limit) {
+  if (!value.is_structured()) return false;
+  return limit == 0 || std::ranges::any_of(items(value), [&](const Json& item) { return too_deep(item, limit - 1); }) ||
+         std::ranges::any_of(fields(value), [&](const auto& field) { return too_deep(field.value(), limit - 1); });
 }
 
 std::string to_json(const Json& value) { return Printer(false).print(value); }

@@ -21,6 +21,11 @@ inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
 // Throws Error, whose message never quotes the text.
 Json parse_json(std::string_view text, boost::json::storage_ptr storage = {});
 
+// The same, but what lies well past the limit on nesting becomes null, so that one such object does not make a whole
+// list unreadable. The result is still too_deep().
+Json parse_json_clipped(std::string_view text, const boost::json::storage_ptr& storage = {});
+bool too_deep(const Json& value, std::size_t limit = kMaxDepth);
+
 // Compact JSON that Go reads back unchanged. Throws Error on NaN and infinity.
 std::string to_json(const Json& value);
 // Indented by two spaces, with a final newline.

@@ -8,8 +8,8 @@ namespace {
 
 void append_segment(std::string& path, std::string_view segment) {
   // Servers and proxies decode and then tidy a path, so escaping would not keep these inside their segment.
-  if (segment.empty() || segment == "." || segment == ".." || segment.find('/') != std::string_view::npos) {
-    fail(R"("{}" is not a valid name: it may not be empty, "." or "..", nor hold a "/")", shortened(segment, 300));
+  if (segment.empty() || segment == "." || segment == ".." || segment.find_first_of("/%") != std::string_view::npos) {
+    fail(R"("{}" is not a valid name: it may not be empty, "." or "..", nor hold "/" or "%")", shortened(segment, 300));
   }
   path.append(1, '/').append(url_escape(segment));
 }

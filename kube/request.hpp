@@ -58,7 +58,7 @@ struct Reply {
   [[nodiscard]] Json json() const;
 };
 
-// A path in the API. Namespace and name are escaped, and left out when empty. Throws Error for ".", ".." or a "/".
+// A path in the API. Namespace and name are escaped, and left out when empty. Throws Error for ".", "..", "/" or "%".
 std::string api_path(std::string_view api_version, std::string_view plural, std::string_view space = {},
                      std::string_view name = {});
 

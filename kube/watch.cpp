@@ -33,7 +33,7 @@ template <class Use>
 void with_parsed(std::string_view text, const Use& use) {
   std::array<unsigned char, 49152> buffer;
   boost::json::monotonic_resource arena(buffer.data(), buffer.size());
-  use(parse_json(text, &arena));
+  use(parse_json_clipped(text, &arena));
 }
 
 }  // namespace

@@ -20,16 +20,6 @@ std::string sorted_keys(const kube::Object& map) {
   return fmt::to_string(fmt::join(keys, ","));
 }
 
-// Karmada's keys that tie an object to a policy, a binding, a template or a Work.
-bool is_mark(std::string_view key) {
-  if (key == kManaged) return true;
-  const auto domain = key.substr(0, key.find('/'));
-  if (domain == "resourcetemplate.karmada.io") return key != "resourcetemplate.karmada.io/retain-replicas";
-  return domain == "work.karmada.io" || domain == "resourcebinding.karmada.io" ||
-         domain == "clusterresourcebinding.karmada.io" || domain == "propagationpolicy.karmada.io" ||
-         domain == "clusterpropagationpolicy.karmada.io";
-}
-
 void prune_job(Json& job) {
   kube::erase(job, {"spec", "ttlSecondsAfterFinished"});
   if (kube::flag(job, {"spec", "manualSelector"})) return;
@@ -53,6 +43,15 @@ void prune_service_account(Json& account) {
 }
 
 }  // namespace
+
+bool is_mark(std::string_view key) {
+  if (key == kManaged) return true;
+  const auto domain = key.substr(0, key.find('/'));
+  if (domain == "resourcetemplate.karmada.io") return key != "resourcetemplate.karmada.io/retain-replicas";
+  return domain == "work.karmada.io" || domain == "resourcebinding.karmada.io" ||
+         domain == "clusterresourcebinding.karmada.io" || domain == "propagationpolicy.karmada.io" ||
+         domain == "clusterpropagationpolicy.karmada.io";
+}
 
 Owner Owner::of(const Json& work) {
   const auto id = kube::label(work, kPermanentId);

@@ -17,6 +17,9 @@ struct Owner {
   static Owner of(const kube::Json& work);
 };
 
+// One of Karmada's label or annotation keys that tie an object to a policy, a binding, a template or a Work.
+bool is_mark(std::string_view key);
+
 // Marks a manifest as this Work's and rewrites its records. One that Karmada stamped comes out unchanged.
 void stamp(kube::Json& manifest, const Owner& owner);
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kube/json_patch.hpp"
+
+namespace apply {
+
+enum class Strategy : std::uint8_t { replace, server_side_apply, create_only, read_only };
+
+// What a manifest's annotations ask for.
+struct Controls {
+  Strategy strategy = Strategy::replace;
+  bool overwrite = false;
+  // Released rather than deleted. Also true when an annotation cannot be read, since it may have meant that.
+  bool keep = false;
+  std::vector<kube::Pointer> ignored;
+  // Names the value that cannot be read, or is empty.
+  std::string problem;
+
+  static Controls of(const kube::Json& manifest);
+};
+
+}  // namespace apply

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "apply/member.hpp"
+#include "apply/ownership.hpp"
+
+namespace apply {
+
+// What is known from the last write of an object. Zero: there was none.
+struct Memory {
+  // Of the manifest and the rules for its kind.
+  std::uint64_t intent = 0;
+  // Of what the server then stored.
+  std::uint64_t fingerprint = 0;
+};
+
+std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& interpreter);
+
+struct Situation {
+  const work::Owner& owner;
+  std::function<std::optional<Holder>(const kube::Json& live)> holder_of;
+  Memory memory;
+  bool online = true;
+  bool suspended = false;
+  bool may_repair = true;
+  // Create without reading first, which saves a request if true and costs one if not.
+  bool expect_absent = false;
+  // The live object, if a watch has just shown it.
+  kube::Json seen;
+};
+
+enum class Outcome : std::uint8_t {
+  created,
+  updated,
+  adopted,
+  unchanged,
+  // Drift undone.
+  repaired,
+  recreated,
+  // Looked at only: suspended or ReadOnly.
+  observed,
+  // It has drifted, but may not be repaired yet.
+  postponed,
+  // Left alone until the list of Works is complete.
+  waiting,
+  conflict,
+  failed,
+};
+
+std::string_view name_of(Outcome outcome);
+
+struct Result {
+  Outcome outcome = Outcome::failed;
+  std::string problem;
+  // The object as it now is, whoever's it is; null if it is absent or could not be read.
+  kube::Json live;
+  // Whether the Work may report on `live`.
+  bool ours = false;
+  // What a write replaced.
+  kube::Json before;
+  Memory memory;
+  bool transient = false;
+  kube::Duration retry_after{0};
+  std::string missing_namespace;
+
+  // Takes the cause of a failure from any exception.
+  void fail_with(const std::exception& error);
+};
+
+// Makes one object what its manifest says, if the Work may. Failures are in the result.
+kube::Task<Result> converge(const Member& member, const kube::Resource& resource, const Manifest& manifest,
+                            Situation situation);
+
+}  // namespace apply

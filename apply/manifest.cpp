@@ -1,0 +1,123 @@
+#include "apply/manifest.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kube/error.hpp"
+#include "kube/text.hpp"
+
+namespace apply {
+namespace {
+
+using kube::Json;
+
+struct Ranked {
+  std::string_view group;
+  std::string_view kind;
+  int rank;
+};
+
+// Other kinds have rank 0. Admission and aggregation come last, since they fail requests until their servers run.
+constexpr std::array<Ranked, 19> kRanks{{
+    {"", "Namespace", -4},
+    {"apiextensions.k8s.io", "CustomResourceDefinition", -4},
+    {"", "ResourceQuota", -3},
+    {"", "LimitRange", -3},
+    {"", "ServiceAccount", -3},
+    {"rbac.authorization.k8s.io", "ClusterRole", -3},
+    {"rbac.authorization.k8s.io", "Role", -3},
+    {"scheduling.k8s.io", "PriorityClass", -3},
+    {"storage.k8s.io", "StorageClass", -3},
+    {"rbac.authorization.k8s.io", "ClusterRoleBinding", -2},
+    {"rbac.authorization.k8s.io", "RoleBinding", -2},
+    {"", "ConfigMap", -2},
+    {"", "Secret", -2},
+    {"", "PersistentVolume", -2},
+    {"", "PersistentVolumeClaim", -1},
+    {"", "Service", -1},
+    {"apiregistration.k8s.io", "APIService", 1},
+    {"admissionregistration.k8s.io", "MutatingWebhookConfiguration", 1},
+    {"admissionregistration.k8s.io", "ValidatingWebhookConfiguration", 1},
+}};
+
+// The server does the same. Done here, the manifest can be compared with what the server shows.
+void fold_string_data(Json& secret) {
+  const kube::Object plain = kube::fields(secret, {"stringData"});
+  if (plain.empty() || !std::ranges::all_of(plain, [](const auto& field) { return field.value().is_string(); })) return;
+  for (const auto& field : plain)
+    kube::ensure(secret, {"data", field.key()}) = kube::to_base64(kube::text(field.value()));
+  kube::erase(secret, {"stringData"});
+}
+
+void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& customize) {
+  Json& object = manifest.object;
+  if (kube::too_deep(object)) kube::fail("it is nested deeper than the limit of {}", kube::kMaxDepth);
+  for (const std::string_view map : {"labels", "annotations"}) {
+    const Json& given = kube::at(object, {"metadata", map});
+    if (!given.is_object() && !given.is_null()) kube::fail("metadata.{} is not a map", map);
+  }
+  // With a UID it is an export, which also holds what the cluster that it came from assigned.
+  kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
+  work::stamp(object, owner);
+  if (customize) customize(object);
+  if (manifest.key.kind == "Secret" && manifest.key.group.empty()) fold_string_data(object);
+}
+
+}  // namespace
+
+void Manifest::fit_scope(const kube::Resource& resource) {
+  if (resource.namespaced != key.space.empty()) return;
+  key.space = resource.namespaced ? "default" : "";
+  if (resource.namespaced) {
+    kube::ensure(object, {"metadata", "namespace"}) = key.space;
+  } else {
+    kube::erase(object, {"metadata", "namespace"});
+  }
+}
+
+std::string Manifest::describe() const { return identified ? key.describe() : fmt::format("manifest {}", ordinal); }
+
+std::string identity_problem(const Json& manifest) {
+  if (kube::api_version_of(manifest).empty()) return "it has no apiVersion";
+  if (kube::kind_of(manifest).empty()) return "it has no kind";
+  if (kube::name_of(manifest).empty()) return "it has no metadata.name";
+  const Json& space = kube::at(manifest, {"metadata", "namespace"});
+  if (!space.is_string() && !space.is_null()) return "its metadata.namespace is not text";
+  try {
+    kube::api_path(kube::api_version_of(manifest), kube::kind_of(manifest), kube::text(space), kube::name_of(manifest));
+  } catch (const kube::Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+std::vector<Manifest> prepare(Json work, const work::Owner& owner, const Customize& customize) {
+  std::vector<Manifest> manifests;
+  Json* written = kube::find(work, {"spec", "workload", "manifests"});
+  if (written == nullptr || !written->is_array()) return manifests;
+  for (Json& object : written->get_array()) {
+    Manifest& manifest = manifests.emplace_back();
+    manifest.ordinal = manifests.size() - 1;
+    manifest.object = std::move(object);
+    manifest.key = kube::ObjectKey::of(manifest.object);
+    manifest.problem = identity_problem(manifest.object);
+    manifest.identified = manifest.problem.empty();
+    try {
+      if (manifest.identified) make_ready(manifest, owner, customize);
+    } catch (const kube::Error& error) {
+      manifest.problem = error.what();
+    }
+    manifest.controls = Controls::of(manifest.object);
+    if (manifest.problem.empty()) manifest.problem = manifest.controls.problem;
+  }
+  std::ranges::sort(manifests, {}, [](const Manifest& each) { return std::pair(rank(each.key), each.ordinal); });
+  return manifests;
+}
+
+int rank(const kube::ObjectKey& key) {
+  const auto* found = std::ranges::find_if(
+      kRanks, [&](const Ranked& each) { return each.kind == key.kind && each.group == key.group; });
+  return found == kRanks.end() ? 0 : found->rank;
+}
+
+}  // namespace apply

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "interpret/interpreter.hpp"
+#include "kube/client.hpp"
+#include "kube/discovery.hpp"
+#include "kube/error.hpp"
+#include "kube/object.hpp"
+
+namespace apply {
+
+// A request that the member did not carry out.
+class Rejected : public kube::Error {
+ public:
+  explicit Rejected(const kube::Reply& reply);
+
+  // No answer, or one that says nothing against the request: it may well work at the next try.
+  bool transient;
+  kube::Duration retry_after;
+  // The namespace that does not exist, if that is the cause.
+  std::string missing_namespace;
+};
+
+// The cluster that is written to.
+struct Member {
+  kube::Client& client;
+  kube::Discovery& discovery;
+  interpret::Interpreter& interpreter;
+  // The server checks each write and shows its result, but stores nothing.
+  bool dry_run = false;
+
+  // Null if there is no such object. Throws Rejected.
+  [[nodiscard]] kube::Task<kube::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
+  // Null if the object has changed, come or gone since it was read. Throws Rejected.
+  [[nodiscard]] kube::Task<kube::Json> write(const kube::Resource& resource, kube::Request request) const;
+};
+
+// How often to read and judge an object again when someone else's write got in between.
+inline constexpr int kTriesInARace = 5;
+
+}  // namespace apply

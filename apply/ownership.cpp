@@ -1,0 +1,68 @@
+#include "apply/ownership.hpp"
+
+#include <fmt/format.h>
+
+#include "work/keys.hpp"
+
+namespace apply {
+namespace {
+
+constexpr std::string_view kHowToOverwrite =
+    "annotate the manifest with work.karmada.io/conflict-resolution: overwrite (in a policy, conflictResolution: "
+    "Overwrite)";
+
+Verdict against_holder(const Holder& holder, bool overwrite) {
+  if (holder.overwrite) {
+    return {Claim::refuse,
+            fmt::format("it already exists and is held by Work {}, which says overwrite, so no other Work "
+                        "may take it; remove it from one of the two Works",
+                        holder.work)};
+  }
+  if (overwrite) return {Claim::adopt};
+  return {Claim::refuse,
+          fmt::format("it already exists and is held by Work {}; remove it from one of the two Works, or, "
+                      "to take it over, {}",
+                      holder.work, kHowToOverwrite)};
+}
+
+Verdict against_stranger(const kube::Json& live, const work::Owner& owner, bool overwrite) {
+  const bool managed = kube::label(live, work::kManaged) == "true";
+  const auto space = kube::annotation(live, work::kWorkNamespace);
+  if (overwrite || (managed && (space.empty() || space == owner.space))) return {Claim::adopt};
+  const std::string whose = managed ? fmt::format("is managed for another execution space, {}", space)
+                                    : std::string("is not managed by Karmada");
+  return {Claim::refuse,
+          fmt::format("it already exists in the cluster and {}; delete it there, or, to take it over, {}", whose,
+                      kHowToOverwrite)};
+}
+
+}  // namespace
+
+bool carries_id(const kube::Json& live, const work::Owner& owner) {
+  return !owner.id.empty() && kube::label(live, work::kPermanentId) == owner.id;
+}
+
+Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const work::Owner& owner,
+                     const std::optional<Holder>& holder, bool online) {
+  const bool ours = carries_id(live, owner) && !holder;
+  if (!online) {
+    // Another agent, with newer Works than the stored ones, may have written it.
+    if (!ours) return {Claim::wait, "it does not carry the stored Work's id"};
+    if (kube::annotation(live, work::kTemplateGeneration) !=
+        kube::annotation(manifest.object, work::kTemplateGeneration)) {
+      return {Claim::wait, "its template generation differs from the stored Work's"};
+    }
+  }
+  if (ours) return {Claim::update};
+  if (holder) return against_holder(*holder, manifest.controls.overwrite);
+  return against_stranger(live, owner, manifest.controls.overwrite);
+}
+
+Disposal decide_disposal(const kube::Json& live, const work::Owner& owner, bool keep, bool another_work_waits) {
+  if (!carries_id(live, owner)) return Disposal::leave;
+  if (another_work_waits) return Disposal::hand_over;
+  if (keep || Controls::of(live).keep) return Disposal::release;
+  return kube::is_terminating(live) ? Disposal::leave : Disposal::remove;
+}
+
+}  // namespace apply

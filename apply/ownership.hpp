@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "apply/manifest.hpp"
+
+// Who may write or delete an object. docs/ownership.md has the same rules as tables.
+namespace apply {
+
+// Another Work, live and still wanting the object, whose id the object carries.
+struct Holder {
+  std::string work;
+  bool overwrite = false;
+};
+
+enum class Claim : std::uint8_t {
+  update,
+  adopt,
+  refuse,
+  // It cannot be judged without a complete list of Works.
+  wait,
+};
+
+struct Verdict {
+  Claim claim = Claim::refuse;
+  // For the user, on a refusal or a wait: who holds the object and what to do.
+  std::string explanation;
+};
+
+bool carries_id(const kube::Json& live, const work::Owner& owner);
+
+// For an object that exists. `online`: the list of Works is complete and current.
+Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const work::Owner& owner,
+                     const std::optional<Holder>& holder, bool online);
+
+enum class Disposal : std::uint8_t { leave, hand_over, release, remove };
+
+// For an existing object that the Work lists or listed, and no longer wants.
+Disposal decide_disposal(const kube::Json& live, const work::Owner& owner, bool keep, bool another_work_waits);
+
+}  // namespace apply

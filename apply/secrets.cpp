@@ -1,0 +1,75 @@
+#include "apply/secrets.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+#include "kube/object.hpp"
+#include "kube/text.hpp"
+
+namespace apply {
+namespace {
+
+using kube::Json;
+
+constexpr std::string_view kKubectlCopy = "kubectl.kubernetes.io/last-applied-configuration";
+// A shorter value would match ordinary words, so it is looked for only between quotes.
+constexpr std::size_t kShortestTelling = 4;
+
+bool is_secret(const Json& object) { return kube::kind_of(object) == "Secret" && kube::api_version_of(object) == "v1"; }
+
+void add_forms(std::vector<std::string>& forms, const std::string& value) {
+  const std::string in_json = kube::to_json(Json(value));
+  forms.insert(forms.end(), {value, in_json.substr(1, in_json.size() - 2), boost::trim_copy(value)});
+}
+
+void collect_forms(const Json& value, std::vector<std::string>& forms) {
+  for (const auto& field : kube::fields(value)) collect_forms(field.value(), forms);
+  for (const auto& item : kube::items(value)) collect_forms(item, forms);
+  if (value.is_number()) forms.push_back(kube::to_json(value));
+  if (!value.is_string()) return;
+  const std::string text(kube::text(value));
+  add_forms(forms, text);
+  forms.push_back(kube::to_base64(text));
+  if (const auto plain = kube::from_base64(text)) add_forms(forms, *plain);
+}
+
+void mask_pair(Json* before, Json* after) {
+  const bool differ = before != nullptr && after != nullptr && *before != *after;
+  if (before != nullptr) *before = differ ? "*** (before)" : "***";
+  if (after != nullptr) *after = differ ? "*** (after)" : "***";
+}
+
+}  // namespace
+
+std::string redacted(std::string message, const Json& object) {
+  if (message.empty() || !is_secret(object)) return message;
+  std::vector<std::string> forms;
+  collect_forms(kube::at(object, {"data"}), forms);
+  collect_forms(kube::at(object, {"stringData"}), forms);
+  std::ranges::sort(forms, std::greater(), &std::string::size);
+  for (const auto& form : forms) {
+    if (form.size() >= kShortestTelling) {
+      boost::replace_all(message, form, "***");
+    } else if (!form.empty()) {
+      boost::replace_all(message, '"' + form + '"', R"("***")");
+    }
+  }
+  return message;
+}
+
+void mask_secrets(Json& before, Json& after) {
+  if (!is_secret(before) && !is_secret(after)) return;
+  for (const std::string_view map : {"data", "stringData"}) {
+    kube::Object keys = kube::fields(before, {map});
+    keys.insert(kube::fields(after, {map}).begin(), kube::fields(after, {map}).end());
+    for (const auto& field : keys)
+      mask_pair(kube::find(before, {map, field.key()}), kube::find(after, {map, field.key()}));
+  }
+  mask_pair(kube::find(before, {"metadata", "annotations", kKubectlCopy}),
+            kube::find(after, {"metadata", "annotations", kKubectlCopy}));
+}
+
+}  // namespace apply

@@ -1,0 +1,142 @@
+#include "apply/update.hpp"
+
+#include <algorithm>
+
+#include "kube/text.hpp"
+#include "work/keys.hpp"
+
+namespace apply {
+namespace {
+
+using kube::Json;
+using kube::Object;
+
+void keep_others_keys(Json& desired, const Json& live, std::string_view map, std::string_view record) {
+  const auto ours_before = kube::split(kube::annotation(live, record), ',');
+  for (const auto& field : kube::fields(live, {"metadata", map})) {
+    if (kube::find(desired, {"metadata", map, field.key()}) != nullptr) continue;
+    if (std::ranges::find(ours_before, std::string_view(field.key())) != ours_before.end()) continue;
+    kube::ensure(desired, {"metadata", map, field.key()}) = field.value();
+  }
+}
+
+// The fields of `live` that `shape` has too, at every depth of maps.
+Json within(const Json& live, const Json& shape) {
+  if (!live.is_object() || !shape.is_object()) return live;
+  Object kept;
+  for (const auto& field : shape.get_object()) {
+    if (const Json* value = kube::find(live, {field.key()})) kept[field.key()] = within(*value, field.value());
+  }
+  return kept;
+}
+
+Object body_of(const Json& object) {
+  Object body;
+  for (const auto& field : kube::fields(object)) {
+    if (field.key() != "metadata" && field.key() != "status") body[field.key()] = field.value();
+  }
+  return body;
+}
+
+// A map that only held the ignored field is no more the Work's than the field was.
+void drop_with_emptied_parents(Json& object, kube::Pointer field) {
+  kube::remove_at(object, field);
+  for (field.pop_back(); !field.empty(); field.pop_back()) {
+    const Json* parent = kube::find_at(object, field);
+    if (parent == nullptr || !parent->is_object() || !parent->get_object().empty()) return;
+    kube::remove_at(object, field);
+  }
+}
+
+void collect_changes(const Json& before, const Json& after, const std::string& path, std::vector<std::string>& found,
+                     std::size_t limit) {
+  if (found.size() >= limit || before == after) return;
+  if (before.is_object() && after.is_object()) {
+    for (const auto& field : before.get_object()) {
+      collect_changes(field.value(), kube::at(after, {field.key()}), path + kube::pointer_step(field.key()), found,
+                      limit);
+    }
+    for (const auto& field : after.get_object()) {
+      if (before.get_object().contains(field.key())) continue;
+      collect_changes(nullptr, field.value(), path + kube::pointer_step(field.key()), found, limit);
+    }
+  } else if (before.is_array() && after.is_array() && before.get_array().size() == after.get_array().size()) {
+    for (std::size_t i = 0; i < before.get_array().size(); ++i) {
+      collect_changes(before.get_array()[i], after.get_array()[i], path + "/" + std::to_string(i), found, limit);
+    }
+  } else {
+    found.push_back(path);
+  }
+}
+
+}  // namespace
+
+Json merged_with_live(const Json& manifest, const Json& live) {
+  Json desired = manifest;
+  for (const std::string_view key : {"resourceVersion", "finalizers", "ownerReferences"}) {
+    kube::erase(desired, {"metadata", key});
+    if (const Json* value = kube::find(live, {"metadata", key})) kube::ensure(desired, {"metadata", key}) = *value;
+  }
+  keep_others_keys(desired, live, "labels", work::kManagedLabels);
+  keep_others_keys(desired, live, "annotations", work::kManagedAnnotations);
+  return desired;
+}
+
+void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube::Pointer>& ignored) {
+  for (const auto& field : ignored) {
+    if (const Json* value = kube::find_at(live, field)) {
+      kube::set_at(desired, field, *value);
+      continue;
+    }
+    // A list item that is only now being added is being created, and so gets the manifest's value.
+    bool in_new_item = false;
+    for (kube::Pointer parent = field; !parent.empty() && !in_new_item;) {
+      const bool missing = kube::find_at(live, parent) == nullptr;
+      parent.pop_back();
+      const Json* holder = kube::find_at(desired, parent);
+      in_new_item = missing && holder != nullptr && holder->is_array();
+    }
+    if (!in_new_item) kube::remove_at(desired, field);
+  }
+}
+
+Json restamped(const Json& live, const Json& manifest) {
+  Json object = live;
+  work::unstamp(object);
+  for (const std::string_view map : {"labels", "annotations"}) {
+    for (const auto& field : kube::fields(manifest, {"metadata", map})) {
+      const std::string_view key = field.key();
+      if (work::is_mark(key) || key.starts_with("worksync.io/"))
+        kube::ensure(object, {"metadata", map, key}) = field.value();
+    }
+  }
+  return object;
+}
+
+Json content_of(const Json& object) {
+  Json content = body_of(object);
+  for (const std::string_view key : {"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}) {
+    if (const Json* value = kube::find(object, {"metadata", key})) kube::ensure(content, {"metadata", key}) = *value;
+  }
+  return content;
+}
+
+Json governed_part(const Json& live, const Manifest& manifest, const interpret::Interpreter& interpreter) {
+  Json part = body_of(live);
+  if (manifest.controls.strategy == Strategy::server_side_apply) part = within(part, manifest.object);
+  for (const std::string_view map : {"labels", "annotations"}) {
+    kube::ensure(part, {"metadata", map}) =
+        within(kube::fields(live, {"metadata", map}), kube::at(manifest.object, {"metadata", map}));
+  }
+  interpreter.drop_retained(part, manifest.object);
+  for (const auto& field : manifest.controls.ignored) drop_with_emptied_parents(part, field);
+  return part;
+}
+
+std::vector<std::string> changed_fields(const Json& before, const Json& after, std::size_t limit) {
+  std::vector<std::string> found;
+  collect_changes(before, after, "", found, limit);
+  return found;
+}
+
+}  // namespace apply

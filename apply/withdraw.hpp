@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "apply/member.hpp"
+#include "apply/ownership.hpp"
+
+namespace apply {
+
+struct Withdrawal {
+  const work::Owner& owner;
+  bool keep = false;
+  // These are asked with the live object in hand, just before the write.
+  std::function<bool(const kube::Json& live)> still_wanted;
+  std::function<bool(const kube::Json& live)> another_work_waits;
+  std::function<bool(const kube::Json& live)> may_delete;
+};
+
+struct Withdrawn {
+  Disposal disposal = Disposal::leave;
+  // The deletion was due, but may_delete said no.
+  bool held = false;
+  // As it was found, and after a release. Null if absent.
+  kube::Json live;
+  kube::Json released;
+  std::optional<kube::Resource> resource;
+};
+
+// Takes a Work's hands off one object that it lists or listed: deletes it, releases it or leaves it to the next Work.
+// Throws kube::Error.
+kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const Withdrawal& withdrawal);
+
+}  // namespace apply
