@@ -4,10 +4,12 @@ namespace agent {
 
 // Each is defined in the file of its name.
 Command join_command();
+Command run_command();
 Command version_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(run_command());
   commands.push_back(join_command());
   commands.push_back(version_command());
   return commands;

@@ -1,0 +1,231 @@
+#include "agent/agent.hpp"
+
+#include "kube/metrics.hpp"
+#include "work/keys.hpp"
+#include "work/names.hpp"
+
+namespace agent {
+namespace {
+
+using namespace std::chrono_literals;
+using kube::Json;
+
+cluster::Membership membership_of(const config::Settings& settings, const kube::Endpoint& member) {
+  const auto& own = settings.cluster;
+  return {.name = own.name,
+          .space = own.space,
+          .api_endpoint = own.api_endpoint,
+          .proxy_url = own.proxy_url,
+          .skip_verification = member.skip_verification,
+          .provider = own.provider,
+          .region = own.region,
+          .zones = own.zones,
+          .report_credentials = settings.hub.report_credentials,
+          .report_impersonator = settings.hub.report_impersonator};
+}
+
+void show_link(const std::string& server, bool up) {
+  kube::metrics::gauge("worksync_server_up", "0 while the agent needs this server and cannot use it.",
+                       {{"server", server}})
+      .Set(up ? 1 : 0);
+}
+
+}  // namespace
+
+Agent::Agent(const config::Settings& settings, std::string identity, kube::Client& member, kube::Client* hub,
+             Probes& probes)
+    : settings_(settings),
+      probes_(probes),
+      member_(member),
+      hub_(hub),
+      store_(settings.state_directory),
+      discovery_(member),
+      target_{.client = member, .discovery = discovery_, .interpreter = interpreter_},
+      engine_(settings, store_, target_, hub),
+      site_(settings, store_),
+      tenure_(settings, std::move(identity), store_, member, hub,
+              {.term_began =
+                   [this] {
+                     if (hub_ != nullptr) kube::spawn(join_hub(tenure_.term()));
+                   },
+               .mode_changed = [this](Mode mode) { engine_.set_mode(mode); },
+               .reviewed = [this] { show_state(); }}) {}
+
+void Agent::start() {
+  store_.listeners.degraded = [this] {
+    tenure_.disown_disk();
+    store_trouble_.ring();
+  };
+  store_.listeners.lost = [this] {
+    store_lost_ = true;
+    store_trouble_.ring();
+  };
+  member_.on_link_change([this](bool) { show_state(); });
+  if (cluster::Rival* rival = tenure_.rival()) {
+    engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->look()); };
+  }
+  if (!settings_.overrides.empty()) {
+    tenure_.set_overrides_ready(false);
+    kube::spawn(site_.follow([this] {
+      engine_.set_customization(site_.customization());
+      tenure_.set_overrides_ready(true);
+    }));
+  }
+  if (hub_ == nullptr) follow_directory();
+  engine_.start();
+  tenure_.start();
+  kube::spawn(keep_member_checked());
+  kube::spawn(keep_store());
+}
+
+kube::Task<> Agent::stop() {
+  co_await engine_.drain(1500ms);
+  store_.sync();
+  co_await tenure_.resign();
+  store_.sync();
+}
+
+void Agent::follow_directory() {
+  const auto take_all = [this](const std::vector<Json>& works) {
+    engine_.list_started();
+    for (const auto& work : works) engine_.work_changed(kube::Change::listed, work);
+    engine_.list_finished();
+    tenure_.source_listed();
+    tenure_.source_current(true);
+  };
+  kube::spawn(follow_folder(settings_.directory,
+                            {.digest =
+                                 [this, take_all](const policy::FolderRead& read) {
+                                   return [take_all, works = works_in(read, settings_)] { take_all(works); };
+                                 },
+                             .failed = [this](const std::string&) { tenure_.source_failed(); },
+                             .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
+}
+
+kube::Task<> Agent::join_hub(unsigned term) {
+  kube::log::Trouble trouble("registering the cluster");
+  cluster::Rival& rival = *tenure_.rival();
+  for (unsigned failures = 0; tenure_.term() == term;) {
+    const bool answered = co_await rival.look();
+    if (answered && rival.live()) {
+      co_await kube::sleep(1s);
+      continue;
+    }
+    try {
+      if (!answered) kube::fail("the hub does not say whether a karmada-agent is running");
+      tenure_.source_progressed();
+      const auto registered =
+          co_await cluster::register_cluster(*hub_, member_, membership_of(settings_, member_.endpoint()));
+      if (tenure_.term() != term) co_return;
+      trouble.cleared();
+      joined_term_ = term;
+      co_return start_hub_tasks(registered);
+    } catch (const kube::Error& error) {
+      if (hub_->link_up() && member_.link_up()) trouble.failed(error.what());
+    }
+    tenure_.source_failed();
+    co_await (member_.link_up() ? *hub_ : member_).pause(kube::Backoff{.first = 1s}.delay(++failures));
+  }
+}
+
+void Agent::start_hub_tasks(const cluster::Registered& registered) {
+  if (works_ && secrets_) {
+    secrets_->refresh();
+    return works_->relist();
+  }
+  watch_works();
+  kube::spawn(secrets_.emplace(*hub_, member_, membership_of(settings_, member_.endpoint())).run(registered));
+  if (settings_.controllers.cluster_status) report_cluster(registered);
+}
+
+void Agent::report_cluster(const cluster::Registered& registered) {
+  const auto& chosen = settings_.status;
+  const auto may_write = [this] { return tenure_.may_write_hub(); };
+  auto& lease =
+      lease_.emplace(*hub_, status::ClusterLease::Options{.cluster = settings_.cluster.name,
+                                                          .duration = chosen.lease_duration,
+                                                          .renew_fraction = chosen.lease_renew_fraction,
+                                                          .may_write = may_write,
+                                                          .on_contested = [this] { tenure_.heartbeat_contested(); }});
+  lease.set_cluster_uid(registered.uid);
+  const auto on_change = [this, &lease](const Json& cluster) {
+    lease.set_cluster_uid(kube::uid_of(cluster));
+    if (!cluster.is_null()) site_.set_cluster_labels(kube::fields(cluster, {"metadata", "labels"}));
+  };
+  auto& reporter =
+      reporter_.emplace(*hub_, member_,
+                        status::ClusterReporter::Options{.cluster = settings_.cluster.name,
+                                                         .period = chosen.update_frequency,
+                                                         .success_threshold = chosen.success_threshold,
+                                                         .failure_threshold = chosen.failure_threshold,
+                                                         .summaries = chosen.resource_modeling,
+                                                         .resource_models = settings_.features.resource_models,
+                                                         .may_write = may_write,
+                                                         .on_change = on_change});
+  kube::spawn(lease.run());
+  kube::spawn(reporter.run());
+}
+
+void Agent::watch_works() {
+  kube::WatchHandlers handlers{.list_started = [this] { engine_.list_started(); },
+                               .changed =
+                                   [this](kube::Change change, const Json& work) {
+                                     if (change == kube::Change::listed) tenure_.source_progressed();
+                                     engine_.work_changed(change, work);
+                                   },
+                               .list_finished =
+                                   [this] {
+                                     engine_.list_finished();
+                                     tenure_.source_progressed();
+                                     if (joined_term_ == tenure_.term()) tenure_.source_listed();
+                                   },
+                               .current =
+                                   [this](bool current) {
+                                     works_current_ = current;
+                                     tenure_.source_current(current);
+                                   },
+                               .failed = [this](const kube::Reply&) { tenure_.source_failed(); }};
+  const std::string path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name));
+  works_.emplace(*hub_, kube::Selection{.path = path}, std::move(handlers));
+}
+
+// Whatever else is switched off or waits for the hub, something must notice a member that has gone silent or come back.
+kube::Task<> Agent::keep_member_checked() {
+  constexpr kube::Duration kLongestQuiet = 15s;
+  for (unsigned failures = 0;;) {
+    if (!member_.link_up() || kube::Clock::now() - member_.last_answer() >= kLongestQuiet) {
+      kube::Request request{.path = "/readyz", .accept = "*/*", .timeout = 10s, .heartbeat = true};
+      co_await member_.send(std::move(request));
+    }
+    failures = member_.link_up() ? 0 : failures + 1;
+    co_await kube::sleep(failures > 0 ? kube::Backoff{.first = 1s, .longest = 5s}.delay(failures) : kLongestQuiet);
+  }
+}
+
+kube::Task<> Agent::keep_store() {
+  auto& degraded = kube::metrics::gauge("worksync_store_degraded", "1 while the state directory cannot be written.");
+  for (;;) {
+    if (std::exchange(store_lost_, false)) {
+      engine_.forget_stored();
+      tenure_.disown_disk();
+      site_.store_again();
+      directory_wanted_again_ = true;
+      if (works_) works_->relist();
+    }
+    degraded.Set(store_.degraded() ? 1 : 0);
+    if (!store_.degraded()) {
+      co_await store_trouble_.wait();
+      continue;
+    }
+    const bool more_trouble = co_await store_trouble_.wait_for(30s);
+    if (!more_trouble) store_.recover();
+  }
+}
+
+void Agent::show_state() {
+  probes_.set_ready(tenure_.ready());
+  show_link("member", member_.link_up());
+  if (hub_ != nullptr) show_link("hub", works_current_ || !tenure_.needs_hub());
+}
+
+}  // namespace agent

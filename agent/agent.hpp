@@ -1,0 +1,58 @@
+#pragma once
+
+#include "agent/probes.hpp"
+#include "agent/site.hpp"
+#include "agent/sync/engine.hpp"
+#include "agent/tenure.hpp"
+#include "cluster/secret_reporter.hpp"
+#include "status/cluster_lease.hpp"
+#include "status/cluster_reporter.hpp"
+
+namespace agent {
+
+// The running agent: it makes the parts and connects them. Its tasks never end, so it must last as long as the process.
+class Agent {
+ public:
+  // `hub` is null when a folder is the source.
+  Agent(const config::Settings& settings, std::string identity, kube::Client& member, kube::Client* hub,
+        Probes& probes);
+
+  void start();
+  // Finishes the writes in hand, saves the store and gives up the lead.
+  kube::Task<> stop();
+
+ private:
+  void follow_directory();
+  // Once in each term, before anything else is asked of the hub.
+  kube::Task<> join_hub(unsigned term);
+  void start_hub_tasks(const cluster::Registered& registered);
+  void report_cluster(const cluster::Registered& registered);
+  void watch_works();
+  kube::Task<> keep_member_checked();
+  kube::Task<> keep_store();
+  void show_state();
+
+  const config::Settings& settings_;
+  Probes& probes_;
+  kube::Client& member_;
+  kube::Client* hub_;
+  store::Store store_;
+  kube::Discovery discovery_;
+  interpret::Interpreter interpreter_;
+  apply::Member target_;
+  Engine engine_;
+  SiteRules site_;
+  Tenure tenure_;
+
+  unsigned joined_term_ = 0;
+  bool works_current_ = false;
+  bool store_lost_ = false;
+  bool directory_wanted_again_ = false;
+  kube::Bell store_trouble_;
+  std::optional<kube::Watch> works_;
+  std::optional<status::ClusterReporter> reporter_;
+  std::optional<status::ClusterLease> lease_;
+  std::optional<cluster::SecretReporter> secrets_;
+};
+
+}  // namespace agent

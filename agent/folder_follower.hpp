@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "kube/async.hpp"
+#include "policy/folder.hpp"
+
+namespace agent {
+
+struct FolderHandlers {
+  // Runs on another thread, and throws kube::Error if the files are no good. What it returns runs on the loop.
+  std::function<std::function<void()>(const policy::FolderRead&)> digest;
+  // The folder is missing, broken or without YAML. The last good result stays in force.
+  std::function<void(const std::string& cause)> failed;
+  // When it gives true, the folder is digested again although it has not changed.
+  std::function<bool()> wanted_again;
+};
+
+// Digests a folder whenever two reads a second apart agree on something new. Never returns.
+kube::Task<> follow_folder(std::filesystem::path folder, FolderHandlers handlers);
+
+}  // namespace agent

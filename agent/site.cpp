@@ -1,0 +1,119 @@
+#include "agent/site.hpp"
+
+#include "kube/log.hpp"
+#include "kube/text.hpp"
+#include "policy/render.hpp"
+#include "work/keys.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+constexpr std::string_view kStoredOverrides = "overrides";
+constexpr std::string_view kStoredClusterLabels = "clusterLabels";
+
+std::string packed_files(const policy::FolderRead& read) {
+  kube::Object files;
+  // As base64, since a file may be saved in an encoding that JSON cannot hold.
+  for (const auto& file : read.files) files[kube::to_base64(file.path)] = kube::to_base64(file.text);
+  return kube::to_json(std::move(files));
+}
+
+policy::FolderRead unpacked_files(const Json& files) {
+  policy::FolderRead read;
+  for (const auto& file : kube::fields(files)) {
+    read.files.push_back(
+        {kube::from_base64(file.key()).value_or(""), kube::from_base64(kube::text(file.value())).value_or("")});
+  }
+  return read;
+}
+
+bool is_there_but_unused(const std::filesystem::path& folder) {
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    const auto type = entry.path().extension();
+    const bool counts = type == ".yaml" || type == ".yml" || type == ".json" || entry.is_directory(unreadable);
+    if (counts && !entry.path().filename().string().starts_with('.')) return false;
+  }
+  return !unreadable;
+}
+
+}  // namespace
+
+Json own_cluster(const config::Settings& settings, const kube::Object& labels) {
+  const auto& own = settings.cluster;
+  Json cluster = kube::new_object(work::kClusterApiVersion, "Cluster", "", own.name);
+  if (!labels.empty()) kube::ensure(cluster, {"metadata", "labels"}) = labels;
+  if (!own.provider.empty()) kube::ensure(cluster, {"spec", "provider"}) = own.provider;
+  if (!own.region.empty()) kube::ensure(cluster, {"spec", "region"}) = own.region;
+  if (!own.zones.empty()) kube::ensure(cluster, {"spec", "zones"}) = kube::Array(own.zones.begin(), own.zones.end());
+  return cluster;
+}
+
+std::vector<Json> works_in(const policy::FolderRead& folder, const config::Settings& settings) {
+  policy::Rendering rendering = policy::render_for_agent(folder, own_cluster(settings));
+  for (const auto& warning : rendering.warnings) kube::log::warn("check the directory", {{"cause", warning}});
+  for (Json& work : rendering.works) {
+    const std::string id(kube::label(work, work::kPermanentId));
+    work::drop_server_fields(work);
+    kube::ensure(work, {"metadata", "uid"}) = id;
+  }
+  return std::move(rendering.works);
+}
+
+kube::Task<> SiteRules::follow(std::function<void()> changed) {
+  changed_ = std::move(changed);
+  return follow_folder(settings_.overrides,
+                       {.digest = [this](const policy::FolderRead& read) { return [this, read] { accept(read); }; },
+                        .failed = [this](const std::string& cause) { fall_back(cause); },
+                        .wanted_again = [this] { return std::exchange(wanted_again_, false); }});
+}
+
+void SiteRules::read_once() {
+  try {
+    if (!settings_.overrides.empty()) accept(policy::read_folder(settings_.overrides));
+  } catch (const kube::Error& error) {
+    kube::log::warn("the overrides cannot be used; their last good content stays in force", {{"cause", error.what()}});
+    fall_back(error.what());
+  }
+}
+
+void SiteRules::set_cluster_labels(const kube::Object& labels) {
+  std::string text = kube::to_json(labels);
+  if (settings_.overrides.empty() || text == store_.value(kStoredClusterLabels)) return;
+  store_.set_value(kStoredClusterLabels, std::move(text));
+  if (const Json stored = store_.json(kStoredOverrides); overrides_ && !stored.is_null())
+    accept(unpacked_files(stored));
+}
+
+Json SiteRules::cluster() const { return own_cluster(settings_, kube::fields(store_.json(kStoredClusterLabels))); }
+
+void SiteRules::accept(const policy::FolderRead& read) {
+  overrides_ = policy::SiteOverrides::from(read, cluster());
+  if (std::string text = packed_files(read); text != store_.value(kStoredOverrides)) {
+    store_.set_value(kStoredOverrides, std::move(text));
+    store_.commit();
+  }
+  if (changed_) changed_();
+}
+
+void SiteRules::fall_back(const std::string& cause) {
+  if (overrides_) return;
+  try {
+    if (const Json stored = store_.json(kStoredOverrides); !stored.is_null()) return accept(unpacked_files(stored));
+  } catch (const kube::Error& error) {
+    kube::log::warn("the stored overrides cannot be used", {{"cause", error.what()}});
+  }
+  if (is_there_but_unused(settings_.overrides)) overrides_.emplace();
+  if ((std::exchange(failure_, cause) != cause || overrides_) && changed_) changed_();
+}
+
+apply::Customize SiteRules::customization() const {
+  if (overrides_) return [rules = *overrides_](Json& manifest) { rules.apply(manifest); };
+  if (failure_.empty()) return nullptr;
+  // Applying without them would undo them in everything that runs.
+  return [cause = failure_](Json&) { kube::fail("the site's overrides cannot be read: {}", cause); };
+}
+
+}  // namespace agent

@@ -1,0 +1,150 @@
+#include "agent/sync/delivery.hpp"
+
+#include <algorithm>
+
+#include "agent/sync/placement.hpp"
+#include "agent/sync/retirement.hpp"
+
+namespace agent {
+namespace {
+
+using apply::Outcome;
+using kube::Json;
+using Placements = std::vector<Placement>;
+
+// A cut connection or a busy server is not the manifest's fault, and is reported only if it goes on.
+constexpr int kQuietRetries = 2;
+
+bool has_failed(const Placement& each) { return each.outcome == Outcome::failed || each.outcome == Outcome::conflict; }
+
+bool any_is(const Placements& placements, Outcome outcome) {
+  return std::ranges::count(placements, outcome, &Placement::outcome) > 0;
+}
+
+bool has_dropped_objects(const Record& record) {
+  return std::ranges::count(record.objects, false, &Tracked::listed) > 0;
+}
+
+void judge_success(Pass& pass, const Placements& placements) {
+  const Json& before = status::find_condition(pass.status(), status::kApplied);
+  const bool still_recreated =
+      kube::text(before, {"reason"}) == status::applied(true).reason && !any_is(placements, Outcome::updated);
+  pass.record->state = WorkState::applied;
+  const bool changed = pass.set_condition(status::applied(still_recreated || any_is(placements, Outcome::recreated)));
+  if ((changed || any_is(placements, Outcome::updated)) && pass.shop.events && pass.shop.events->wants_successes()) {
+    pass.raise_on_work(status::kExecution, "SyncSucceed",
+                       fmt::format("Sync work({}/{}) to cluster({}) successful.", pass.owner.space, pass.owner.name,
+                                   pass.shop.settings.cluster.name));
+  }
+}
+
+void judge_failure(Pass& pass, const Placements& placements) {
+  std::vector<std::string> problems;
+  bool recreating = true;
+  for (const auto& each : placements) {
+    if (!has_failed(each)) continue;
+    problems.push_back(each.manifest->describe() + ": " + each.problem);
+    recreating &= each.recreating;
+  }
+  pass.fail();
+  pass.record->state = WorkState::failed;
+  const auto condition = status::not_applied(problems, placements.size(), recreating);
+  const bool changed = pass.set_condition(condition);
+  // A cause that differs at each try, as with a port number in it, must not fill the log.
+  if (!pass.is_time_to_remind() && (!changed || pass.record->failures > 2 * kQuietRetries)) return;
+
+  const std::string& cluster = pass.shop.settings.cluster.name;
+  kube::log::warn("not applied", {{"work", pass.owner.name}, {"cause", condition.message}});
+  pass.raise_on_work(status::kExecution, "SyncFailed",
+                     fmt::format("Failed to sync work({}/{}) to cluster({}), err: {}", pass.owner.space,
+                                 pass.owner.name, cluster, condition.message));
+  for (const auto& each : placements) {
+    if (!has_failed(each) || !pass.shop.events) continue;
+    const auto& key = each.manifest->key;
+    pass.shop.events->raise({status::about_template(each.manifest->object),
+                             each.recreating ? status::kWorkStatus : status::kExecution, "SyncFailed",
+                             fmt::format("Failed to create or update resource({}/{}) in member cluster({}): {}",
+                                         key.space, key.name, cluster, each.problem)});
+  }
+}
+
+void write_conditions(Pass& pass, const Placements& placements) {
+  Record& record = *pass.record;
+  record.in_conflict = any_is(placements, Outcome::conflict);
+  if (!pass.shop.settings.controllers.execution) return;
+  const auto dispatching = status::dispatching(record.suspended);
+  if (pass.set_condition(dispatching) && pass.shop.events && pass.shop.events->wants_successes()) {
+    pass.raise_on_work(status::kExecution, "WorkDispatching", dispatching.message);
+  }
+  if (record.suspended) {
+    record.state = WorkState::suspended;
+    if (std::ranges::any_of(placements, &Placement::transient)) pass.fail();
+  } else if (std::ranges::any_of(placements, has_failed)) {
+    judge_failure(pass, placements);
+  } else if (!any_is(placements, Outcome::waiting)) {
+    judge_success(pass, placements);
+  }
+}
+
+void write_entries(Pass& pass, Placements& placements, const Placer& placer) {
+  if (!pass.shop.settings.controllers.work_status) return;
+  kube::Array entries;
+  for (auto& each : placements) {
+    if (!each.entry.is_null()) entries.push_back(std::move(each.entry));
+  }
+  // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
+  for (const auto& object : pass.record->objects) {
+    if (const Json& entry = placer.earlier_entry(object.key); !object.listed && !entry.is_null())
+      entries.push_back(entry);
+  }
+  if (entries.empty()) {
+    kube::erase(pass.status(), {"manifestStatuses"});
+  } else {
+    kube::ensure(pass.status(), {"manifestStatuses"}) = std::move(entries);
+  }
+}
+
+void note_what_was_judged(Record& record, const Placements& placements) {
+  for (const auto& each : placements) {
+    Tracked* object = each.judged ? record.find(pack(each.manifest->key)) : nullptr;
+    if (object == nullptr || !each.judged) continue;
+    object->judged = *each.judged;
+    object->settled = each.settled;
+    if (object->seen == 0) object->seen = object->judged;
+  }
+}
+
+}  // namespace
+
+kube::Task<> deliver(Pass& pass) {
+  Record& record = *pass.record;
+  const bool suspended = record.suspended || !pass.shop.settings.controllers.execution;
+  // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.
+  Placer placer(pass, suspended, !suspended && has_dropped_objects(record));
+  Placements placements;
+  for (auto& manifest : pass.manifests) {
+    Placement placement = co_await placer.place(manifest);
+    if (pass.superseded()) co_return;
+    if (has_failed(placement) && !pass.shop.member.client.link_up()) co_return pass.fail();
+    placements.push_back(std::move(placement));
+  }
+  if (record.failures < kQuietRetries && std::ranges::any_of(placements, &Placement::transient)) co_return pass.fail();
+  std::ranges::sort(placements, {}, [](const Placement& each) { return each.manifest->ordinal; });
+
+  const bool all_applied =
+      !suspended && std::ranges::none_of(placements, has_failed) && !any_is(placements, Outcome::waiting);
+  const bool deletion_was_pending = !status::find_condition(pass.status(), status::kDeleted).is_null();
+  if (has_dropped_objects(record) ? all_applied : deletion_was_pending || record.admitted) {
+    std::set<std::string> wanted;
+    for (const auto& each : placements) wanted.insert(each.uid);
+    co_await prune(pass, wanted);
+    if (pass.superseded()) co_return;
+  }
+
+  write_conditions(pass, placements);
+  write_entries(pass, placements, placer);
+  pass.store_status();
+  note_what_was_judged(record, placements);
+}
+
+}  // namespace agent

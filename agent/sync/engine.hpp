@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/sync/workshop.hpp"
+
+namespace agent {
+
+struct Pass;
+
+// Takes Works from a source, and keeps workers reconciling whichever of them need it.
+class Engine {
+ public:
+  // `hub` is null when a folder is the source.
+  Engine(const config::Settings& settings, store::Store& store, const apply::Member& member, kube::Client* hub);
+
+  // Starts the workers. They wait for a mode other than idle.
+  void start();
+  void set_mode(Mode mode);
+  // Lets the passes in hand end, within this time.
+  kube::Task<> drain(kube::Duration patience);
+
+  // From the source. Only the end of a list, or a deletion, says that a Work is gone.
+  void list_started();
+  void work_changed(kube::Change change, const kube::Json& work);
+  void list_finished();
+
+  // Interpreters have changed: each Work is weighed again, which costs requests only where it matters.
+  void rules_changed();
+  void set_customization(apply::Customize customize);
+  // The store has lost its content. The source must list again.
+  void forget_stored();
+
+  // Awaited before each pass while online, if it gives a task.
+  std::function<std::optional<kube::Task<bool>>()> before_pass;
+  [[nodiscard]] status::EventSink* events() { return shop_.events ? &*shop_.events : nullptr; }
+
+ private:
+  kube::Task<> work();
+  void schedule_next(const Pass& pass);
+  void queue_unfinished();
+  void withdraw_from_folder(const RecordPtr& record);
+  kube::Task<> keep_house();
+  void export_counts() const;
+
+  Workshop shop_;
+  int in_hand_ = 0;
+  bool draining_ = false;
+  kube::Signal pass_ended_;
+  kube::Bell untidy_;
+};
+
+}  // namespace agent

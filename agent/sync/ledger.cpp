@@ -1,0 +1,210 @@
+#include "agent/sync/ledger.hpp"
+
+#include <algorithm>
+
+#include "status/work_status.hpp"
+#include "work/keys.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+using store::Table;
+
+// The metadata that bears on what the agent does. The rest changes with every write of the status.
+Json essential_metadata(const Json& work) {
+  Json kept = kube::Object(8);
+  for (const std::string_view key : {"name", "namespace", "uid", "generation", "deletionTimestamp"}) {
+    if (const Json* value = kube::find(work, {"metadata", key})) kube::ensure(kept, {key}) = *value;
+  }
+  if (const auto id = kube::label(work, work::kPermanentId); !id.empty())
+    kube::ensure(kept, {"labels", work::kPermanentId}) = id;
+  if (kube::annotation(work, work::kConfirmDeletion) == "true")
+    kube::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
+  if (kube::has_finalizer(work, work::kFinalizer))
+    kube::ensure(kept, {"finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  return kept;
+}
+
+std::uint64_t hash_unless_null(const Json& value) { return value.is_null() ? 0 : kube::hash_json(value); }
+
+bool names_an_object(const kube::ObjectKey& key) {
+  const std::string all = key.group + key.kind + key.space + key.name;
+  return !key.kind.empty() && !key.name.empty() && all.find_first_of("/%") == std::string::npos &&
+         std::ranges::none_of(std::array{&key.group, &key.space, &key.name},
+                              [](const auto* part) { return *part == "." || *part == ".."; });
+}
+
+// A manifest of a cluster-scoped kind may name a namespace, which counts for nothing.
+bool is_same_object(const Tracked& tracked, const kube::ObjectKey& live) {
+  if (!tracked.key.ends_with(live.name)) return false;
+  kube::ObjectKey written = unpack(tracked.key);
+  if (live.space.empty()) written.space.clear();
+  return pack(written) == pack(live);
+}
+
+}  // namespace
+
+Ledger::Ledger(store::Store& store) : store_(store) {
+  store_.each(Table::records, [this](std::string_view name, std::string_view text) {
+    add(Record::from_stored(name, kube::parse_json(text)))->saved = kube::hash_text(text);
+  });
+}
+
+RecordPtr Ledger::add(Record record) {
+  auto added = std::make_shared<Record>(std::move(record));
+  records_.emplace(added->name, added);
+  for (const auto& object : added->objects) claims_.emplace(kube::hash_text(object.key), added.get());
+  return added;
+}
+
+RecordPtr Ledger::find(std::string_view name) const {
+  const auto found = records_.find(name);
+  return found == records_.end() ? nullptr : found->second;
+}
+
+bool Ledger::is_replaced_by(const Record& record, const Json& work) {
+  return record.uid != kube::hash_text(kube::uid_of(work));
+}
+
+Ledger::Intake Ledger::take(const Json& work, bool from_folder) {
+  RecordPtr record = find(kube::name_of(work));
+  if (!record) {
+    record = add({.name = std::string(kube::name_of(work)),
+                  .uid = kube::hash_text(kube::uid_of(work)),
+                  .from_folder = from_folder});
+  }
+  record->hub_version = kube::version_of(work);
+  const bool new_body = take_body(*record, work);
+  const bool new_status = !from_folder && take_status(*record, kube::at(work, {"status"}));
+  if (new_body || new_status) save(*record);
+  store_.commit_if_large();
+  return {record, new_body || new_status};
+}
+
+bool Ledger::take_body(Record& record, const Json& work) {
+  const Json metadata = essential_metadata(work);
+  const Json& spec = kube::at(work, {"spec"});
+  const auto body = kube::hash_json(metadata) + (3 * kube::hash_json(spec));
+  if (body == record.body) return false;
+  std::string text = fmt::format(R"({{"metadata":{},"spec":{}}})", kube::to_json(metadata), kube::to_json(spec));
+
+  record.body = body;
+  record.id = kube::hash_text(work::Owner::of(work).id);
+  record.suspended = kube::flag(spec, {"suspendDispatching"});
+  record.terminating = kube::is_terminating(work);
+  record.finalizer_settled |= record.from_folder || kube::has_finalizer(work, work::kFinalizer);
+  for (auto& object : record.objects) object.listed = false;
+  for (const auto& manifest : kube::items(spec, {"workload", "manifests"})) {
+    if (!apply::identity_problem(manifest).empty()) continue;
+    track(record, pack(kube::ObjectKey::of(manifest))).list_with(apply::Controls::of(manifest));
+  }
+  store_.put(Table::works, record.name, std::move(text));
+  return true;
+}
+
+bool Ledger::take_status(Record& record, const Json& on_hub) {
+  const auto hash = hash_unless_null(on_hub);
+  if (std::exchange(record.hub_status, hash) == hash || hash == record.status) return false;
+
+  // Somebody else wrote it: the hub's controllers, an operator, or the agent before this one.
+  Json merged = status(record);
+  if (merged.is_null()) {
+    merged = on_hub;
+  } else {
+    status::take_foreign_conditions(merged, on_hub);
+  }
+  set_status(record, merged);
+  record.finalizer_settled |= kube::text(status::find_condition(on_hub, status::kApplied), {"status"}) == "True";
+  for (const auto& entry : kube::items(on_hub, {"manifestStatuses"})) {
+    if (const auto key = status::key_of_entry(entry); names_an_object(key)) track(record, pack(key));
+  }
+  return true;
+}
+
+void Ledger::drop(Record& record) {
+  const RecordPtr alive_until_done = find(record.name);
+  while (!record.objects.empty()) untrack(record, std::string(record.objects.back().key));
+  for (const Table table : {Table::records, Table::works, Table::statuses}) store_.erase(table, record.name);
+  record.gone = true;
+  records_.erase(record.name);
+}
+
+Json Ledger::body(const Record& record) {
+  if (store_.uncommitted(Table::works, record.name)) store_.commit();
+  const auto text = store_.get(Table::works, record.name);
+  return text ? kube::parse_json(*text) : Json();
+}
+
+Json Ledger::status(const Record& record) {
+  const auto text = record.status != 0 ? store_.get(Table::statuses, record.name) : std::nullopt;
+  return text ? kube::parse_json_clipped(*text) : Json();
+}
+
+void Ledger::set_status(Record& record, const Json& status) {
+  const auto hash = hash_unless_null(status);
+  if (hash == record.status) return;
+  store_.put(Table::statuses, record.name, kube::to_json(status));
+  record.status = hash;
+}
+
+void Ledger::save(Record& record) {
+  if (record.gone) return;
+  std::string text = kube::to_json(record.to_stored());
+  const auto hash = kube::hash_text(text);
+  if (std::exchange(record.saved, hash) != hash) store_.put(Table::records, record.name, std::move(text));
+}
+
+void Ledger::forget_stored() {
+  for (const auto& [name, record] : records_) record->body = record->status = record->hub_status = record->saved = 0;
+}
+
+Tracked& Ledger::track(Record& record, const std::string& key) {
+  if (Tracked* known = record.find(key)) return *known;
+  claims_.emplace(kube::hash_text(key), &record);
+  return record.objects.emplace_back(Tracked{.key = key});
+}
+
+void Ledger::untrack(Record& record, const std::string& key) {
+  const auto [first, last] = claims_.equal_range(kube::hash_text(key));
+  const auto claim = std::find_if(first, last, [&](const auto& each) { return each.second == &record; });
+  if (claim != last) claims_.erase(claim);
+  std::erase_if(record.objects, [&](const Tracked& each) { return each.key == key; });
+}
+
+std::vector<RecordPtr> Ledger::claimants(std::string_view key) const {
+  std::vector<RecordPtr> found;
+  for (auto [claim, last] = claims_.equal_range(kube::hash_text(key)); claim != last; ++claim) {
+    if (claim->second->find(key) != nullptr) found.push_back(find(claim->second->name));
+  }
+  return found;
+}
+
+std::optional<apply::Holder> Ledger::holder_of(const Json& live, const Record& asker) const {
+  const auto key = kube::ObjectKey::of(live);
+  const auto id = kube::hash_text(kube::label(live, work::kPermanentId));
+  // Copies of one Work share its id. Between those, the name on the object decides.
+  auto candidates = id == asker.id ? std::vector<RecordPtr>() : claimants(pack(key));
+  if (auto named = find(kube::annotation(live, work::kWorkName))) candidates.insert(candidates.begin(), named);
+
+  for (const auto& record : candidates) {
+    if (record.get() == &asker || record->id != id || record->terminating) continue;
+    for (const auto& object : record->objects) {
+      // A suspended Work's new revision is not in force, so it has not let go of what that revision dropped.
+      if ((object.listed || record->suspended) && !object.read_only && is_same_object(object, key)) {
+        return apply::Holder{.work = record->name, .overwrite = object.overwrite};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+bool Ledger::another_work_waits(const Json& live, const Record& leaver) const {
+  const std::string key = pack(kube::ObjectKey::of(live));
+  return std::ranges::any_of(claimants(key), [&](const RecordPtr& record) {
+    const Tracked& object = *record->find(key);
+    return record.get() != &leaver && !record->suspended && !record->terminating && object.listed && !object.read_only;
+  });
+}
+
+}  // namespace agent

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "agent/sync/record.hpp"
+#include "store/store.hpp"
+
+namespace agent {
+
+// Which Works there are and which objects each one claims, kept in step with the store.
+class Ledger {
+ public:
+  explicit Ledger(store::Store& store);
+
+  [[nodiscard]] const std::unordered_map<std::string_view, RecordPtr>& records() const { return records_; }
+  [[nodiscard]] RecordPtr find(std::string_view name) const;
+
+  struct Intake {
+    RecordPtr record;
+    // There is something to apply or to report.
+    bool changed = false;
+  };
+  // Stores a Work as its source has it. One of the same name with another UID must be dropped first.
+  Intake take(const kube::Json& work, bool from_folder);
+  [[nodiscard]] static bool is_replaced_by(const Record& record, const kube::Json& work);
+  void drop(Record& record);
+
+  // Both are null if the store has lost them. The Work is committed before it is handed out.
+  kube::Json body(const Record& record);
+  kube::Json status(const Record& record);
+  void set_status(Record& record, const kube::Json& status);
+  void save(Record& record);
+  // After the store has lost its content: every Work must be taken again.
+  void forget_stored();
+
+  Tracked& track(Record& record, const std::string& key);
+  void untrack(Record& record, const std::string& key);
+  // The Works that track this object.
+  [[nodiscard]] std::vector<RecordPtr> claimants(std::string_view key) const;
+
+  [[nodiscard]] std::optional<apply::Holder> holder_of(const kube::Json& live, const Record& asker) const;
+  [[nodiscard]] bool another_work_waits(const kube::Json& live, const Record& leaver) const;
+
+ private:
+  RecordPtr add(Record record);
+  bool take_body(Record& record, const kube::Json& work);
+  bool take_status(Record& record, const kube::Json& on_hub);
+
+  store::Store& store_;
+  // A key is a view of its record's name.
+  std::unordered_map<std::string_view, RecordPtr> records_;
+  std::unordered_multimap<std::uint64_t, Record*> claims_;
+};
+
+}  // namespace agent

@@ -1,0 +1,130 @@
+#include "agent/sync/member_watches.hpp"
+
+#include <algorithm>
+
+#include "work/keys.hpp"
+
+namespace agent {
+namespace {
+
+constexpr std::size_t kMostObjectsAtHand = 16;
+
+// In a field selector these three mean something.
+std::string selector_value(std::string_view text) {
+  std::string escaped;
+  for (const char each : text) {
+    if (each == '\\' || each == ',' || each == '=') escaped += '\\';
+    escaped += each;
+  }
+  return escaped;
+}
+
+}  // namespace
+
+struct MemberWatches::Followed {
+  // With a name only if it follows that one object.
+  kube::ObjectKey scope;
+  // Hashes of the keys in the list under way.
+  std::vector<std::uint64_t> listed;
+  bool unserved = false;
+  std::optional<kube::Watch> watch;
+};
+
+std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, const kube::ObjectKey& key, bool by_name) {
+  auto& place = followed_[by_name ? resource.path(key.space, key.name) : resource.path()];
+  if (auto running = place.lock()) return running;
+
+  auto made = std::make_shared<Followed>();
+  place = made;
+  Followed* followed = made.get();
+  followed->scope = by_name ? key : kube::ObjectKey{.group = key.group, .kind = key.kind};
+  kube::Selection selection{.path = resource.path(followed->scope.space)};
+  if (by_name) {
+    selection.fields = "metadata.name=" + selector_value(key.name);
+  } else {
+    selection.labels = fmt::format("{}=true", work::kManaged);
+  }
+  kube::WatchHandlers handlers{
+      .list_started = [followed] { followed->listed.clear(); },
+      .changed = [this, followed](kube::Change change,
+                                  const kube::Json& object) { observe(*followed, change, object); },
+      .list_finished =
+          [this, followed] {
+            followed->unserved = false;
+            note_absences(*followed);
+          },
+      .failed =
+          [this, followed](const kube::Reply& reply) {
+            // The kind's definition is gone, and so are its objects.
+            if (reply.not_found() && !std::exchange(followed->unserved, true)) note_absences(*followed);
+          }};
+  followed->watch.emplace(member_, std::move(selection), std::move(handlers));
+  return made;
+}
+
+void MemberWatches::observe(Followed& followed, kube::Change change, const kube::Json& object) {
+  const std::string key = pack({.group = followed.scope.group,
+                                .kind = followed.scope.kind,
+                                .space = std::string(kube::namespace_of(object)),
+                                .name = std::string(kube::name_of(object))});
+  if (change == kube::Change::listed) followed.listed.push_back(kube::hash_text(key));
+  if (change == kube::Change::deleted) orphans_.remove(key);
+
+  const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
+  const auto claimants = ledger_.claimants(key);
+  const bool has_owner =
+      std::ranges::any_of(claimants, [&](const RecordPtr& each) { return !each->find(key)->refused; });
+  for (const auto& record : claimants) {
+    Tracked& tracked = *record->find(key);
+    // A refused Work must not race the holder to re-create the object. It is queued when the holder lets go.
+    if (tracked.refused && has_owner && !record->busy) continue;
+    const bool newer =
+        change == kube::Change::updated && kube::version_number(kube::version_of(object)) > tracked.judged;
+    const bool queued =
+        note(record, tracked, version, change == kube::Change::listed ? Urgency::overdue : Urgency::fresh);
+    if (queued && newer && (just_seen_.size() < kMostObjectsAtHand || just_seen_.contains(key)))
+      just_seen_[key] = object;
+  }
+}
+
+void MemberWatches::note_absences(Followed& followed) {
+  std::vector<std::uint64_t> listed = std::exchange(followed.listed, {});
+  std::ranges::sort(listed);
+  const bool by_name = !followed.scope.name.empty();
+  const std::string wanted =
+      by_name ? pack(followed.scope) : fmt::format("{}/{}/", followed.scope.group, followed.scope.kind);
+  for (const auto& [name, record] : ledger_.records()) {
+    for (auto& object : record->objects) {
+      if (object.read_only != by_name || (by_name ? object.key != wanted : !object.key.starts_with(wanted))) continue;
+      const bool ever_looked_at = object.judged != 0 || record->busy;
+      if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, kube::hash_text(object.key))) {
+        note(record, object, kAbsent, Urgency::overdue);
+      }
+    }
+  }
+}
+
+bool MemberWatches::note(const RecordPtr& record, Tracked& object, Version version, Urgency urgency) {
+  object.seen = version;
+  if (record->busy) {
+    // Most often it is the echo of the write in hand, which the end of the pass can tell.
+    record->stirred = true;
+    return false;
+  }
+  if (version == object.judged) return false;
+  queue_.add(record, urgency);
+  return true;
+}
+
+kube::Json MemberWatches::take_seen(const Tracked& object, std::string_view api_version) {
+  auto entry = just_seen_.extract(object.key);
+  if (entry.empty() || version_token(entry.mapped()) != object.seen || object.seen <= object.judged) return nullptr;
+  return kube::api_version_of(entry.mapped()) == api_version ? std::move(entry.mapped()) : nullptr;
+}
+
+void MemberWatches::tidy() {
+  just_seen_.clear();
+  std::erase_if(followed_, [](const auto& entry) { return entry.second.expired(); });
+}
+
+}  // namespace agent

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "agent/sync/ledger.hpp"
+#include "agent/sync/orphans.hpp"
+#include "agent/sync/queue.hpp"
+#include "kube/watch.hpp"
+
+namespace agent {
+
+// Watches the member's managed objects, one watch for each kind in use, and queues the Works whose objects change.
+class MemberWatches {
+ public:
+  MemberWatches(kube::Client& member, Ledger& ledger, Queue& queue, Orphans& orphans)
+      : member_(member), ledger_(ledger), queue_(queue), orphans_(orphans) {}
+
+  // The watch lasts as long as any copy of the result. `by_name` is for an object that carries no label of ours.
+  std::shared_ptr<void> follow(const kube::Resource& resource, const kube::ObjectKey& key, bool by_name);
+
+  // The object as its watch just showed it, which saves reading it. Null if that is no longer at hand.
+  kube::Json take_seen(const Tracked& object, std::string_view api_version);
+  void tidy();
+
+ private:
+  struct Followed;
+  void observe(Followed& followed, kube::Change change, const kube::Json& object);
+  void note_absences(Followed& followed);
+  // Says whether the Work was queued for it.
+  bool note(const RecordPtr& record, Tracked& object, Version version, Urgency urgency);
+
+  kube::Client& member_;
+  Ledger& ledger_;
+  Queue& queue_;
+  Orphans& orphans_;
+  std::map<std::string, std::weak_ptr<Followed>> followed_;
+  std::map<std::string, kube::Json> just_seen_;
+};
+
+}  // namespace agent

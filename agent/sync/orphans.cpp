@@ -1,0 +1,57 @@
+#include "agent/sync/orphans.hpp"
+
+#include "kube/log.hpp"
+
+namespace agent {
+
+using store::Table;
+
+Orphans::Orphans(store::Store& store, const apply::Member& member) : store_(store), member_(member) {
+  store_.each(Table::orphans, [this](std::string_view key, std::string_view) { known_.insert(kube::hash_text(key)); });
+}
+
+void Orphans::add(const std::string& key, const work::Owner& last_owner) {
+  known_.insert(kube::hash_text(key));
+  store_.put(
+      Table::orphans, key,
+      kube::to_json(kube::Object{{"work", last_owner.name}, {"id", last_owner.id}, {"since", kube::timestamp()}}));
+  unchecked_.push_back(key);
+  added_.ring();
+}
+
+void Orphans::remove(const std::string& key) {
+  if (known_.erase(kube::hash_text(key)) > 0) store_.erase(Table::orphans, key);
+}
+
+kube::Task<> Orphans::run() {
+  for (bool only_the_new = false;; only_the_new = co_await added_.wait_for(std::chrono::minutes(10))) {
+    co_await kube::sleep(std::chrono::seconds(1));
+    std::vector<std::string> keys = std::exchange(unchecked_, {});
+    if (!only_the_new && !known_.empty()) {
+      keys.clear();
+      store_.each(Table::orphans, [&](std::string_view key, std::string_view) { keys.emplace_back(key); });
+    }
+    for (auto& key : keys) {
+      while (!member_.client.link_up()) co_await member_.client.pause(std::chrono::minutes(1));
+      co_await check(std::move(key));
+    }
+  }
+}
+
+kube::Task<> Orphans::check(std::string key) {
+  const auto stored = store_.get(Table::orphans, key);
+  if (!stored) co_return;
+  kube::ObjectKey object = unpack(key);
+  if (object.space.empty()) object.space = "default";
+  try {
+    const auto resource = co_await member_.discovery.resolve_in_group(object.group, object.kind);
+    kube::Json live;
+    if (resource) live = co_await member_.read(*resource, object);
+    const work::Owner last_owner{.id = std::string(kube::text(kube::parse_json(*stored), {"id"}))};
+    if (!apply::carries_id(live, last_owner) && store_.get(Table::orphans, key) == stored) remove(key);
+  } catch (const kube::Error& error) {
+    kube::log::debug("cannot check an orphan", {{"object", object.describe()}, {"cause", error.what()}});
+  }
+}
+
+}  // namespace agent

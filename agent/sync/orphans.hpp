@@ -1,0 +1,36 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "agent/sync/record.hpp"
+#include "store/store.hpp"
+
+namespace agent {
+
+// Objects whose Work vanished without being deleted. They are left as they are, and listed until they go or are
+// adopted.
+class Orphans {
+ public:
+  Orphans(store::Store& store, const apply::Member& member);
+
+  void add(const std::string& key, const work::Owner& last_owner);
+  void remove(const std::string& key);
+  [[nodiscard]] bool has(std::string_view key) const { return known_.contains(kube::hash_text(key)); }
+  [[nodiscard]] std::size_t count() const { return known_.size(); }
+  void forget_stored() { known_.clear(); }
+
+  // Drops those that no longer exist or no longer carry the id, soon after they are added and then now and again.
+  // Never returns.
+  kube::Task<> run();
+
+ private:
+  kube::Task<> check(std::string key);
+
+  store::Store& store_;
+  const apply::Member& member_;
+  std::unordered_set<std::uint64_t> known_;
+  std::vector<std::string> unchecked_;
+  kube::Bell added_;
+};
+
+}  // namespace agent

@@ -1,0 +1,209 @@
+#include "agent/sync/placement.hpp"
+
+#include <algorithm>
+
+#include "apply/secrets.hpp"
+
+namespace agent {
+namespace {
+
+using apply::Outcome;
+using kube::Json;
+using kube::Task;
+
+constexpr kube::Duration kPollUnwatchable = std::chrono::seconds(30);
+constexpr kube::Duration kPollNewKind{100};
+constexpr int kPollsForANewKind = 30;
+
+bool is_one_of(Outcome outcome, std::initializer_list<Outcome> some) { return std::ranges::count(some, outcome) > 0; }
+
+}  // namespace
+
+Placer::Placer(Pass& pass, bool suspended, bool look_at_all)
+    : pass_(pass),
+      shop_(pass.shop),
+      record_(*pass.record),
+      suspended_(suspended),
+      look_at_all_(look_at_all),
+      applied_before_(!status::find_condition(pass.status(), status::kApplied).is_null()) {
+  for (const auto& entry : kube::items(pass.status(), {"manifestStatuses"}))
+    earlier_.emplace(pack(status::key_of_entry(entry)), entry);
+}
+
+const Json& Placer::earlier_entry(const std::string& key) const {
+  static const Json none;
+  const auto found = earlier_.find(key);
+  return found == earlier_.end() ? none : found->second;
+}
+
+Task<Placement> Placer::place(apply::Manifest& manifest) {
+  Placement placement{.manifest = &manifest};
+  const auto blank_entry = [&] {
+    return status::manifest_status(manifest.ordinal, kube::api_version_of(manifest.object), manifest.key);
+  };
+  try {
+    if (!manifest.problem.empty()) throw kube::Error(manifest.problem);
+    // Such as the Works that only carry a report to the hub: nothing of theirs is in the member.
+    if (suspended_ && !applied_before_ && shop_.settings.controllers.execution) co_return placement;
+    const kube::Resource resource = co_await resolve(manifest);
+    if (pass_.superseded()) co_return placement;
+    const std::string key = admit(manifest, resource);
+    placement.entry = blank_entry();
+    const bool has_entry = !earlier_entry(key).is_null() || !shop_.settings.controllers.work_status;
+    if (look_at_all_ || !has_entry || !resource.watchable ||
+        record_.find(key)->needs_look(apply::intent_of(manifest, shop_.member.interpreter))) {
+      co_await look(placement, resource, key);
+    } else {
+      status::carry_over(placement.entry, earlier_entry(key));
+    }
+  } catch (const kube::Error& error) {
+    placement.outcome = Outcome::failed;
+    placement.problem = error.what();
+    placement.entry = blank_entry();
+    // Its entry now says nothing, so the object must be read again once the manifest is mended.
+    if (Tracked* object = record_.find(pack(manifest.key))) object->settled = false;
+  }
+  co_return placement;
+}
+
+Task<kube::Resource> Placer::resolve(const apply::Manifest& manifest) {
+  const std::string api_version(kube::api_version_of(manifest.object));
+  auto resource = co_await shop_.member.discovery.resolve(api_version, manifest.key.kind);
+  // A CRD takes a moment to be served, and one in the same Work should not make that Work fail.
+  for (int polls = 0; !resource && new_groups_.contains(manifest.key.group) && polls < kPollsForANewKind; ++polls) {
+    co_await kube::sleep(kPollNewKind);
+    shop_.member.discovery.forget(manifest.key.group);
+    resource = co_await shop_.member.discovery.resolve(api_version, manifest.key.kind);
+  }
+  if (!resource) {
+    new_groups_.erase(manifest.key.group);
+    if (!suspended_) shop_.prerequisites.await_group(manifest.key.group, pass_.record);
+    kube::fail("the member does not serve the kind {} in {}; check the spelling, or install its CRD", manifest.key.kind,
+               api_version);
+  }
+  if (!resource->readable) kube::fail("objects of this kind cannot be read back, so they cannot be managed");
+  co_return std::move(*resource);
+}
+
+// Indexes and watches the object under the key that its kind's scope gives it.
+std::string Placer::admit(apply::Manifest& manifest, const kube::Resource& resource) {
+  const std::string as_written = pack(manifest.key);
+  manifest.fit_scope(resource);
+  std::string key = pack(manifest.key);
+  if (key != as_written) shop_.ledger.untrack(record_, as_written);
+  if (!placed_.insert(key).second) kube::fail("the Work lists this object twice");
+
+  Tracked& object = shop_.ledger.track(record_, key);
+  object.list_with(manifest.controls);
+  if (!shop_.settings.controllers.work_status) return key;
+  if (resource.watchable) {
+    object.watch = shop_.watches.follow(resource, manifest.key, object.read_only);
+  } else {
+    pass_.come_back_in(kPollUnwatchable);
+  }
+  return key;
+}
+
+Task<> Placer::look(Placement& placement, const kube::Resource& resource, const std::string& key) {
+  const apply::Manifest& manifest = *placement.manifest;
+  Tracked* object = record_.find(key);
+  const kube::Duration rest = shop_.repair_pace.wait_for(kube::hash_text(key), kube::Clock::now());
+  apply::Situation situation{.owner = pass_.owner,
+                             .holder_of = [this](const Json& live) { return shop_.ledger.holder_of(live, record_); },
+                             .memory = object->memory,
+                             .online = shop_.mode == Mode::online,
+                             .suspended = suspended_,
+                             .may_repair = rest.count() == 0,
+                             .expect_absent = !applied_before_ && object->judged == 0 && record_.failures == 0 &&
+                                              shop_.ledger.claimants(key).size() == 1 && !shop_.orphans.has(key),
+                             .seen = shop_.watches.take_seen(*object, resource.api_version)};
+  // Whatever the watch shows from here on is kept for comparison with what this look finds.
+  object->seen = 0;
+  object->settled = false;
+  pass_.asked_member = true;
+
+  const apply::Result result = co_await apply::converge(shop_.member, resource, manifest, std::move(situation));
+  object = record_.find(key);
+  if (object == nullptr) co_return;
+  placement.recreating =
+      result.live.is_null() && result.memory.intent == apply::intent_of(manifest, shop_.member.interpreter);
+  object->memory = result.memory;
+  if (result.outcome != Outcome::failed) object->refused = result.outcome == Outcome::conflict;
+  note_outcome(manifest, result, key);
+
+  placement.outcome = result.outcome;
+  placement.problem = result.problem;
+  placement.transient = result.transient;
+  placement.judged = version_token(result.live);
+  placement.uid = kube::uid_of(result.live);
+  placement.settled = !is_one_of(
+      result.outcome, {Outcome::observed, Outcome::postponed, Outcome::waiting, Outcome::conflict, Outcome::failed});
+  if (result.outcome == Outcome::postponed) pass_.come_back_in(rest);
+  if (result.ours || result.outcome == Outcome::waiting) status::carry_over(placement.entry, earlier_entry(key));
+  if (result.ours && shop_.settings.controllers.work_status) co_await reflect(placement, result.live);
+}
+
+void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& result, const std::string& key) {
+  const Outcome outcome = result.outcome;
+  if (result.ours && result.outcome != Outcome::observed) shop_.orphans.remove(key);
+  if (outcome == Outcome::failed) pass_.retry_after = std::max(pass_.retry_after, result.retry_after);
+  if (!result.missing_namespace.empty()) shop_.prerequisites.await_namespace(result.missing_namespace, pass_.record);
+  if (outcome == Outcome::waiting) {
+    pass_.waits_for_source = true;
+    kube::log::debug("left alone until the source of Works is back",
+                     {{"work", record_.name}, {"object", manifest.describe()}, {"cause", result.problem}});
+  }
+
+  const bool repaired = is_one_of(outcome, {Outcome::repaired, Outcome::recreated});
+  if (!repaired && !is_one_of(outcome, {Outcome::created, Outcome::updated, Outcome::adopted})) return;
+  if (repaired) {
+    shop_.note_repair(record_, manifest, result);
+  } else {
+    kube::log::info(apply::name_of(outcome), {{"work", record_.name}, {"object", manifest.describe()}});
+  }
+  if (manifest.key.kind == "CustomResourceDefinition") {
+    const auto group = kube::text(manifest.object, {"spec", "group"});
+    new_groups_.emplace(group);
+    shop_.member.discovery.forget(group);
+  }
+  if (shop_.events && shop_.events->wants_successes()) {
+    shop_.events->raise({status::about_template(manifest.object),
+                         outcome == Outcome::recreated ? status::kWorkStatus : status::kExecution, "SyncSucceed",
+                         fmt::format("Successfully applied resource({}/{}) to cluster {}", manifest.key.space,
+                                     manifest.key.name, shop_.settings.cluster.name)});
+  }
+}
+
+Task<> Placer::reflect(Placement& placement, const Json& live) {
+  interpret::Reflection reflection = co_await shop_.member.interpreter.reflect(live);
+  const auto& key = placement.manifest->key;
+  const auto object = [&] { return fmt::format("{}/{}/{}", key.kind, key.space, key.name); };
+  const auto complain = [&](std::string_view reason, std::string_view doing, const std::string& cause) {
+    if (cause.empty()) return;
+    placement.settled = false;
+    pass_.fail();
+    if (!pass_.is_time_to_remind()) return;
+    const std::string message =
+        fmt::format("{} object({}) failed, err: {}.", doing, object(), apply::redacted(cause, live));
+    kube::log::warn("a rule for its kind failed", {{"work", record_.name}, {"cause", message}});
+    pass_.raise_on_work(status::kWorkStatus, reason, message);
+  };
+  complain("ReflectStatusFailed", "Reflect status for", reflection.status_error);
+  complain("InterpretHealthFailed", "Interpret health of", reflection.health_error);
+
+  const Json before = shop_.events && shop_.events->wants_successes() ? placement.entry : Json();
+  status::reflect_into(placement.entry, std::move(reflection));
+  if (before.is_null()) co_return;
+  if (kube::at(before, {"status"}) != kube::at(placement.entry, {"status"})) {
+    pass_.raise_on_work(status::kWorkStatus, "ReflectStatusSucceed",
+                        fmt::format("Reflect status for object({}) succeed.", object()));
+  }
+  if (const auto health = kube::text(placement.entry, {"health"});
+      health != "Unknown" && health != kube::text(before, {"health"})) {
+    pass_.raise_on_work(
+        status::kWorkStatus, "InterpretHealthSucceed",
+        fmt::format("Interpret health of object({}) as {}.", object(), health == "Healthy" ? "healthy" : "unhealthy"));
+  }
+}
+
+}  // namespace agent

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <set>
+
+#include "agent/sync/pass.hpp"
+
+namespace agent {
+
+// How one manifest fared in a pass.
+struct Placement {
+  const apply::Manifest* manifest = nullptr;
+  apply::Outcome outcome = apply::Outcome::unchanged;
+  std::string problem;
+  bool transient = false;
+  // It failed while putting back a deleted object.
+  bool recreating = false;
+  // Its entry in manifestStatuses.
+  kube::Json entry;
+
+  // Set if the member was asked. These count only once the entry is in the stored status.
+  std::optional<Version> judged;
+  bool settled = false;
+  std::string uid;
+};
+
+// Applies one manifest after another, asking the member only about those that may need it.
+class Placer {
+ public:
+  // `look_at_all`: also at objects that are known to be right.
+  Placer(Pass& pass, bool suspended, bool look_at_all);
+
+  kube::Task<Placement> place(apply::Manifest& manifest);
+  // The entry for this object in the status as it was when the pass began, or null.
+  [[nodiscard]] const kube::Json& earlier_entry(const std::string& key) const;
+
+ private:
+  kube::Task<kube::Resource> resolve(const apply::Manifest& manifest);
+  std::string admit(apply::Manifest& manifest, const kube::Resource& resource);
+  kube::Task<> look(Placement& placement, const kube::Resource& resource, const std::string& key);
+  void note_outcome(const apply::Manifest& manifest, const apply::Result& result, const std::string& key);
+  kube::Task<> reflect(Placement& placement, const kube::Json& live);
+
+  Pass& pass_;
+  Workshop& shop_;
+  Record& record_;
+  bool suspended_;
+  bool look_at_all_;
+  bool applied_before_;
+  std::map<std::string, kube::Json> earlier_;
+  std::set<std::string> placed_;
+  // The groups of the CRDs that this pass has written.
+  std::set<std::string, std::less<>> new_groups_;
+};
+
+}  // namespace agent

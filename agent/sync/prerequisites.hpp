@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+
+#include "agent/sync/queue.hpp"
+#include "kube/watch.hpp"
+
+namespace agent {
+
+// Wakes the Works that failed for want of a Namespace or a CRD as soon as it arrives, whoever creates it. Those two
+// kinds are watched only while some Work waits.
+class Prerequisites {
+ public:
+  Prerequisites(const apply::Member& member, Queue& queue) : member_(member), queue_(queue) {}
+
+  void await_namespace(const std::string& name, const RecordPtr& record);
+  void await_group(const std::string& group, const RecordPtr& record);
+  // Forgets the Works that have stopped waiting.
+  void tidy();
+
+ private:
+  struct Room {
+    std::map<std::string, std::map<std::string, std::weak_ptr<Record>>, std::less<>> waiting;
+    std::optional<kube::Watch> watch;
+  };
+  void enter(Room& room, const std::string& awaited, const RecordPtr& record);
+  void arrived(Room& room, std::string_view name);
+
+  const apply::Member& member_;
+  Queue& queue_;
+  Room namespaces_;
+  Room groups_;
+};
+
+}  // namespace agent

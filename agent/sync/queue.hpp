@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+
+#include "agent/sync/record.hpp"
+
+namespace agent {
+
+// The Works that need a pass. Each is in it at most once, and is never in two hands.
+class Queue {
+ public:
+  // Keeps the higher urgency if it is already queued. One that is in hand comes back after done().
+  void add(const RecordPtr& record, Urgency urgency);
+  // Keeps the earlier time. A pass that starts sooner cancels it.
+  void add_after(const RecordPtr& record, kube::Duration delay);
+
+  // The most urgent, or null.
+  RecordPtr take();
+  void done(const RecordPtr& record);
+
+  // Until something is added, or wake().
+  kube::Task<> wait() { return added_.wait(); }
+  void wake() { added_.notify_all(); }
+  // Adds delayed Works as they fall due. Never returns.
+  kube::Task<> run_timer();
+
+ private:
+  void push(const RecordPtr& record);
+
+  std::array<std::deque<RecordPtr>, 4> lanes_;
+  std::multimap<kube::Clock::time_point, std::weak_ptr<Record>> delayed_;
+  kube::Signal added_;
+  kube::Signal sooner_;
+};
+
+}  // namespace agent

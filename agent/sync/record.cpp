@@ -1,0 +1,107 @@
+#include "agent/sync/record.hpp"
+
+#include <algorithm>
+
+namespace agent {
+namespace {
+
+// One list of fields serves both directions, so that they cannot disagree.
+template <class T, class Visit>
+void each_stored_field_of_object(T& object, Visit visit) {
+  visit("intent", object.memory.intent);
+  visit("fingerprint", object.memory.fingerprint);
+  visit("judged", object.judged);
+  visit("listed", object.listed);
+  visit("overwrite", object.overwrite);
+  visit("keep", object.keep);
+  visit("readOnly", object.read_only);
+  visit("refused", object.refused);
+  visit("settled", object.settled);
+}
+
+template <class T, class Visit>
+void each_stored_field_of_work(T& record, Visit visit) {
+  visit("uid", record.uid);
+  visit("id", record.id);
+  visit("body", record.body);
+  visit("status", record.status);
+  visit("fromFolder", record.from_folder);
+  visit("suspended", record.suspended);
+  visit("terminating", record.terminating);
+  visit("finalizerSettled", record.finalizer_settled);
+  visit("admitted", record.admitted);
+}
+
+auto writing_to(kube::Object& out) {
+  return [&out](std::string_view name, auto value) {
+    if (value != decltype(value){}) out[name] = value;
+  };
+}
+
+auto reading_from(const kube::Json& in) {
+  return [&in]<class Field>(std::string_view name, Field& value) {
+    value = static_cast<Field>(kube::flag(in, {name}) ? 1 : kube::integer(in, {name}));
+  };
+}
+
+}  // namespace
+
+Version version_token(const kube::Json& live) {
+  if (live.is_null()) return kAbsent;
+  const Version number = kube::version_number(kube::version_of(live));
+  return number != 0 ? number : kube::hash_text(kube::version_of(live));
+}
+
+std::string pack(const kube::ObjectKey& key) {
+  const std::string_view space = key.space == "default" ? std::string_view() : key.space;
+  std::string packed;
+  packed.reserve(key.group.size() + key.kind.size() + space.size() + key.name.size() + 3);
+  packed.append(key.group).append("/").append(key.kind).append("/").append(space).append("/").append(key.name);
+  return packed;
+}
+
+kube::ObjectKey unpack(std::string_view packed) {
+  kube::ObjectKey key;
+  for (std::string* part : {&key.group, &key.kind, &key.space}) {
+    const auto end = packed.find('/');
+    *part = packed.substr(0, end);
+    packed.remove_prefix(end + 1);
+  }
+  key.name = packed;
+  return key;
+}
+
+void Tracked::list_with(const apply::Controls& controls) {
+  listed = true;
+  overwrite = controls.overwrite;
+  keep = controls.keep;
+  read_only = controls.strategy == apply::Strategy::read_only;
+}
+
+Tracked* Record::find(std::string_view key) {
+  const auto found = std::ranges::find(objects, key, &Tracked::key);
+  return found == objects.end() ? nullptr : &*found;
+}
+
+kube::Json Record::to_stored() const {
+  kube::Object stored(10);
+  each_stored_field_of_work(*this, writing_to(stored));
+  kube::Object& by_key = stored["objects"].emplace_object();
+  for (const auto& object : objects)
+    each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
+  return stored;
+}
+
+Record Record::from_stored(std::string_view name, const kube::Json& stored) {
+  Record record{.name = std::string(name)};
+  each_stored_field_of_work(record, reading_from(stored));
+  for (const auto& field : kube::fields(stored, {"objects"})) {
+    Tracked& object = record.objects.emplace_back(Tracked{.key = field.key()});
+    each_stored_field_of_object(object, reading_from(field.value()));
+    // Until the watch's first list says otherwise.
+    object.seen = object.judged;
+  }
+  return record;
+}
+
+}  // namespace agent

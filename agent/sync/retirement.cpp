@@ -1,0 +1,139 @@
+#include "agent/sync/retirement.hpp"
+
+#include <algorithm>
+
+#include "apply/withdraw.hpp"
+#include "work/keys.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+bool is_confirmed(const Json& object) { return kube::annotation(object, work::kConfirmDeletion) == "true"; }
+
+class Retirement {
+ public:
+  Retirement(Pass& pass, const std::set<std::string>& wanted_uids)
+      : pass_(pass), shop_(pass.shop), record_(*pass.record), wanted_uids_(wanted_uids) {
+    // Once held, a deletion stays held when the window has passed, and also when the store was lost.
+    was_held_ =
+        kube::text(status::find_condition(pass.status(), status::kDeleted), {"reason"}) == status::kDeletionHeld;
+  }
+
+  // True when all are withdrawn.
+  kube::Task<bool> run(bool listed_too) {
+    std::vector<std::pair<int, std::string>> order;
+    for (const auto& object : record_.objects) {
+      if (listed_too || !object.listed) order.emplace_back(-apply::rank(unpack(object.key)), object.key);
+    }
+    std::ranges::sort(order);
+    for (const auto& [rank, key] : order) {
+      // Deleting a Namespace or a CRD would take with it the very object that is held or refused.
+      if (rank == -apply::rank({.kind = "Namespace"}) && (!held_.empty() || !problems_.empty())) break;
+      co_await withdraw_from(key);
+      if (pass_.superseded() || (pass_.failed && !shop_.member.client.link_up())) co_return false;
+    }
+    conclude();
+    co_return held_.empty() && problems_.empty();
+  }
+
+ private:
+  kube::Task<> withdraw_from(const std::string& key) {
+    if (record_.find(key)->read_only) co_return shop_.ledger.untrack(record_, key);
+    const apply::Withdrawal withdrawal{
+        .owner = pass_.owner,
+        .keep = pass_.preserve || record_.find(key)->keep,
+        .still_wanted =
+            [this](const Json& live) {
+              return pass_.superseded() || wanted_uids_.contains(std::string(kube::uid_of(live)));
+            },
+        .another_work_waits =
+            [this](const Json& live) {
+              return shop_.ledger.another_work_waits(live, record_) || shop_.ledger.holder_of(live, record_);
+            },
+        .may_delete = [this](const Json& live) { return may_delete(live); }};
+    pass_.asked_member = true;
+    try {
+      const apply::Withdrawn result = co_await apply::withdraw(shop_.member, unpack(key), withdrawal);
+      if (!pass_.superseded()) note(key, result);
+    } catch (const kube::Error& error) {
+      const auto* rejection = dynamic_cast<const apply::Rejected*>(&error);
+      pass_.fail(rejection != nullptr ? rejection->retry_after : kube::Duration());
+      problems_.push_back(unpack(key).describe() + ": " + error.what());
+    }
+  }
+
+  bool may_delete(const Json& live) {
+    if (!shop_.guard.enabled() || record_.admitted || is_confirmed(pass_.work) || is_confirmed(live)) return true;
+    if (was_held_ || !held_.empty() || !shop_.guard_admits()) return false;
+    record_.admitted = true;
+    shop_.ledger.save(record_);
+    shop_.store.commit();
+    return true;
+  }
+
+  void note(const std::string& key, const apply::Withdrawn& result) {
+    const auto live = kube::ObjectKey::of(result.live);
+    if (result.held) {
+      held_.push_back(live.describe());
+      // So that a confirmation on the object is noticed.
+      if (result.resource && result.resource->watchable)
+        record_.find(key)->watch = shop_.watches.follow(*result.resource, live, false);
+      return;
+    }
+    static constexpr std::array kDone{"", "handed over", "released", "deleted"};
+    if (result.disposal != apply::Disposal::leave) {
+      kube::log::info(kDone.at(static_cast<std::size_t>(result.disposal)),
+                      {{"work", record_.name}, {"object", live.describe()}});
+    }
+    // It is nobody's until the other Work has written it, which may fail.
+    if (result.disposal == apply::Disposal::hand_over) shop_.orphans.add(pack(live), pass_.owner);
+    shop_.ledger.untrack(record_, key);
+    shop_.queue_others_wanting(key, record_);
+  }
+
+  void conclude() {
+    record_.held = !held_.empty();
+    if (held_.empty() && problems_.empty()) {
+      record_.admitted = false;
+      status::remove_condition(pass_.status(), status::kDeleted);
+    } else {
+      auto condition = held_.empty() ? status::deletion_refused(problems_) : status::deletion_held(held_);
+      // A failure to read the object must not lift a hold.
+      if (was_held_ && shop_.guard.enabled() && !is_confirmed(pass_.work)) condition.reason = status::kDeletionHeld;
+      if (pass_.set_condition(condition)) {
+        kube::log::warn("not deleted", {{"work", record_.name}, {"cause", condition.message}});
+        pass_.raise_on_work(status::kExecution, "DeleteFailed", condition.message);
+      }
+    }
+    pass_.store_status();
+  }
+
+  Pass& pass_;
+  Workshop& shop_;
+  Record& record_;
+  const std::set<std::string>& wanted_uids_;
+  bool was_held_;
+  std::vector<std::string> held_;
+  std::vector<std::string> problems_;
+};
+
+}  // namespace
+
+kube::Task<bool> retire(Pass& pass) {
+  // A site's overrides may have added `keep` or `ReadOnly`.
+  for (const auto& manifest : pass.manifests) {
+    if (Tracked* object = pass.record->find(pack(manifest.key))) object->list_with(manifest.controls);
+  }
+  const std::set<std::string> none;
+  Retirement retirement(pass, none);
+  co_return co_await retirement.run(true);
+}
+
+kube::Task<> prune(Pass& pass, const std::set<std::string>& wanted_uids) {
+  Retirement retirement(pass, wanted_uids);
+  co_await retirement.run(false);
+}
+
+}  // namespace agent

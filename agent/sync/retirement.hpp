@@ -1,0 +1,16 @@
+#pragma once
+
+#include <set>
+
+#include "agent/sync/pass.hpp"
+
+// Letting go of objects. Each sets or clears the Work's `Deleted` condition.
+namespace agent {
+
+// Withdraws from every object of a Work that is being deleted. True when none is left.
+kube::Task<bool> retire(Pass& pass);
+
+// Withdraws from the objects that the Work no longer lists, sparing those with these UIDs.
+kube::Task<> prune(Pass& pass, const std::set<std::string>& wanted_uids);
+
+}  // namespace agent

@@ -1,0 +1,163 @@
+#include "cluster/election.hpp"
+
+#include "cluster/system_objects.hpp"
+#include "kube/error.hpp"
+#include "kube/object.hpp"
+
+namespace cluster {
+
+using kube::Clock;
+using kube::Json;
+
+kube::Task<> Election::run() {
+  watch_.emplace(
+      member_,
+      kube::Selection{.path = lease_path(options_.space),
+                      .fields = "metadata.name=" + election_lease_name(options_.cluster)},
+      kube::WatchHandlers{.changed = [this](kube::Change change, const Json& lease) { take_event(change, lease); }});
+  member_.on_link_change([this](bool up) {
+    if (up) bell_.ring();
+  });
+  for (;;) {
+    if (seat() != seat_) set_seat(seat());
+    bool failed = false;
+    try {
+      co_await step();
+      trouble_.cleared();
+    } catch (const kube::Error& error) {
+      failed = true;
+      lease_known_ = false;
+      if (member_.link_up()) trouble_.failed(error.what());
+      if (forbidden_ && !options_.enabled) seat_ = Seat::ours;
+    }
+    set_seat(seat());
+    stepped_.notify_all();
+    if (options_.enabled || seat_ != Seat::ours || (failed && !forbidden_)) {
+      co_await bell_.wait_for((options_.retry_period / 2) + kube::jittered(options_.retry_period / 2));
+    } else {
+      co_await bell_.wait();
+    }
+  }
+}
+
+kube::Task<> Election::resign() {
+  resigning_ = true;
+  const auto deadline = Clock::now() + std::chrono::seconds(2);
+  while (holder_of(lease_) == options_.identity && member_.link_up() && Clock::now() < deadline) {
+    bell_.ring();
+    co_await stepped_.wait_until(deadline);
+  }
+}
+
+Election::Seat Election::seat() const {
+  const bool lapsed = options_.enabled && seat_ == Seat::ours && Clock::now() - renewed_at_ > options_.renew_deadline;
+  return lapsed ? Seat::unknown : seat_;
+}
+
+std::string_view Election::named_store() const { return kube::annotation(lease_, kStoreAnnotation); }
+
+void Election::name_store(std::string token) {
+  store_to_name_ = std::move(token);
+  store_named_ = false;
+  bell_.ring();
+}
+
+kube::Task<> Election::step() {
+  for (int tries = 0; tries < 3; ++tries) {
+    if (!lease_known_) co_await read();
+    const auto began = Clock::now();
+    observer_.see(lease_, began);
+    if (holder_of(lease_) != options_.identity && observer_.held(began)) co_return set_seat(Seat::taken);
+
+    const bool seated = !resigning_ && (!options_.enabled || options_.eligible());
+    // Before the release is sent: from then on another agent may be writing.
+    if (!seated) set_seat(Seat::vacant);
+    const std::string naming = store_to_name_;
+    if (Json next = next_lease(seated && options_.enabled); next != lease_) {
+      const bool written = co_await write(std::move(next));
+      if (!written) continue;
+    }
+    if (naming == store_to_name_) store_named_ = true;
+    if (seat() != seat_) set_seat(seat());
+    renewed_at_ = began;
+    if (seated) seat_ = Seat::ours;
+    co_return;
+  }
+  kube::fail("somebody else keeps writing the Lease");
+}
+
+Json Election::next_lease(bool hold) const {
+  // A Lease that was deleted comes back naming our store, but one that names another agent's store is left so.
+  const bool naming = !store_to_name_.empty() && (!store_named_ || named_store().empty());
+  const bool ours = holder_of(lease_) == options_.identity;
+  if (!hold && !naming && !ours) return lease_;
+
+  Json next = lease_;
+  if (next.is_null())
+    next = kube::new_object("coordination.k8s.io/v1", "Lease", options_.space, election_lease_name(options_.cluster));
+  if (naming) kube::set_annotation(next, kStoreAnnotation, store_to_name_);
+  if (!hold) {
+    kube::erase(next, {"spec", "holderIdentity"});
+    return next;
+  }
+  const std::string now = kube::micro_timestamp();
+  kube::ensure(next, {"spec", "holderIdentity"}) = options_.identity;
+  kube::ensure(next, {"spec", "leaseDurationSeconds"}) =
+      std::chrono::ceil<std::chrono::seconds>(options_.lease_duration).count();
+  kube::ensure(next, {"spec", "renewTime"}) = now;
+  if (!ours) {
+    kube::ensure(next, {"spec", "acquireTime"}) = now;
+    kube::ensure(next, {"spec", "leaseTransitions"}) =
+        (kube::integer(lease_, {"spec", "leaseTransitions"}, -1) + 1) % INT32_MAX;
+  }
+  return next;
+}
+
+kube::Task<> Election::read() {
+  kube::Request request{.path = lease_path(options_.space, election_lease_name(options_.cluster))};
+  const kube::Reply reply = co_await send(std::move(request));
+  lease_ = reply.not_found() ? Json() : reply.json();
+  lease_known_ = true;
+}
+
+kube::Task<bool> Election::write(Json lease) {
+  const bool exists = !lease_.is_null();
+  kube::Request request{.method = exists ? "PUT" : "POST",
+                        .path = lease_path(options_.space, exists ? kube::name_of(lease) : ""),
+                        .body = kube::to_json(lease)};
+  const kube::Reply reply = co_await send(std::move(request));
+  if (reply.not_found() && !exists) {
+    forbidden_ = true;
+    co_await ensure_object(member_, system_object("v1", "Namespace", "", options_.space));
+  }
+  lease_known_ = !reply.conflict() && !reply.not_found();
+  if (lease_known_) lease_ = reply.json();
+  co_return lease_known_;
+}
+
+kube::Task<kube::Reply> Election::send(kube::Request request) {
+  request.timeout = options_.renew_deadline / 2;
+  request.heartbeat = true;
+  const kube::Reply reply = co_await member_.send(std::move(request));
+  forbidden_ = reply.code == 403;
+  co_return reply;
+}
+
+void Election::take_event(kube::Change change, const Json& lease) {
+  if (change != kube::Change::deleted && holder_of(lease) == options_.identity) return;
+  if (change == kube::Change::updated &&
+      kube::version_number(kube::version_of(lease)) > kube::version_number(kube::version_of(lease_))) {
+    lease_ = lease;
+  } else {
+    lease_known_ = false;
+  }
+  bell_.ring();
+}
+
+void Election::set_seat(Seat seat) {
+  seat_ = seat;
+  if (seat != Seat::ours) store_to_name_.clear();
+  options_.on_change();
+}
+
+}  // namespace cluster

@@ -1,0 +1,49 @@
+#include "cluster/rival.hpp"
+
+#include "kube/error.hpp"
+
+namespace cluster {
+
+kube::Task<> Rival::run() {
+  for (;;) {
+    if (live()) {
+      co_await kube::sleep(
+          std::min(options_.period, std::chrono::ceil<kube::Duration>(observer_.expires() - kube::Clock::now())));
+    } else if (options_.period_at_rest) {
+      co_await bell_.wait_for(*options_.period_at_rest);
+    } else {
+      co_await bell_.wait();
+    }
+    if (hub_.link_up()) co_await look();
+    options_.on_change();
+  }
+}
+
+kube::Task<bool> Rival::look() {
+  if (looking_) {
+    co_await looked_.wait();
+    co_return answered_;
+  }
+  looking_ = true;
+  kube::Request request{.path = lease_path(options_.space, "karmada-agent-" + options_.cluster),
+                        .timeout = std::chrono::seconds(10),
+                        .heartbeat = true};
+  const kube::Reply reply = co_await hub_.send(std::move(request));
+  try {
+    // Without the right to read that Lease, a karmada-agent with these credentials could not hold it either.
+    const kube::Json lease = reply.not_found() || reply.code == 403 ? kube::Json() : reply.json();
+    observer_.see(lease, kube::Clock::now(), reply.date);
+    holder_ = holder_of(lease);
+    answered_ = true;
+  } catch (const kube::Error&) {
+    answered_ = false;
+  }
+  looking_ = false;
+  looked_at_ = kube::Clock::now();
+  if (live()) bell_.ring();
+  options_.on_change();
+  looked_.notify_all();
+  co_return answered_;
+}
+
+}  // namespace cluster

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cluster/lease_observer.hpp"
+#include "kube/client.hpp"
+
+namespace cluster {
+
+// Notices a karmada-agent that serves the same cluster, by its leader Lease on the hub. The hub grants no watch of
+// Leases, so this looks before the agent acts, and need not poll while nothing happens.
+class Rival {
+ public:
+  struct Options {
+    std::string cluster;
+    std::string space;
+    // How long a look is good for.
+    kube::Duration period;
+    // How often to look at rest; empty is never.
+    std::optional<kube::Duration> period_at_rest;
+    std::function<void()> on_change;
+  };
+
+  Rival(kube::Client& hub, Options options) : hub_(hub), options_(std::move(options)) {}
+
+  // Never returns.
+  kube::Task<> run();
+  [[nodiscard]] bool fresh() const { return looked_at_ && kube::Clock::now() - *looked_at_ < options_.period; }
+  // Callers at the same time share one request. False if the hub did not say.
+  kube::Task<bool> look();
+  void look_soon() { bell_.ring(); }
+
+  [[nodiscard]] bool live() const { return observer_.held(kube::Clock::now()); }
+  [[nodiscard]] const std::string& holder() const { return holder_; }
+
+ private:
+  kube::Client& hub_;
+  Options options_;
+  LeaseObserver observer_;
+  std::string holder_;
+  std::optional<kube::Clock::time_point> looked_at_;
+  bool looking_ = false;
+  bool answered_ = false;
+  kube::Signal looked_;
+  kube::Bell bell_;
+};
+
+}  // namespace cluster

@@ -1,0 +1,142 @@
+#include "status/work_status.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "kube/text.hpp"
+
+namespace status {
+namespace {
+
+using kube::Json;
+
+// The Work CRD's limit.
+constexpr std::size_t kLongestMessage = 32768;
+
+std::string as_one_text(const std::vector<std::string>& problems) {
+  return problems.size() == 1 ? problems.front() : fmt::format("[{}]", fmt::join(problems, ", "));
+}
+
+bool is_ours(const Json& condition) {
+  const auto type = kube::text(condition, {"type"});
+  return type == kApplied || type == kDispatching || type == kDeleted;
+}
+
+kube::Array& conditions_of(Json& status) {
+  Json& conditions = kube::ensure(status, {"conditions"});
+  return conditions.is_array() ? conditions.get_array() : conditions.emplace_array();
+}
+
+}  // namespace
+
+Condition dispatching(bool suspended) {
+  if (suspended) return {kDispatching, false, "SuspendDispatching", "Work dispatching is in a suspended state."};
+  return {kDispatching, true, "Dispatching", "Work is being dispatched to member clusters."};
+}
+
+Condition applied(bool recreated) {
+  return {kApplied, true, recreated ? "ReCreateSuccessful" : "AppliedSuccessful",
+          "Manifest has been successfully applied"};
+}
+
+Condition not_applied(const std::vector<std::string>& problems, std::size_t manifests, bool recreating) {
+  if (recreating) return {kApplied, false, "ReCreateFailed", as_one_text(problems)};
+  return {kApplied, false, "AppliedFailed",
+          fmt::format("Failed to apply all manifests ({}/{}): {}", manifests - problems.size(), manifests,
+                      as_one_text(problems))};
+}
+
+Condition deletion_refused(const std::vector<std::string>& problems) {
+  return {kDeleted, false, "DeletionFailed", "Failed to delete from the member: " + as_one_text(problems)};
+}
+
+Condition deletion_held(const std::vector<std::string>& objects) {
+  return {kDeleted, false, kDeletionHeld,
+          "The deletion guard's limit was reached. To go ahead, annotate this Work, or each object in the member, with "
+          "worksync.io/confirm-deletion=true. Held: " +
+              as_one_text(objects)};
+}
+
+const Json& find_condition(const Json& status, std::string_view type) {
+  static const Json none;
+  const auto& all = kube::items(status, {"conditions"});
+  const auto* found = std::ranges::find(all, type, [](const Json& each) { return kube::text(each, {"type"}); });
+  return found == all.end() ? none : *found;
+}
+
+bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation) {
+  auto& all = conditions_of(status);
+  auto* found = std::ranges::find(all, condition.type, [](const Json& each) { return kube::text(each, {"type"}); });
+  Json& entry = found != all.end() ? *found : all.emplace_back(nullptr);
+  const auto set = [&](std::string_view field, std::string_view value) {
+    const bool differs = kube::text(entry, {field}) != value;
+    if (differs) kube::ensure(entry, {field}) = value;
+    return differs;
+  };
+  set("type", condition.type);
+  const bool flipped = set("status", condition.holds ? "True" : "False");
+  if (flipped) set("lastTransitionTime", kube::timestamp());
+  const bool new_reason = set("reason", condition.reason);
+  const bool new_message = set("message", kube::shortened(condition.message, kLongestMessage));
+  if (generation > 0) kube::ensure(entry, {"observedGeneration"}) = generation;
+  return flipped || new_reason || new_message;
+}
+
+void remove_condition(Json& status, std::string_view type) {
+  if (const Json& found = find_condition(status, type); !found.is_null()) conditions_of(status).erase(&found);
+}
+
+void take_foreign_conditions(Json& status, const Json& on_hub) {
+  // In the hub's order, so that the result equals the hub's status when nothing of ours differs.
+  kube::Array merged;
+  for (const auto& each : kube::items(on_hub, {"conditions"})) {
+    const Json& kept = is_ours(each) ? find_condition(status, kube::text(each, {"type"})) : each;
+    if (!kept.is_null()) merged.push_back(kept);
+  }
+  for (const auto& each : kube::items(status, {"conditions"})) {
+    if (is_ours(each) && find_condition(on_hub, kube::text(each, {"type"})).is_null()) merged.push_back(each);
+  }
+  conditions_of(status) = std::move(merged);
+}
+
+Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key) {
+  // The CRD requires `resource`, and karmada-agent always leaves it empty.
+  kube::Object identifier{{"ordinal", ordinal},
+                          {"version", kube::version_part(api_version)},
+                          {"kind", key.kind},
+                          {"name", key.name},
+                          {"resource", ""}};
+  if (!key.group.empty()) identifier["group"] = key.group;
+  if (!key.space.empty()) identifier["namespace"] = key.space;
+  return kube::Object{{"identifier", std::move(identifier)}, {"health", "Unknown"}};
+}
+
+void reflect_into(Json& entry, interpret::Reflection reflection) {
+  static constexpr std::array kHealth{"Healthy", "Unhealthy", "Unknown"};
+  kube::ensure(entry, {"health"}) = kHealth.at(static_cast<std::size_t>(reflection.health));
+  if (!reflection.status_error.empty()) return;
+  kube::erase(entry, {"status"});
+  if (reflection.status.is_object()) kube::ensure(entry, {"status"}) = std::move(reflection.status);
+}
+
+void carry_over(Json& entry, const Json& earlier) {
+  for (const std::string_view field : {"status", "health"}) {
+    if (const Json* value = kube::find(earlier, {field})) kube::ensure(entry, {field}) = *value;
+  }
+}
+
+kube::ObjectKey key_of_entry(const Json& entry) {
+  const auto part = [&](std::string_view field) { return std::string(kube::text(entry, {"identifier", field})); };
+  return {.group = part("group"), .kind = part("kind"), .space = part("namespace"), .name = part("name")};
+}
+
+Json without_reflected_statuses(Json status) {
+  if (Json* entries = kube::find(status, {"manifestStatuses"}); entries != nullptr && entries->is_array()) {
+    for (Json& entry : entries->get_array()) kube::erase(entry, {"status"});
+  }
+  return status;
+}
+
+}  // namespace status

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "interpret/interpreter.hpp"
+#include "kube/object.hpp"
+
+// What a Work's status should say. Nothing here does I/O.
+namespace status {
+
+inline constexpr std::string_view kApplied = "Applied";
+inline constexpr std::string_view kDispatching = "Dispatching";
+inline constexpr std::string_view kDeleted = "Deleted";
+inline constexpr std::string_view kDeletionHeld = "DeletionHeld";
+
+struct Condition {
+  std::string_view type;
+  bool holds = false;
+  std::string_view reason;
+  std::string message;
+};
+
+Condition dispatching(bool suspended);
+Condition applied(bool recreated);
+// `problems` has one entry for each manifest that failed.
+Condition not_applied(const std::vector<std::string>& problems, std::size_t manifests, bool recreating);
+Condition deletion_refused(const std::vector<std::string>& problems);
+Condition deletion_held(const std::vector<std::string>& objects);
+
+// The condition of this type in a status, or null.
+const kube::Json& find_condition(const kube::Json& status, std::string_view type);
+// Says whether the status, reason or message changed.
+bool put_work_condition(kube::Json& status, const Condition& condition, std::int64_t generation);
+void remove_condition(kube::Json& status, std::string_view type);
+// Makes the conditions that others write, and only those, the same as on the hub.
+void take_foreign_conditions(kube::Json& status, const kube::Json& on_hub);
+
+// An entry of manifestStatuses. Its health is Unknown until reflect_into().
+kube::Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key);
+void reflect_into(kube::Json& entry, interpret::Reflection reflection);
+// The status and health that another entry has.
+void carry_over(kube::Json& entry, const kube::Json& earlier);
+kube::ObjectKey key_of_entry(const kube::Json& entry);
+// For a hub that refuses the whole because of one object's status.
+kube::Json without_reflected_statuses(kube::Json status);
+
+}  // namespace status
