@@ -49,8 +49,8 @@ Json header_for(const Json& object) {
   std::string name = boost::to_lower_copy(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
   std::ranges::replace(name, ':', '.');
   const auto space = kube::namespace_of(object);
-  return kube::new_object("work.karmada.io/v1alpha2", space.empty() ? "ClusterResourceBinding" : "ResourceBinding",
-                          space, name);
+  return kube::new_object(kBindingApiVersion, space.empty() ? "ClusterResourceBinding" : "ResourceBinding", space,
+                          name);
 }
 
 kube::Array clusters_of(const Shares& shares) {

@@ -3,6 +3,7 @@
 #include "kube/error.hpp"
 #include "kube/selector.hpp"
 #include "kube/text.hpp"
+#include "policy/marks.hpp"
 #include "policy/scope.hpp"
 #include "policy/shape.hpp"
 #include "work/keys.hpp"
@@ -26,8 +27,8 @@ constexpr auto kHubKinds = std::to_array<HubKind>({
     {"ClusterOverridePolicy", kPolicyApiVersion, "Override", &Input::overrides},
     {"Cluster", work::kClusterApiVersion, "Cluster", &Input::clusters},
     {"Work", work::kApiVersion, "Work", &Input::works},
-    {"ResourceBinding", "work.karmada.io/v1alpha2", "any", &Input::bindings},
-    {"ClusterResourceBinding", "work.karmada.io/v1alpha2", "any", &Input::bindings},
+    {"ResourceBinding", kBindingApiVersion, "any", &Input::bindings},
+    {"ClusterResourceBinding", kBindingApiVersion, "any", &Input::bindings},
 });
 
 void require_identity(const Part& object) {

@@ -8,6 +8,8 @@
 // How policies, bindings and Works are named on the objects that come of them.
 namespace policy {
 
+inline constexpr std::string_view kBindingApiVersion = "work.karmada.io/v1alpha2";
+
 // Ids that objects already have, which they keep.
 using KnownIds = std::map<kube::ObjectKey, std::string>;
 

@@ -46,21 +46,20 @@ PublishStep publish_step(const Json& rendered, const Json* on_hub, std::string_v
   if (on_hub != nullptr) require_ours(*on_hub, set);
   Json wanted = on_hub == nullptr ? rendered : laid_over(*on_hub, rendered);
   kube::set_label(wanted, kPublishedSet, set);
-  if (on_hub == nullptr) return {Action::create, std::move(wanted)};
+  if (on_hub == nullptr) return {Action::create, std::move(wanted), rendered};
   // The hub's side came through the JSON parser, which reads some long fractions one bit off.
   const bool same = wanted == *on_hub || kube::parse_json(kube::to_json(wanted)) == *on_hub;
-  return {same ? Action::none : Action::update, std::move(wanted)};
+  return {same ? Action::none : Action::update, std::move(wanted), rendered};
 }
 
-std::vector<PublishStep> plan_publication(const std::vector<Json>& rendered, const HubObjects& hub,
-                                          std::string_view set) {
-  std::vector<PublishStep> steps;
+Publication plan_publication(const std::vector<Json>& rendered, const HubObjects& hub, std::string_view set) {
+  Publication plan;
   std::set<kube::ObjectKey> wanted;
   std::vector<std::string> obstacles;
   for (const auto& object : rendered) {
     const auto found = hub.find(*wanted.insert(kube::ObjectKey::of(object)).first);
     try {
-      steps.push_back(publish_step(object, found == hub.end() ? nullptr : &found->second, set));
+      plan.wanted.push_back(publish_step(object, found == hub.end() ? nullptr : &found->second, set));
     } catch (const kube::Error& error) {
       obstacles.emplace_back(error.what());
     }
@@ -71,10 +70,10 @@ std::vector<PublishStep> plan_publication(const std::vector<Json>& rendered, con
   for (auto each = hub.rbegin(); each != hub.rend(); ++each) {
     const auto& [key, object] = *each;
     if (kube::label(object, kPublishedSet) == set && !wanted.contains(key) && !kube::is_terminating(object)) {
-      steps.push_back({Action::prune, object});
+      plan.stale.push_back({Action::prune, object});
     }
   }
-  return steps;
+  return plan;
 }
 
 }  // namespace policy

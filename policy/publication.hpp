@@ -22,6 +22,15 @@ struct PublishStep {
   Action action;
   // What to send; for `prune`, the object as the hub has it.
   kube::Json object;
+  // To start again from if the hub's object changes meanwhile.
+  kube::Json rendered;
+};
+
+struct Publication {
+  // A step for each rendered object, in order.
+  std::vector<PublishStep> wanted;
+  // One for each that the set no longer has, Works first.
+  std::vector<PublishStep> stale;
 };
 
 // The ids of what this set published earlier.
@@ -31,9 +40,7 @@ KnownIds published_ids(const HubObjects& hub, std::string_view set);
 // Throws kube::Error if the hub's is not this set's, or is being deleted.
 PublishStep publish_step(const kube::Json& rendered, const kube::Json* on_hub, std::string_view set);
 
-// A step for each rendered object, in order, then one for each that the set no longer has, Works first.
 // Throws kube::Error naming all that are in the way.
-std::vector<PublishStep> plan_publication(const std::vector<kube::Json>& rendered, const HubObjects& hub,
-                                          std::string_view set);
+Publication plan_publication(const std::vector<kube::Json>& rendered, const HubObjects& hub, std::string_view set);
 
 }  // namespace policy

@@ -5,12 +5,16 @@ namespace agent {
 // Each is defined in the file of its name.
 Command join_command();
 Command run_command();
+Command render_command();
+Command publish_command();
 Command version_command();
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
   commands.push_back(join_command());
+  commands.push_back(render_command());
+  commands.push_back(publish_command());
   commands.push_back(version_command());
   return commands;
 }
