@@ -1,5 +1,6 @@
 #include "agent/agent.hpp"
 
+#include "agent/cluster_options.hpp"
 #include "kube/metrics.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -9,20 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using kube::Json;
-
-cluster::Membership membership_of(const config::Settings& settings, const kube::Endpoint& member) {
-  const auto& own = settings.cluster;
-  return {.name = own.name,
-          .space = own.space,
-          .api_endpoint = own.api_endpoint,
-          .proxy_url = own.proxy_url,
-          .skip_verification = member.skip_verification,
-          .provider = own.provider,
-          .region = own.region,
-          .zones = own.zones,
-          .report_credentials = settings.hub.report_credentials,
-          .report_impersonator = settings.hub.report_impersonator};
-}
 
 void show_link(const std::string& server, bool up) {
   kube::metrics::gauge("worksync_server_up", "0 while the agent needs this server and cannot use it.",
@@ -38,8 +25,10 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
       probes_(probes),
       member_(member),
       hub_(hub),
+      membership_(reported_membership(settings)),
       store_(settings.state_directory),
       discovery_(member),
+      interpreters_(settings, store_, interpreter_),
       target_{.client = member, .discovery = discovery_, .interpreter = interpreter_},
       engine_(settings, store_, target_, hub),
       site_(settings, store_),
@@ -65,17 +54,22 @@ void Agent::start() {
     engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->look()); };
   }
   if (!settings_.overrides.empty()) {
-    tenure_.set_overrides_ready(false);
     kube::spawn(site_.follow([this] {
       engine_.set_customization(site_.customization());
-      tenure_.set_overrides_ready(true);
+      overrides_judged_ = true;
+      review_rules();
     }));
   }
+  interpreters_.start({.changed = [this] { engine_.rules_changed(); }, .progressed = [this] { review_rules(); }});
   if (hub_ == nullptr) follow_directory();
   engine_.start();
   tenure_.start();
   kube::spawn(keep_member_checked());
   kube::spawn(keep_store());
+  if (hub_ != nullptr && settings_.controllers.cert_rotation) {
+    const auto leads = [this] { return tenure_.may_write_hub(); };
+    kube::spawn(rotation_.emplace(*hub_, member_, rotation_options(settings_, leads)).run());
+  }
 }
 
 kube::Task<> Agent::stop() {
@@ -83,6 +77,11 @@ kube::Task<> Agent::stop() {
   store_.sync();
   co_await tenure_.resign();
   store_.sync();
+}
+
+void Agent::review_rules() {
+  tenure_.set_overrides_ready((settings_.overrides.empty() || overrides_judged_) && interpreters_.usable());
+  tenure_.set_rules_ready(hub_ == nullptr || interpreters_.hub_listed());
 }
 
 void Agent::follow_directory() {
@@ -114,8 +113,7 @@ kube::Task<> Agent::join_hub(unsigned term) {
     try {
       if (!answered) kube::fail("the hub does not say whether a karmada-agent is running");
       tenure_.source_progressed();
-      const auto registered =
-          co_await cluster::register_cluster(*hub_, member_, membership_of(settings_, member_.endpoint()));
+      const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
       if (tenure_.term() != term) co_return;
       trouble.cleared();
       joined_term_ = term;
@@ -129,12 +127,14 @@ kube::Task<> Agent::join_hub(unsigned term) {
 }
 
 void Agent::start_hub_tasks(const cluster::Registered& registered) {
+  interpreters_.follow_hub(*hub_);
   if (works_ && secrets_) {
     secrets_->refresh();
     return works_->relist();
   }
+  report_slices();
   watch_works();
-  kube::spawn(secrets_.emplace(*hub_, member_, membership_of(settings_, member_.endpoint())).run(registered));
+  kube::spawn(secrets_.emplace(*hub_, member_, membership_).run(registered));
   if (settings_.controllers.cluster_status) report_cluster(registered);
 }
 
@@ -166,16 +166,31 @@ void Agent::report_cluster(const cluster::Registered& registered) {
   kube::spawn(reporter.run());
 }
 
+void Agent::report_slices() {
+  const status::SliceReporter::Options options{
+      .cluster = settings_.cluster.name,
+      .service_exports = settings_.controllers.service_export,
+      .multi_cluster_services = settings_.controllers.endpointslice_collect && settings_.features.multi_cluster_service,
+      .may_write = [this] { return tenure_.may_write_hub(); }};
+  kube::spawn(slices_.emplace(*hub_, member_, options).run());
+}
+
 void Agent::watch_works() {
-  kube::WatchHandlers handlers{.list_started = [this] { engine_.list_started(); },
+  kube::WatchHandlers handlers{.list_started =
+                                   [this] {
+                                     engine_.list_started();
+                                     slices_->works_list_started();
+                                   },
                                .changed =
                                    [this](kube::Change change, const Json& work) {
                                      if (change == kube::Change::listed) tenure_.source_progressed();
                                      engine_.work_changed(change, work);
+                                     slices_->work_changed(change, work);
                                    },
                                .list_finished =
                                    [this] {
                                      engine_.list_finished();
+                                     slices_->works_list_finished();
                                      tenure_.source_progressed();
                                      if (joined_term_ == tenure_.term()) tenure_.source_listed();
                                    },
@@ -209,6 +224,7 @@ kube::Task<> Agent::keep_store() {
       engine_.forget_stored();
       tenure_.disown_disk();
       site_.store_again();
+      interpreters_.store_again();
       directory_wanted_again_ = true;
       if (works_) works_->relist();
     }

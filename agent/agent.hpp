@@ -1,12 +1,15 @@
 #pragma once
 
+#include "agent/interpreters.hpp"
 #include "agent/probes.hpp"
 #include "agent/site.hpp"
 #include "agent/sync/engine.hpp"
 #include "agent/tenure.hpp"
+#include "cluster/rotation.hpp"
 #include "cluster/secret_reporter.hpp"
 #include "status/cluster_lease.hpp"
 #include "status/cluster_reporter.hpp"
+#include "status/slice_reporter.hpp"
 
 namespace agent {
 
@@ -27,7 +30,9 @@ class Agent {
   kube::Task<> join_hub(unsigned term);
   void start_hub_tasks(const cluster::Registered& registered);
   void report_cluster(const cluster::Registered& registered);
+  void report_slices();
   void watch_works();
+  void review_rules();
   kube::Task<> keep_member_checked();
   kube::Task<> keep_store();
   void show_state();
@@ -36,9 +41,11 @@ class Agent {
   Probes& probes_;
   kube::Client& member_;
   kube::Client* hub_;
+  cluster::Membership membership_;
   store::Store store_;
   kube::Discovery discovery_;
   interpret::Interpreter interpreter_;
+  InterpreterFeed interpreters_;
   apply::Member target_;
   Engine engine_;
   SiteRules site_;
@@ -46,13 +53,16 @@ class Agent {
 
   unsigned joined_term_ = 0;
   bool works_current_ = false;
+  bool overrides_judged_ = false;
   bool store_lost_ = false;
   bool directory_wanted_again_ = false;
   kube::Bell store_trouble_;
   std::optional<kube::Watch> works_;
   std::optional<status::ClusterReporter> reporter_;
   std::optional<status::ClusterLease> lease_;
+  std::optional<status::SliceReporter> slices_;
   std::optional<cluster::SecretReporter> secrets_;
+  std::optional<cluster::CertificateRotation> rotation_;
 };
 
 }  // namespace agent

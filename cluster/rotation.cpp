@@ -83,13 +83,19 @@ CertificateRotation::CertificateRotation(kube::Client& hub, kube::Client& member
 kube::Task<> CertificateRotation::run() {
   kube::log::Trouble trouble("renewing the hub certificate");
   for (;;) {
+    const bool led = options_.leads();
     try {
       co_await look();
       trouble.cleared();
     } catch (const std::exception& error) {
       if (hub_.link_up() && member_.link_up()) trouble.failed(error.what());
     }
-    co_await (member_.link_up() ? hub_ : member_).pause(options_.interval);
+    if (led) co_await (member_.link_up() ? hub_ : member_).pause(options_.interval);
+    // Every agent starts as a standby, and the certificate may be about to end when it gains the lead.
+    for (const auto next = kube::Clock::now() + options_.interval;
+         !led && !options_.leads() && kube::Clock::now() < next;) {
+      co_await kube::sleep(std::chrono::seconds(1));
+    }
   }
 }
 

@@ -1,0 +1,96 @@
+#include "agent/interpreters.hpp"
+
+#include "agent/folder_follower.hpp"
+#include "interpret/customization.hpp"
+#include "kube/error.hpp"
+#include "kube/log.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+constexpr std::string_view kStoredHubRules = "hubInterpreters";
+constexpr std::string_view kStoredLocalRules = "localInterpreters";
+constexpr kube::Duration kTimeForHubRules = std::chrono::seconds(10);
+
+Json customizations_in(const policy::FolderRead& folder) {
+  Json specs = kube::Object();
+  for (const auto& file : folder.files) interpret::read_customizations(file.text, file.path, specs);
+  return specs;
+}
+
+}  // namespace
+
+InterpreterFeed::InterpreterFeed(const config::Settings& settings, store::Store& store,
+                                 interpret::Interpreter& interpreter)
+    : settings_(settings), store_(store), interpreter_(interpreter), folder_judged_(settings.customizations.empty()) {
+  configuration_.with_priority_class = settings.features.resource_quota_estimate;
+  if (settings.directory.empty()) configuration_.hub = store.json(kStoredHubRules);
+  if (!settings.customizations.empty()) configuration_.local = store.json(kStoredLocalRules);
+  interpreter_.configure(configuration_);
+}
+
+void InterpreterFeed::start(Listeners listeners) {
+  listeners_ = std::move(listeners);
+  listeners_.progressed();
+  if (folder_judged_) return;
+  const auto judged = [this] {
+    if (!std::exchange(folder_judged_, true)) listeners_.progressed();
+  };
+  const auto digest = [this, judged](const policy::FolderRead& read) {
+    return [this, judged, specs = customizations_in(read)] {
+      take(configuration_.local, specs);
+      judged();
+    };
+  };
+  kube::spawn(follow_folder(settings_.customizations,
+                            {.digest = digest, .failed = [judged](const std::string&) { judged(); }}));
+}
+
+void InterpreterFeed::follow_hub(kube::Client& hub) {
+  hub_listed_ = false;
+  listeners_.progressed();
+  hub_rules_.emplace(hub, [this](const Json& rules) {
+    take(configuration_.hub, rules);
+    hub_listed_ = true;
+    listed_.ring();
+    listeners_.progressed();
+  });
+}
+
+kube::Task<> InterpreterFeed::read_once(kube::Client* hub) {
+  try {
+    if (!folder_judged_) take(configuration_.local, customizations_in(policy::read_folder(settings_.customizations)));
+  } catch (const kube::Error& error) {
+    kube::log::warn("the customizations cannot be used; their last good content stays in force",
+                    {{"cause", error.what()}});
+  }
+  if (hub == nullptr) co_return;
+  follow_hub(*hub);
+  const bool listed = co_await listed_.wait_for(kTimeForHubRules);
+  if (!listed) kube::log::warn("the hub's interpreters cannot be listed; the stored ones are used");
+  hub_rules_.reset();
+}
+
+void InterpreterFeed::store_again() {
+  if (!configuration_.hub.is_null()) store_.set_value(kStoredHubRules, kube::to_json(configuration_.hub));
+  if (!configuration_.local.is_null()) store_.set_value(kStoredLocalRules, kube::to_json(configuration_.local));
+}
+
+bool InterpreterFeed::usable() const {
+  return folder_judged_ && (!settings_.directory.empty() || !configuration_.hub.is_null());
+}
+
+void InterpreterFeed::take(Json& part, const Json& rules) {
+  if (part == rules) return;
+  const bool first = part.is_null();
+  part = rules;
+  store_again();
+  store_.commit();
+  interpreter_.configure(configuration_);
+  if (!first) kube::log::info("the interpreters have changed");
+  listeners_.changed();
+}
+
+}  // namespace agent
