@@ -14,13 +14,13 @@ constexpr std::string_view kStoredHubRules = "hubInterpreters";
 constexpr std::string_view kStoredLocalRules = "localInterpreters";
 constexpr kube::Duration kTimeForHubRules = std::chrono::seconds(10);
 
+}  // namespace
+
 Json customizations_in(const policy::FolderRead& folder) {
   Json specs = kube::Object();
   for (const auto& file : folder.files) interpret::read_customizations(file.text, file.path, specs);
   return specs;
 }
-
-}  // namespace
 
 InterpreterFeed::InterpreterFeed(const config::Settings& settings, store::Store& store,
                                  interpret::Interpreter& interpreter)

@@ -3,9 +3,13 @@
 #include "config/settings.hpp"
 #include "interpret/hub_rules.hpp"
 #include "interpret/interpreter.hpp"
+#include "policy/folder.hpp"
 #include "store/store.hpp"
 
 namespace agent {
+
+// Throws kube::Error.
+kube::Json customizations_in(const policy::FolderRead& folder);
 
 // Gives the interpreter the hub's rules and those of the `customizations` folder. The last good ones of each are
 // stored, so that they outlast a restart. It starts with those.

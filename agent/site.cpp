@@ -29,6 +29,8 @@ policy::FolderRead unpacked_files(const Json& files) {
   return read;
 }
 
+}  // namespace
+
 bool is_there_but_unused(const std::filesystem::path& folder) {
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
@@ -38,8 +40,6 @@ bool is_there_but_unused(const std::filesystem::path& folder) {
   }
   return !unreadable;
 }
-
-}  // namespace
 
 Json own_cluster(const config::Settings& settings, const kube::Object& labels) {
   const auto& own = settings.cluster;

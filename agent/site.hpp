@@ -9,6 +9,9 @@
 // What a site's own folders say.
 namespace agent {
 
+// The folder exists and holds nothing that could be meant as a rule.
+bool is_there_but_unused(const std::filesystem::path& folder);
+
 // The Cluster that policies see: the settings, and any labels that the hub has given it.
 kube::Json own_cluster(const config::Settings& settings, const kube::Object& labels = {});
 

@@ -140,7 +140,7 @@ class Client::State {
     if (cause.empty()) {
       last_answer = Clock::now();
       outage_.cleared();
-    } else {
+    } else if (options.log_outages) {
       outage_.failed(cause);
     }
     if (!changed) return;

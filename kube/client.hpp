@@ -16,6 +16,7 @@ struct ClientOptions {
   // Requests a second; 0 is no limit.
   double rate = 0;
   int burst = 0;
+  bool log_outages = true;
 };
 
 // Ends a stream from outside.

@@ -11,12 +11,11 @@ namespace {
 
 using kube::Json;
 
-constexpr std::string_view kLeaseSpace = "karmada-cluster";
 constexpr kube::Duration kRenewalTimeout = std::chrono::seconds(10);
 constexpr kube::Duration kShortestRenewalInterval{100};
 
 std::string cluster_lease_path(std::string_view name = {}) {
-  return kube::api_path("coordination.k8s.io/v1", "leases", kLeaseSpace, name);
+  return kube::api_path("coordination.k8s.io/v1", "leases", work::kClusterLeaseSpace, name);
 }
 
 }  // namespace
@@ -68,7 +67,7 @@ kube::Task<bool> ClusterLease::renew() {
       send(exists ? "PUT" : "POST", cluster_lease_path(exists ? options_.cluster : ""), kube::to_json(renewal()));
   const kube::Reply reply = co_await std::move(writing);
   if (reply.conflict() || (exists && reply.not_found())) co_return false;
-  if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", kLeaseSpace);
+  if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", work::kClusterLeaseSpace);
   metadata_ = kube::at(reply.json(), {"metadata"});
   accounted_for_[0] = renewed_at_;
   seen_ = true;

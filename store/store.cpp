@@ -1,5 +1,9 @@
 #include "store/store.hpp"
 
+#include <unistd.h>
+
+#include <cstring>
+
 #include "kube/log.hpp"
 
 namespace store {
@@ -9,8 +13,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostPendingBytes = 256 << 10;
 constexpr std::uintmax_t kRoomToReturn = 16 << 20;
-
-fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
 
 void set_aside(const fs::path& file, const std::string& cause) {
   const std::string kept = file.string() + ".damaged";
@@ -50,6 +52,8 @@ void notify(const std::function<void()>& listener) {
 
 }  // namespace
 
+fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
+
 Store::Store(fs::path directory) : directory_(std::move(directory)) {
   try {
     if (directory_.empty()) kube::fail("no state directory is set");
@@ -65,7 +69,11 @@ Store::Store(fs::path directory) : directory_(std::move(directory)) {
   }
 }
 
+Store Store::blank() { return Store(spare_database(nullptr)); }
+
 Store Store::copy_of(const fs::path& directory) {
+  if (access(file_in(directory).c_str(), R_OK) != 0)
+    kube::fail("cannot read {}: {}", file_in(directory).string(), std::strerror(errno));
   try {
     return Store(read_copy(file_in(directory), Database::Access::read));
   } catch (const kube::Error&) {

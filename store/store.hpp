@@ -7,6 +7,8 @@
 
 namespace store {
 
+std::filesystem::path file_in(const std::filesystem::path& directory);
+
 // What the agent remembers. Writes gather in memory until commit(). No fault of the disk reaches the caller: a damaged
 // file is set aside, and when the disk takes no writes the content moves to a temporary database.
 class Store {
@@ -24,6 +26,8 @@ class Store {
   explicit Store(std::filesystem::path directory);
   // A temporary copy of the store in that directory, which an agent may be using. Throws kube::Error.
   static Store copy_of(const std::filesystem::path& directory);
+  // Temporary and empty.
+  static Store blank();
 
   std::optional<std::string> get(Table table, std::string_view key);
   void each(Table table, const RowVisitor& visit);

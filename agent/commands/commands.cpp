@@ -3,8 +3,11 @@
 namespace agent {
 
 // Each is defined in the file of its name.
-Command join_command();
 Command run_command();
+Command status_command();
+Command diff_command();
+Command check_command();
+Command join_command();
 Command render_command();
 Command publish_command();
 Command version_command();
@@ -12,6 +15,9 @@ Command version_command();
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
+  commands.push_back(status_command());
+  commands.push_back(diff_command());
+  commands.push_back(check_command());
   commands.push_back(join_command());
   commands.push_back(render_command());
   commands.push_back(publish_command());

@@ -6,7 +6,6 @@
 
 #include "agent/sync/pass.hpp"
 #include "kube/metrics.hpp"
-#include "work/keys.hpp"
 
 namespace agent {
 namespace {
@@ -110,9 +109,7 @@ void Engine::withdraw_from_folder(const RecordPtr& record) {
   if (record->terminating) return;
   Json work = shop_.ledger.body(*record);
   if (work.is_null()) return shop_.abandon(record);
-  kube::ensure(work, {"metadata", "deletionTimestamp"}) = kube::timestamp();
-  kube::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
-  shop_.take(work, Urgency::fresh);
+  shop_.take(marked_as_deleted(std::move(work)), Urgency::fresh);
 }
 
 void Engine::rules_changed() {

@@ -45,6 +45,12 @@ bool is_same_object(const Tracked& tracked, const kube::ObjectKey& live) {
 
 }  // namespace
 
+Json marked_as_deleted(Json work) {
+  kube::ensure(work, {"metadata", "deletionTimestamp"}) = kube::timestamp();
+  kube::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  return work;
+}
+
 Ledger::Ledger(store::Store& store) : store_(store) {
   store_.each(Table::records, [this](std::string_view name, std::string_view text) {
     add(Record::from_stored(name, kube::parse_json(text)))->saved = kube::hash_text(text);

@@ -7,6 +7,9 @@
 
 namespace agent {
 
+// What a hub would make of a Work that is deleted. A folder only leaves it out.
+kube::Json marked_as_deleted(kube::Json work);
+
 // Which Works there are and which objects each one claims, kept in step with the store.
 class Ledger {
  public:
@@ -40,6 +43,9 @@ class Ledger {
 
   [[nodiscard]] std::optional<apply::Holder> holder_of(const kube::Json& live, const Record& asker) const;
   [[nodiscard]] bool another_work_waits(const kube::Json& live, const Record& leaver) const;
+  [[nodiscard]] bool is_wanted_by_another(const kube::Json& live, const Record& leaver) const {
+    return another_work_waits(live, leaver) || holder_of(live, leaver);
+  }
 
  private:
   RecordPtr add(Record record);

@@ -48,10 +48,7 @@ class Retirement {
             [this](const Json& live) {
               return pass_.superseded() || wanted_uids_.contains(std::string(kube::uid_of(live)));
             },
-        .another_work_waits =
-            [this](const Json& live) {
-              return shop_.ledger.another_work_waits(live, record_) || shop_.ledger.holder_of(live, record_);
-            },
+        .another_work_waits = [this](const Json& live) { return shop_.ledger.is_wanted_by_another(live, record_); },
         .may_delete = [this](const Json& live) { return may_delete(live); }};
     pass_.asked_member = true;
     try {

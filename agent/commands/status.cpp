@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include "agent/commands/commands.hpp"
+#include "agent/commands/terminal.hpp"
+#include "agent/inspect/overview.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+Cell cell_of(const Json& entry, std::string_view field) { return {std::string(kube::text(entry, {field}))}; }
+
+Cell verdict_cell(const Json& entry, std::string_view field) {
+  Cell cell = cell_of(entry, field);
+  cell.colour = Colour::yellow;
+  if (cell.text == "Applied" || cell.text == "Healthy") cell.colour = Colour::green;
+  if (cell.text == "Failed" || cell.text == "Unhealthy") cell.colour = Colour::red;
+  return cell;
+}
+
+Row link_row(std::string title, const Json& link) {
+  const auto url = kube::text(link, {"url"});
+  if (kube::flag(link, {"up"})) return {{std::move(title)}, {fmt::format("up, {}", url), Colour::green}};
+  return {{std::move(title)},
+          {fmt::format("down{}{}: {}", url.empty() ? "" : ", ", url, kube::text(link, {"cause"})), Colour::red}};
+}
+
+Cell leader_cell(const Json& all, bool elects) {
+  const Json& leader = kube::at(all, {"leader"});
+  if (!kube::flag(all, {"member", "up"})) return {"unknown without the member"};
+  if (leader.is_null()) return {elects ? "none" : "election is off"};
+  const bool expired = kube::flag(leader, {"expired"});
+  return {fmt::format("{}, {} {}", kube::text(leader, {"holder"}), expired ? "silent since" : "renewed at",
+                      kube::text(leader, {"renewed"})),
+          expired ? Colour::red : Colour::plain};
+}
+
+Cell store_cell(const Json& all) {
+  std::string text(kube::text(all, {"store", "directory"}));
+  if (const auto cause = kube::text(all, {"store", "cause"}); !cause.empty()) text = cause;
+  if (kube::flag(all, {"store", "stale"})) text += ", stale: another agent has had newer Works";
+  if (kube::text(all, {"worksFrom"}) == "hub") text += "; Works are shown as the hub has them";
+  return {text};
+}
+
+void print_table(std::initializer_list<const char*> titles, const kube::Array& entries,
+                 const std::function<Row(const Json&)>& row_of) {
+  if (entries.empty()) return;
+  std::vector<Row> rows(1);
+  for (const char* title : titles) rows.front().push_back({title, Colour::bold});
+  for (const auto& entry : entries) rows.push_back(row_of(entry));
+  print_line("");
+  print_rows(rows);
+}
+
+Row repair_row(const Json& repair) {
+  std::vector<std::string_view> fields;
+  for (const auto& field : kube::items(repair, {"fields"})) fields.push_back(kube::text(field));
+  return {cell_of(repair, "time"),
+          cell_of(repair, "work"),
+          cell_of(repair, "object"),
+          {kube::flag(repair, {"recreated"}) ? "all: it was deleted" : fmt::to_string(fmt::join(fields, ", "))}};
+}
+
+void print_overview(const Json& all, std::string_view only, bool elects) {
+  const Json& hub = kube::at(all, {"hub"});
+  print_rows({{{"Cluster:"}, cell_of(all, "cluster")},
+              link_row("Member:", kube::at(all, {"member"})),
+              hub.is_null() ? Row{{"Source:"}, cell_of(all, "directory")} : link_row("Hub:", hub),
+              {{"Leader:"}, leader_cell(all, elects)},
+              {{"Store:"}, store_cell(all)}});
+  const auto& works = kube::items(all, {"works"});
+  if (works.empty()) {
+    print_line("");
+    print_line(only.empty() ? "No Works are known." : fmt::format("No Work named {} is known.", only));
+  }
+  print_table({"WORK", "OUTCOME", "HEALTH", "CAUSE"}, works, [](const Json& work) -> Row {
+    return {cell_of(work, "name"), verdict_cell(work, "outcome"), verdict_cell(work, "health"), cell_of(work, "cause")};
+  });
+  if (!only.empty() && !works.empty()) {
+    print_table({"OBJECT", "HEALTH"}, kube::items(works.front(), {"objects"}),
+                [](const Json& object) -> Row { return {cell_of(object, "object"), verdict_cell(object, "health")}; });
+  }
+  print_table({"REPAIRED AT", "WORK", "OBJECT", "DRIFTED"}, kube::items(all, {"repairs"}), repair_row);
+  print_table({"ORPHAN", "LAST WORK", "SINCE"}, kube::items(all, {"orphans"}), [](const Json& orphan) -> Row {
+    return {cell_of(orphan, "object"), cell_of(orphan, "work"), cell_of(orphan, "since")};
+  });
+}
+
+int show_status(const Arguments& arguments) {
+  const std::string only = arguments.positionals.empty() ? "" : arguments.positionals.front();
+  const Json all = overview(arguments.settings, only);
+  if (arguments.value("output") == "json") {
+    fmt::print("{}", kube::to_pretty_json(all));
+  } else {
+    print_overview(all, only, arguments.settings.leader_election.enabled);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {.name = "status",
+          .summary = "Show the links, the leader, how each Work fares, recent repairs and orphans. Needs no hub.",
+          .examples = {"worksync status --config /etc/worksync/worksync.yaml",
+                       "worksync status web-687f7fb96f --config /etc/worksync/worksync.yaml",
+                       "worksync status --config /etc/worksync/worksync.yaml --output json"},
+          .options = {output_option({"text", "json"})},
+          .positionals = {.placeholder = "WORK", .help = "Show only this Work, with each of its objects."},
+          .takes_settings = true,
+          .run = show_status};
+}
+
+}  // namespace agent

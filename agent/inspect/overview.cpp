@@ -1,0 +1,84 @@
+#include "agent/inspect/overview.hpp"
+
+#include "agent/inspect/snapshot.hpp"
+#include "agent/inspect/work_summary.hpp"
+#include "agent/sync/workshop.hpp"
+#include "cluster/lease_observer.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+using kube::Object;
+
+Json link_entry(const Link& link) { return Object{{"url", link.url()}, {"up", link.up()}, {"cause", link.cause}}; }
+
+Json leader_entry(const Json& lease) {
+  if (cluster::holder_of(lease).empty()) return nullptr;
+  const auto renewed = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
+  const std::chrono::seconds duration(std::clamp<std::int64_t>(kube::integer(lease, {"spec", "leaseDurationSeconds"}),
+                                                               0, std::numeric_limits<int>::max()));
+  return Object{{"holder", cluster::holder_of(lease)},
+                {"renewed", renewed ? kube::timestamp(*renewed) : ""},
+                {"expired", !renewed || *renewed + duration < kube::wall_now()}};
+}
+
+kube::Array orphan_entries(store::Store& store) {
+  kube::Array orphans;
+  store.each(store::Table::orphans, [&](std::string_view key, std::string_view text) {
+    const Json stored = kube::parse_json(text);
+    orphans.emplace_back(Object{{"object", unpack(key).describe()},
+                                {"work", kube::text(stored, {"work"})},
+                                {"since", kube::text(stored, {"since"})}});
+  });
+  return orphans;
+}
+
+kube::Array concerning(std::string_view work, kube::Array entries) {
+  const auto others = std::ranges::remove_if(
+      entries, [&](const Json& each) { return !work.empty() && kube::text(each, {"work"}) != work; });
+  entries.erase(others.begin(), others.end());
+  return entries;
+}
+
+// The store knows what the hub has not been told yet, so the hub speaks only where the store cannot.
+bool read_hub_instead(Snapshot& snapshot, Link& hub) {
+  if (!snapshot.stale && !snapshot.ledger.records().empty()) return false;
+  if (!hub.up()) return false;
+  for (const auto& record : snapshot.sorted()) snapshot.ledger.drop(*record);
+  try {
+    snapshot.refresh();
+  } catch (const kube::Error& error) {
+    hub.fault = Link::Fault::credentials;
+    hub.cause = error.what();
+  }
+  return hub.up();
+}
+
+}  // namespace
+
+Json overview(const config::Settings& settings, std::string_view only) {
+  Links links(settings);
+  Snapshot snapshot(settings, links);
+  const bool from_hub = links.hub && read_hub_instead(snapshot, *links.hub);
+
+  kube::Array works;
+  for (const auto& record : snapshot.sorted()) {
+    if (only.empty() || record->name == only)
+      works.push_back(summarize_work(snapshot.ledger.body(*record), snapshot.ledger.status(*record)));
+  }
+  Object all{{"cluster", settings.cluster.name}};
+  all["member"] = link_entry(links.member);
+  all["hub"] = links.hub ? link_entry(*links.hub) : Json();
+  all["directory"] = settings.directory.string();
+  all["leader"] = leader_entry(snapshot.lease);
+  all["store"] = Object{
+      {"directory", settings.state_directory.string()}, {"stale", snapshot.stale}, {"cause", snapshot.store_problem}};
+  all["worksFrom"] = from_hub ? "hub" : "store";
+  all["works"] = std::move(works);
+  all["repairs"] = concerning(only, kube::items(snapshot.store.json(kRecentRepairs)));
+  all["orphans"] = concerning(only, orphan_entries(snapshot.store));
+  return all;
+}
+
+}  // namespace agent

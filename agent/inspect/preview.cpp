@@ -1,0 +1,185 @@
+#include "agent/inspect/preview.hpp"
+
+#include <set>
+
+#include "agent/inspect/snapshot.hpp"
+#include "agent/inspect/unified_diff.hpp"
+#include "agent/interpreters.hpp"
+#include "agent/site.hpp"
+#include "apply/secrets.hpp"
+#include "apply/update.hpp"
+#include "apply/withdraw.hpp"
+#include "config/mistake.hpp"
+#include "kube/yaml.hpp"
+#include "status/work_status.hpp"
+#include "work/keys.hpp"
+
+namespace agent {
+namespace {
+
+using apply::Outcome;
+using kube::Json;
+using kube::Task;
+
+std::vector<std::string> masked_diff(Json before, Json after) {
+  apply::mask_secrets(before, after);
+  const auto shown = [](const Json& object) {
+    return object.is_null() ? "" : kube::to_yaml(apply::content_of(object));
+  };
+  return unified_diff(shown(before), shown(after));
+}
+
+class Rehearsal {
+ public:
+  Rehearsal(const apply::Member& member, Ledger& ledger, Record& record, std::function<void(const Preview&)> each)
+      : member_(member), ledger_(ledger), record_(record), each_(std::move(each)) {}
+
+  Task<> run(const apply::Customize& customize) {
+    const Json work = ledger_.body(record_);
+    if (record_.terminating ? !kube::has_finalizer(work, work::kFinalizer) : record_.suspended) co_return;
+    owner_ = work::Owner::of(work);
+    for (auto& manifest : apply::prepare(work, owner_, customize)) {
+      if (Tracked* object = record_.find(pack(manifest.key))) object->list_with(manifest.controls);
+      if (!record_.terminating) co_await place(manifest);
+    }
+    if (obstructed_) co_return;
+    const bool preserve = kube::flag(work, {"spec", "preserveResourcesOnDeletion"});
+    for (const auto& object : record_.objects) {
+      if (!object.read_only && (record_.terminating || !object.listed)) co_await let_go(object, preserve);
+    }
+  }
+
+ private:
+  void tell(std::string object, std::string_view action, std::string cause, std::vector<std::string> diff = {}) {
+    each_({record_.name, std::move(object), action, std::move(cause), std::move(diff)});
+  }
+
+  void tell_obstacle(const apply::Manifest& manifest, std::string_view action, std::string cause) {
+    obstructed_ = true;
+    tell(manifest.describe(), action, std::move(cause));
+  }
+
+  void tell_untried(const apply::Manifest& manifest, std::string_view missing) {
+    tell(manifest.describe(), "create", fmt::format("not checked by the server: its {} is yet to be created", missing),
+         masked_diff(nullptr, manifest.object));
+  }
+
+  [[nodiscard]] bool some_work_defines(const std::string& group) const {
+    const auto defines = [suffix = "." + group](const Tracked& each) {
+      return each.listed && each.key.ends_with(suffix) && unpack(each.key).kind == "CustomResourceDefinition";
+    };
+    return std::ranges::any_of(ledger_.records(),
+                               [&](const auto& entry) { return std::ranges::any_of(entry.second->objects, defines); });
+  }
+
+  Task<> place(apply::Manifest& manifest) {
+    try {
+      if (!manifest.problem.empty()) throw kube::Error(manifest.problem);
+      const std::string api_version(kube::api_version_of(manifest.object));
+      const auto resource = co_await member_.discovery.resolve(api_version, manifest.key.kind);
+      if (!resource && some_work_defines(manifest.key.group)) co_return tell_untried(manifest, "CRD");
+      if (!resource) kube::fail("the member does not serve the kind {} in {}", manifest.key.kind, api_version);
+      manifest.fit_scope(*resource);
+      const Tracked* object = record_.find(pack(manifest.key));
+      apply::Situation situation{.owner = owner_,
+                                 .holder_of = [this](const Json& live) { return ledger_.holder_of(live, record_); },
+                                 .memory = object != nullptr ? object->memory : apply::Memory()};
+      const apply::Result result = co_await apply::converge(member_, *resource, manifest, std::move(situation));
+      wanted_uids_.emplace(kube::uid_of(result.live));
+      tell_result(manifest, result);
+    } catch (const kube::Error& error) {
+      tell_obstacle(manifest, "fail", error.what());
+    }
+  }
+
+  void tell_result(const apply::Manifest& manifest, const apply::Result& result) {
+    const auto tell_write = [&](std::string_view action) {
+      tell(manifest.describe(), action, {}, masked_diff(result.before, result.live));
+    };
+    switch (result.outcome) {
+      case Outcome::created:
+      case Outcome::recreated:
+        return tell_write("create");
+      case Outcome::updated:
+      case Outcome::repaired:
+        return tell_write("update");
+      case Outcome::adopted:
+        return tell_write("adopt");
+      case Outcome::conflict:
+        return tell_obstacle(manifest, "conflict", result.problem);
+      case Outcome::failed:
+        if (!ledger_.claimants(pack({.kind = "Namespace", .name = result.missing_namespace})).empty())
+          return tell_untried(manifest, "Namespace");
+        return tell_obstacle(manifest, "fail", result.problem);
+      default:
+        return;
+    }
+  }
+
+  Task<> let_go(const Tracked& object, bool preserve) {
+    const apply::Withdrawal withdrawal{
+        .owner = owner_,
+        .keep = preserve || object.keep,
+        .still_wanted = [this](const Json& live) { return wanted_uids_.contains(std::string(kube::uid_of(live))); },
+        .another_work_waits = [this](const Json& live) { return ledger_.is_wanted_by_another(live, record_); },
+        .may_delete = [](const Json&) { return true; }};
+    try {
+      const apply::Withdrawn result = co_await apply::withdraw(member_, unpack(object.key), withdrawal);
+      const std::string name = kube::ObjectKey::of(result.live).describe();
+      if (result.disposal == apply::Disposal::release) {
+        tell(name, "release", {}, masked_diff(result.live, result.released));
+      } else if (result.disposal == apply::Disposal::remove) {
+        tell(name, "delete", is_held() ? "the deletion guard waits for a confirmation" : "",
+             masked_diff(result.live, nullptr));
+      }
+    } catch (const kube::Error& error) {
+      tell(unpack(object.key).describe(), "fail", error.what());
+    }
+  }
+
+  bool is_held() {
+    const Json status = ledger_.status(record_);
+    return kube::text(status::find_condition(status, status::kDeleted), {"reason"}) == status::kDeletionHeld;
+  }
+
+  const apply::Member& member_;
+  Ledger& ledger_;
+  Record& record_;
+  std::function<void(const Preview&)> each_;
+  work::Owner owner_;
+  std::set<std::string> wanted_uids_;
+  // Nothing is pruned until every manifest applies.
+  bool obstructed_ = false;
+};
+
+void require_usable(const Link& link) {
+  if (link.fault == Link::Fault::kubeconfig) config::reject("{}", link.cause);
+  if (!link.up()) kube::fail("cannot reach the {}: {}", link.name, link.cause);
+}
+
+}  // namespace
+
+void preview_all(const config::Settings& settings, const std::function<void(const Preview&)>& each) {
+  Links links(settings);
+  require_usable(links.member);
+  if (links.hub) require_usable(*links.hub);
+  Snapshot snapshot(settings, links);
+  snapshot.refresh();
+
+  interpret::Interpreter interpreter;
+  InterpreterFeed feed(settings, snapshot.store, interpreter);
+  kube::run(feed.read_once(links.hub ? &*links.hub->client : nullptr));
+  SiteRules site(settings, snapshot.store);
+  site.read_once();
+  const apply::Customize customize = site.customization();
+
+  kube::Discovery discovery(*links.member.client);
+  const apply::Member member{
+      .client = *links.member.client, .discovery = discovery, .interpreter = interpreter, .dry_run = true};
+  for (const auto& record : snapshot.sorted()) {
+    kube::run(Rehearsal(member, snapshot.ledger, *record, each).run(customize));
+    if (!member.client.link_up()) kube::fail("cannot reach the member: {}", member.client.link_failure());
+  }
+}
+
+}  // namespace agent

@@ -1,0 +1,77 @@
+#include "agent/inspect/snapshot.hpp"
+
+#include <algorithm>
+
+#include "agent/site.hpp"
+#include "agent/tenure.hpp"
+#include "work/keys.hpp"
+#include "work/names.hpp"
+
+namespace agent {
+namespace {
+
+store::Store copy_or_blank(const std::filesystem::path& directory, std::string& problem) {
+  try {
+    if (directory.empty()) kube::fail("no state directory is set");
+    return store::Store::copy_of(directory);
+  } catch (const kube::Error& error) {
+    problem = error.what();
+    return store::Store::blank();
+  }
+}
+
+}  // namespace
+
+Snapshot::Snapshot(const config::Settings& settings, Links& links)
+    : store(copy_or_blank(settings.state_directory, store_problem)), ledger(store), settings_(settings), links_(links) {
+  if (!links.member.up()) return;
+  const kube::Reply reply = kube::run(links.member.client->get(
+      cluster::lease_path(settings.leader_election.space, cluster::election_lease_name(settings.cluster.name))));
+  try {
+    lease = reply.json();
+  } catch (const kube::Error&) {
+    return;
+  }
+  const auto named = kube::annotation(lease, cluster::kStoreAnnotation);
+  stale = store_problem.empty() && !named.empty() && !is_named_store(store, named);
+}
+
+void Snapshot::refresh() {
+  if (links_.hub) {
+    list_hub();
+  } else {
+    for (const auto& work : works_in(policy::read_folder(settings_.directory), settings_)) take(work);
+  }
+  for (const auto& record : sorted()) {
+    if (record->in_list) continue;
+    if (links_.hub || !record->from_folder) {
+      ledger.drop(*record);
+    } else if (const kube::Json work = ledger.body(*record); !work.is_null()) {
+      take(marked_as_deleted(work));
+    }
+  }
+}
+
+void Snapshot::list_hub() {
+  if (!links_.hub->up()) kube::fail("cannot reach the hub: {}", links_.hub->cause);
+  const kube::Selection works{
+      .path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name))};
+  const kube::Reply reply =
+      kube::run(kube::list(*links_.hub->client, works, [this](const kube::Json& work) { take(work); }));
+  if (!reply.ok()) kube::fail("cannot list the Works on the hub: {}", reply.problem());
+}
+
+void Snapshot::take(const kube::Json& work) {
+  if (const auto known = ledger.find(kube::name_of(work)); known && Ledger::is_replaced_by(*known, work))
+    ledger.drop(*known);
+  ledger.take(work, !links_.hub).record->in_list = true;
+}
+
+std::vector<RecordPtr> Snapshot::sorted() const {
+  std::vector<RecordPtr> records;
+  for (const auto& [name, record] : ledger.records()) records.push_back(record);
+  std::ranges::sort(records, {}, &Record::name);
+  return records;
+}
+
+}  // namespace agent

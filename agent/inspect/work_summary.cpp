@@ -1,0 +1,54 @@
+#include "agent/inspect/work_summary.hpp"
+
+#include <algorithm>
+
+#include "status/work_status.hpp"
+
+namespace agent {
+namespace {
+
+using kube::Json;
+
+struct Progress {
+  std::string_view outcome;
+  std::string_view cause;
+};
+
+Progress progress_of(const Json& work, const Json& status) {
+  const Json& applied = status::find_condition(status, status::kApplied);
+  const Json& deleted = status::find_condition(status, status::kDeleted);
+  const auto why_not_deleted = kube::text(deleted, {"message"});
+  const bool held = kube::text(deleted, {"reason"}) == status::kDeletionHeld;
+  if (kube::is_terminating(work)) return {held ? "Held" : "Deleting", why_not_deleted};
+  if (kube::flag(work, {"spec", "suspendDispatching"})) return {"Suspended"};
+  const auto generation = kube::integer(work, {"metadata", "generation"});
+  if (applied.is_null() || kube::integer(applied, {"observedGeneration"}, generation) < generation) return {"Pending"};
+  if (kube::text(applied, {"status"}) != "True") return {"Failed", kube::text(applied, {"message"})};
+  return {held ? "Held" : "Applied", why_not_deleted};
+}
+
+std::string_view worst_health(const kube::Array& objects) {
+  for (const std::string_view health : {"Unhealthy", "Unknown", "Healthy"}) {
+    if (std::ranges::any_of(objects, [&](const Json& each) { return kube::text(each, {"health"}) == health; }))
+      return health;
+  }
+  return "Unknown";
+}
+
+}  // namespace
+
+Json summarize_work(const Json& work, const Json& status) {
+  kube::Array objects;
+  for (const auto& entry : kube::items(status, {"manifestStatuses"})) {
+    objects.emplace_back(
+        kube::Object{{"object", status::key_of_entry(entry).describe()}, {"health", kube::text(entry, {"health"})}});
+  }
+  const Progress progress = progress_of(work, status);
+  return kube::Object{{"name", kube::name_of(work)},
+                      {"outcome", progress.outcome},
+                      {"health", worst_health(objects)},
+                      {"cause", progress.cause},
+                      {"objects", objects}};
+}
+
+}  // namespace agent
