@@ -1,0 +1,101 @@
+#include "tests/e2e/harness/site.hpp"
+#include "work/keys.hpp"
+#include "work/names.hpp"
+
+namespace e2e {
+namespace {
+
+class Publish : public Site {
+ protected:
+  void SetUp() override { hub().create(registration_); }
+  void TearDown() override {
+    hub().erase(registration_);
+    Site::TearDown();
+  }
+
+  // The hub is shared, so the policy names this test's cluster and the set is this test's own.
+  Finished publish(const std::vector<Json>& templates, const Command& flags = {}, std::string_view more = "") {
+    std::string yaml = fmt::format(
+        "apiVersion: policy.karmada.io/v1alpha1\nkind: PropagationPolicy\nmetadata: {{name: all, namespace: {}}}\n"
+        "spec:\n  resourceSelectors: [{{apiVersion: v1, kind: ConfigMap}}]\n"
+        "  placement: {{clusterAffinity: {{clusterNames: [{}]}}}}\n{}",
+        space, cluster, more);
+    for (const auto& each : templates) yaml += "---\n" + kube::to_json(each) + "\n";
+    Command command{
+        worksync_binary(),       "publish", scratch.write("in.yaml", yaml), "--set", cluster, "--karmada-kubeconfig",
+        hub().admin_kubeconfig()};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return run_to_end(command);
+  }
+
+  [[nodiscard]] Json work_of(std::string_view name) const {
+    return kube::new_object(work::kApiVersion, "Work", work_space, work::name_for(config_map(name)));
+  }
+  [[nodiscard]] Json binding_of(const std::string& name) const {
+    return kube::new_object("work.karmada.io/v1alpha2", "ResourceBinding", space, name + "-configmap");
+  }
+
+ private:
+  Json registration_ = kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster);
+};
+
+TEST_F(Publish, ADryRunWritesNothingAndNeitherDoesARepeat) {
+  EXPECT_THAT(publish({config_map("a")}, {"--dry-run"}).output, testing::HasSubstr("a-configmap would be created"));
+  EXPECT_FALSE(hub().has(namespace_object(space)));
+  EXPECT_FALSE(hub().has(work_of("a")));
+
+  EXPECT_THAT(publish({config_map("a")}).output, testing::HasSubstr("3 created"));
+  const Json first = hub().patch(work_of("a"), setting({"metadata", "labels", "by-hand"}, "1"));
+  const Json binding = hub().get(binding_of("a"));
+  EXPECT_EQ(publish({config_map("a")}).output, "0 created, 0 updated, 2 unchanged, 0 pruned\n");
+  EXPECT_EQ(hub().get(first), first);
+  EXPECT_EQ(hub().get(binding), binding);
+
+  EXPECT_THAT(publish({config_map("a", "edited")}).output, testing::HasSubstr("1 updated, 1 unchanged"));
+  const Json second = hub().get(first);
+  EXPECT_EQ(kube::at(second, {"metadata", "labels"}), kube::at(first, {"metadata", "labels"}));
+  EXPECT_EQ(kube::text(kube::items(second, {"spec", "workload", "manifests"}).at(0), {"data", "value"}), "edited");
+}
+
+TEST_F(Publish, RemovesItsOwnOnlyWhenAskedToPrune) {
+  const Json by_hand = put_work("by-hand", {config_map("c")});
+  ASSERT_EQ(publish({config_map("a"), config_map("b")}).status, 0);
+  EXPECT_THAT(publish({config_map("a")}).output, testing::HasSubstr("--prune removes it"));
+  EXPECT_THAT(publish({config_map("a")}, {"--prune", "--dry-run"}).output, testing::HasSubstr("would be pruned"));
+  EXPECT_FALSE(kube::is_terminating(hub().get(work_of("b"))));
+  EXPECT_TRUE(hub().has(binding_of("b")));
+
+  EXPECT_EQ(publish({config_map("a")}, {"--prune"}).status, 0);
+  EXPECT_TRUE(kube::is_terminating(hub().get(work_of("b"))));
+  EXPECT_FALSE(hub().has(binding_of("b")));
+  EXPECT_FALSE(kube::is_terminating(hub().get(work_of("a"))));
+  EXPECT_EQ(hub().get(by_hand), by_hand);
+}
+
+TEST_F(Publish, WritesNothingIfAStrangerIsInTheWayOrAnOverrideFails) {
+  const Json stranger = put_work(kube::name_of(work_of("b")), {config_map("b")});
+  const auto blocked = publish({config_map("a"), config_map("b")});
+  EXPECT_EQ(blocked.status, 1);
+  EXPECT_THAT(blocked.log, testing::HasSubstr("was not made by worksync publish"));
+  EXPECT_EQ(hub().get(stranger), stranger);
+
+  const auto failed = publish({config_map("a")}, {},
+                              "---\n{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: "
+                              "{name: bad}, spec: {overriders: {plaintext: [{operator: remove, path: /none}]}}}\n");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.log, testing::HasSubstr("in.yaml:8: ClusterOverridePolicy bad"));
+  EXPECT_FALSE(hub().has(work_of("a")));
+  EXPECT_FALSE(hub().has(namespace_object(space)));
+}
+
+TEST_F(Publish, PrunesNothingAfterAWriteThatTheHubRefused) {
+  ASSERT_EQ(publish({config_map("old")}).status, 0);
+  const auto result = publish({config_map("huge", std::string(4 << 20, 'x')), config_map("small")}, {"--prune"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.log, testing::HasSubstr("was not created"));
+  EXPECT_TRUE(hub().has(work_of("small")));
+  EXPECT_TRUE(hub().has(binding_of("old")));
+}
+
+}  // namespace
+}  // namespace e2e

@@ -1,0 +1,257 @@
+// Random changes and faults, after which the member must equal a simple model: each object that a Work lists exists
+// with the listed value and that Work's id, nothing else is left, and no stranger's object has changed.
+#include <random>
+#include <thread>
+
+#include "tests/e2e/harness/options.hpp"
+#include "tests/e2e/harness/site.hpp"
+#include "work/keys.hpp"
+
+namespace e2e {
+namespace {
+
+class Random : public Site {
+ protected:
+  static constexpr std::size_t kMostWorks = 16;
+  static constexpr std::size_t kObjectNames = 80;
+  static constexpr unsigned kStepsBetweenChecks = 2500;
+  static constexpr auto kPace = 20ms;
+
+  struct Action {
+    const char* name;
+    double weight;
+    void (Random::*take)();
+    unsigned taken = 0;
+  };
+
+  struct ModelWork {
+    Json sent;
+    // Values by the ConfigMap's name. No two Works list one name, except a stranger's.
+    std::map<std::string, std::string> objects;
+    bool intrudes = false;
+  };
+
+  void SetUp() override {
+    kube::ensure(settings, {"leaderElection"}) = {
+        {"enabled", true}, {"leaseDuration", "3s"}, {"renewDeadline", "2s"}, {"retryPeriod", "200ms"}};
+    for (const char* name : {"stranger-0", "stranger-1", "stranger-2"})
+      strangers_[name] = member().create(config_map(name, "theirs"));
+    restart_ended_agents();
+    for (Agent* agent : nodes_) await_ready(*agent);
+  }
+
+  void play(unsigned steps) {
+    std::vector<Action> actions{{"add", 18, &Random::add_work},           {"intrude", 2, &Random::add_intruder},
+                                {"change", 35, &Random::change_work},     {"delete", 16, &Random::delete_work},
+                                {"edit", 16, &Random::edit_object},       {"remove", 8, &Random::remove_object},
+                                {"cut hub", 0.8, &Random::cut_hub},       {"cut member", 0.6, &Random::cut_member},
+                                {"freeze hub", 0.4, &Random::freeze_hub}, {"kill", 0.8, &Random::kill_agent},
+                                {"hand over", 0.8, &Random::hand_over}};
+    std::vector<double> weights(actions.size());
+    std::ranges::transform(actions, weights.begin(), &Action::weight);
+    std::discrete_distribution<std::size_t> choose(weights.begin(), weights.end());
+
+    for (step_ = 1; step_ <= steps; ++step_) {
+      spare_leader_ = steps > kStepsBetweenChecks && step_ > steps / 2;
+      Action& action = actions[choose(dice_)];
+      (this->*action.take)();
+      ++action.taken;
+      if (step_ >= mend_at_) mend_links();
+      restart_ended_agents();
+      std::this_thread::sleep_for(kPace);
+      if (step_ % std::max(steps / 20, 200U) == 0) print_memory();
+      if (step_ % kStepsBetweenChecks == 0 || step_ == steps) ASSERT_NO_FATAL_FAILURE(check());
+    }
+    for (const Action& action : actions) fmt::print("{} {}; ", action.name, action.taken);
+    fmt::print("objects left by a change of leader {}\n", lingered_);
+  }
+
+ private:
+  std::size_t below(std::size_t limit) { return dice_() % limit; }
+  std::string any_object() { return fmt::format("object-{}", below(kObjectNames)); }
+
+  std::vector<Json> manifests(const ModelWork& work) {
+    std::vector<Json> all;
+    all.reserve(work.objects.size());
+    for (const auto& [name, value] : work.objects) all.push_back(config_map(name, value));
+    return all;
+  }
+
+  void list_free_object(ModelWork& work) {
+    std::string name = any_object();
+    const auto lists_it = [&](const ModelWork& other) { return other.objects.contains(name); };
+    while (std::ranges::any_of(works_, lists_it)) name = any_object();
+    work.objects[name] = std::to_string(step_);
+  }
+
+  void send(ModelWork work) {
+    if (works_.size() == kMostWorks) delete_work();
+    work.sent = put_work(fmt::format("work-{}", step_), manifests(work));
+    works_.push_back(std::move(work));
+  }
+
+  void add_work() {
+    ModelWork work;
+    for (auto count = 1 + below(3); count > 0; --count) list_free_object(work);
+    send(std::move(work));
+  }
+
+  void add_intruder() {
+    send({.objects = {{fmt::format("stranger-{}", below(strangers_.size())), "ours"}}, .intrudes = true});
+  }
+
+  // A new leader has another store, and learns what a Work used to list only from the Work's status. An object that is
+  // dropped before it got there may be left behind, which the rules for deleting prefer to a guess.
+  void note_drop(const ModelWork& work, const std::string& name, bool still_in_spec) {
+    const Json live = member().get(config_map(name));
+    const Json now = hub().get(work.sent);
+    const bool reported = std::ranges::any_of(kube::items(now, {"status", "manifestStatuses"}), [&](const Json& entry) {
+      return kube::text(entry, {"identifier", "name"}) == name;
+    });
+    if (kube::label(live, work::kPermanentId) == kube::label(now, work::kPermanentId) && (still_in_spec || reported)) {
+      may_linger_.erase(name);
+    } else if (!still_in_spec || !live.is_null()) {
+      may_linger_.insert(name);
+    }
+  }
+
+  void change_work() {
+    if (works_.empty()) return;
+    ModelWork& work = works_[below(works_.size())];
+    const auto object = std::next(work.objects.begin(), static_cast<int>(below(work.objects.size())));
+    const auto how = work.intrudes ? 0 : below(4);
+    if (how == 2 && work.objects.size() > 1) {
+      note_drop(work, object->first, false);
+      work.objects.erase(object);
+    } else if (how == 3 && work.objects.size() < 4) {
+      list_free_object(work);
+    } else {
+      object->second = std::to_string(step_);
+    }
+    revise(work.sent, manifests(work));
+  }
+
+  void delete_work() {
+    if (works_.empty()) return;
+    const auto work = works_.begin() + static_cast<int>(below(works_.size()));
+    for (const auto& [name, value] : work->objects) note_drop(*work, name, true);
+    hub().remove(work->sent);
+    works_.erase(work);
+  }
+
+  void edit_object() {
+    const auto path = member().path_of(config_map(any_object()));
+    const kube::Reply reply = kube::run(member().client().merge_patch(path, setting({"data", "value"}, "edited")));
+    if (!reply.not_found()) reply.require_ok();
+  }
+  void remove_object() { member().remove(config_map(any_object())); }
+
+  void break_link(Relay& link, void (Relay::*how)()) {
+    (link.*how)();
+    mend_at_ = step_ + 1 + below(30);
+  }
+  void cut_hub() { break_link(hub_link, &Relay::cut); }
+  void cut_member() { break_link(member_link, &Relay::cut); }
+  void freeze_hub() { break_link(hub_link, &Relay::freeze); }
+  void mend_links() {
+    hub_link.mend();
+    member_link.mend();
+  }
+
+  // In the second half of a long run the leader is spared, so that one process's memory can be followed.
+  void kill_agent() {
+    Agent* victim = nodes_.at(below(nodes_.size()));
+    if (!spare_leader_ || !victim->leads()) victim->kill();
+  }
+  void hand_over() {
+    for (Agent* agent : nodes_) {
+      if (spare_leader_ || !agent->leads()) continue;
+      EXPECT_EQ(agent->stop(), 0);
+      return;
+    }
+  }
+
+  void restart_ended_agents() {
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      if (nodes_[node] != nullptr && nodes_[node]->running()) continue;
+      nodes_[node] = &launch_agent({"--state-directory", scratch.path() / fmt::format("node-{}", node)});
+      started_at_[node] = step_;
+    }
+  }
+
+  void print_memory() {
+    fmt::print("step {:>6}", step_);
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      fmt::print(" | {:>7} {:5.1f} MiB, running since step {:<6}", nodes_[node]->leads() ? "leader" : "standby",
+                 nodes_[node]->resident_mib(), started_at_[node]);
+    }
+    fmt::print("\n");
+    std::fflush(stdout);
+  }
+
+  std::vector<std::string> differences() {
+    std::vector<std::string> found;
+    std::map<std::string, Json, std::less<>> live;
+    for (Json& object : member().list("v1", "ConfigMap", space)) live.emplace(kube::name_of(object), object);
+    for (const auto& [name, original] : strangers_) {
+      if (kube::version_of(live[name]) != kube::version_of(original)) found.push_back(name + " was touched");
+      live.erase(name);
+    }
+    if (hub().list(work::kApiVersion, "Work", work_space).size() != works_.size())
+      found.emplace_back("a deletion is stuck");
+    for (const ModelWork& work : works_) {
+      const Json now = hub().get(work.sent);
+      if (!is_judged(now, work.intrudes ? "False" : "True")) {
+        found.push_back(fmt::format("{} has {}", kube::name_of(now), kube::to_json(kube::condition(now, "Applied"))));
+      }
+      if (work.intrudes) continue;
+      for (const auto& [name, value] : work.objects) {
+        if (kube::text(live[name], {"data", "value"}) != value ||
+            kube::label(live[name], work::kPermanentId) != kube::label(now, work::kPermanentId)) {
+          found.push_back(fmt::format("{} of {} is {}", name, kube::name_of(now), kube::to_json(live[name])));
+        }
+        live.erase(name);
+      }
+    }
+    leftovers_.clear();
+    for (const auto& [name, object] : live) {
+      leftovers_.push_back(object);
+      if (!may_linger_.contains(name))
+        found.push_back(fmt::format("{} was left by {}", name, kube::annotation(object, work::kWorkName)));
+    }
+    return found;
+  }
+
+  void check() {
+    mend_links();
+    // Retries back off for up to 30 s, and one can be waiting behind another.
+    const auto deadline = kube::Clock::now() + 90s;
+    std::vector<std::string> found;
+    while (!(found = differences()).empty() && kube::Clock::now() < deadline) {
+      restart_ended_agents();
+      std::this_thread::sleep_for(200ms);
+    }
+    ASSERT_EQ(found.size(), 0) << "after step " << step_ << " of seed " << options().seed << ":\n"
+                               << fmt::format("{}", fmt::join(found, "\n"));
+    for (const Json& object : leftovers_) member().remove(object);
+    lingered_ += leftovers_.size();
+    may_linger_.clear();
+  }
+
+  std::mt19937 dice_{options().seed};
+  unsigned step_ = 0;
+  std::size_t mend_at_ = 0;
+  bool spare_leader_ = false;
+  std::array<Agent*, 2> nodes_{};
+  std::array<unsigned, 2> started_at_{};
+  std::vector<ModelWork> works_;
+  std::map<std::string, Json> strangers_;
+  std::set<std::string> may_linger_;
+  std::vector<Json> leftovers_;
+  std::size_t lingered_ = 0;
+};
+
+TEST_F(Random, TheMemberEndsUpEqualToTheModel) { play(options().steps); }
+
+}  // namespace
+}  // namespace e2e

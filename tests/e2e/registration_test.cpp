@@ -1,0 +1,71 @@
+#include "kube/text.hpp"
+#include "tests/e2e/harness/site.hpp"
+#include "work/keys.hpp"
+
+namespace e2e {
+namespace {
+
+class Registration : public Site {
+ protected:
+  static Json cluster_named(std::string_view name) {
+    return kube::new_object(work::kClusterApiVersion, "Cluster", "", name);
+  }
+  static Json secret_named(std::string_view name) { return kube::new_object("v1", "Secret", "karmada-cluster", name); }
+  static std::string token_in(Server& server, std::string_view secret) {
+    return std::string(kube::text(server.get(secret_named(secret)), {"data", "token"}));
+  }
+  int count(Server& server, std::string_view verb, std::string_view resource) {
+    return static_cast<int>(std::ranges::count_if(
+        requests(server), [&](const Audited& each) { return each.verb == verb && each.resource == resource; }));
+  }
+};
+
+TEST_F(Registration, AnotherMembersWorksAreNeverApplied) {
+  hub().create(
+      merged(cluster_named(cluster), setting({"spec"}, kube::Object{{"id", "another"}, {"syncMode", "Pull"}})));
+  put_work("theirs", {config_map("settings")});
+  Agent& agent = launch_agent();
+  eventually("the agent gives up", [&] { return !agent.running(); });
+  EXPECT_EQ(agent.wait(), 1);
+  EXPECT_TRUE(agent.logged("another member"));
+  EXPECT_EQ(live_value("settings"), "");
+}
+
+TEST_F(Registration, ASpecChangeThatTheHubForbidsStopsNothing) {
+  start_agent({"--cluster-region=north"}).stop();
+  Agent& agent = start_agent({"--cluster-region=south"});
+  deliver("after", {config_map("settings")});
+  EXPECT_TRUE(agent.logged("edit it on the hub"));
+}
+
+TEST_F(Registration, ReportedSecretsFollowTheMembersAndARestartWritesNothing) {
+  start_controllers(member(), "serviceaccount-token");
+  const Command flags{"--report-secrets=KubeCredentials,KubeImpersonator"};
+  const std::string account = "karmada-" + cluster;
+  Agent& first = start_agent(flags);
+  eventually("both are reported",
+             [&] { return !token_in(hub(), cluster).empty() && !token_in(hub(), cluster + "-impersonator").empty(); });
+  const std::string old = token_in(hub(), cluster);
+  EXPECT_EQ(old, token_in(member(), account));
+
+  member().remove(secret_named(account));
+  eventually("a new token is reported", [&] { return token_in(hub(), cluster) != old; });
+  EXPECT_EQ(token_in(hub(), cluster), token_in(member(), account));
+  EXPECT_FALSE(first.logged(kube::from_base64(old).value_or("")));
+
+  first.stop();
+  forget_requests();
+  start_agent(flags);
+  eventually("the hub's Secrets are checked", [&] { return count(hub(), "get", "secrets") == 2; });
+  stays("and then left alone", [&] { return count(hub(), "get", "secrets") == 2; });
+  EXPECT_THAT(writes(hub()), testing::IsEmpty());
+  EXPECT_THAT(writes(member()), testing::IsEmpty());
+
+  const Json revoked = kube::new_object("v1", "ServiceAccount", "karmada-cluster", account);
+  member().remove(revoked);
+  eventually("its token goes", [&] { return !member().has(secret_named(account)); });
+  stays("a revoked account stays revoked", [&] { return !member().has(revoked); });
+}
+
+}  // namespace
+}  // namespace e2e
