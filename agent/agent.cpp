@@ -51,7 +51,7 @@ void Agent::start() {
   };
   member_.on_link_change([this](bool) { show_state(); });
   if (cluster::Rival* rival = tenure_.rival()) {
-    engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->look()); };
+    engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->glance()); };
   }
   if (!settings_.overrides.empty()) {
     kube::spawn(site_.follow([this] {

@@ -19,12 +19,20 @@ kube::Task<> Rival::run() {
   }
 }
 
+kube::Task<bool> Rival::glance() {
+  constexpr std::chrono::seconds kPatience{2};
+  if (!looking_) bell_.ring();
+  const bool looked = co_await looked_.wait_until((looking_ ? asked_at_ : kube::Clock::now()) + kPatience);
+  co_return looked && answered_;
+}
+
 kube::Task<bool> Rival::look() {
   if (looking_) {
     co_await looked_.wait();
     co_return answered_;
   }
   looking_ = true;
+  asked_at_ = kube::Clock::now();
   kube::Request request{.path = lease_path(options_.space, "karmada-agent-" + options_.cluster),
                         .timeout = std::chrono::seconds(10),
                         .heartbeat = true};

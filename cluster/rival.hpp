@@ -30,6 +30,8 @@ class Rival {
   [[nodiscard]] bool fresh() const { return looked_at_ && kube::Clock::now() - *looked_at_ < options_.period; }
   // Callers at the same time share one request. False if the hub did not say.
   kube::Task<bool> look();
+  // The same before a write, but it waits only a moment: a hub that hangs must not hold up repairs.
+  kube::Task<bool> glance();
   void look_soon() { bell_.ring(); }
 
   [[nodiscard]] bool live() const { return observer_.held(kube::Clock::now()); }
@@ -41,6 +43,7 @@ class Rival {
   LeaseObserver observer_;
   std::string holder_;
   std::optional<kube::Clock::time_point> looked_at_;
+  kube::Clock::time_point asked_at_;
   bool looking_ = false;
   bool answered_ = false;
   kube::Signal looked_;
