@@ -1,0 +1,65 @@
+#include "kube/request.hpp"
+
+#include <gmock/gmock.h>
+
+#include "kube/error.hpp"
+
+namespace kube {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(ApiPath, LeavesOutThePartsThatAreEmpty) {
+  EXPECT_EQ(api_path("v1", "configmaps", "shop", "web"), "/api/v1/namespaces/shop/configmaps/web");
+  EXPECT_EQ(api_path("v1", "namespaces", "", "shop"), "/api/v1/namespaces/shop");
+  EXPECT_EQ(api_path("apps/v1", "deployments", "shop"), "/apis/apps/v1/namespaces/shop/deployments");
+  EXPECT_EQ(api_path("apps/v1", "deployments"), "/apis/apps/v1/deployments");
+  EXPECT_EQ(api_path("apps/v1", ""), "/apis/apps/v1");
+}
+
+TEST(ApiPath, KeepsANameInsideItsSegment) {
+  const std::vector<std::pair<const char*, std::string>> cases{
+      {"system:view", "system%3Aview"},
+      {"a?dryRun=All", "a%3FdryRun%3DAll"},
+      {"a#b c", "a%23b%20c"},
+      {"a\r\nb", "a%0D%0Ab"},
+      {"...", "..."},
+  };
+  for (const auto& [name, escaped] : cases) {
+    EXPECT_THAT(api_path("v1", "x", "", name), testing::StrCaseEq("/api/v1/x/" + escaped));
+    EXPECT_THAT(api_path("v1", "", name), testing::StrCaseEq("/api/v1/namespaces/" + escaped));
+  }
+}
+
+TEST(ApiPath, RefusesANameThatWouldReachAnotherObject) {
+  for (const char* name : {".", "..", "a/b", "../secrets", "a%2Fb"}) {
+    EXPECT_THAT([&] { api_path("v1", "pods", "shop", name); }, ThrowsMessage<Error>(HasSubstr(name)));
+    EXPECT_THROW(api_path("v1", "pods", name, "web"), Error) << name;
+  }
+  for (const char* version : {"", "apps/", "/v1", "apps/v1/x", "../v1", "apps/.."}) {
+    EXPECT_THROW(api_path(version, "pods"), Error) << version;
+  }
+}
+
+TEST(Reply, TheProblemIsTheServersOwnMessageWhereThereIsOne) {
+  EXPECT_EQ((Reply{.code = 403, .body = R"({"kind":"Status","message":"not for you"})"}.problem()), "not for you");
+  EXPECT_EQ((Reply{.failure = "no route"}.problem()), "no route");
+  EXPECT_THAT((Reply{.code = 500, .body = "[]"}.problem()), HasSubstr("500"));
+}
+
+TEST(Reply, AProxysPageIsNeverQuoted) {
+  const Reply reply{.code = 502, .body = "<html>Authorization: Bearer hunter2</html>"};
+  EXPECT_THAT(reply.problem(), testing::AllOf(HasSubstr("502"), testing::Not(HasSubstr("hunter2"))));
+}
+
+TEST(Reply, GivesJsonOnlyForASuccessThatHoldsAnObject) {
+  EXPECT_EQ(integer(Reply{.code = 201, .body = R"({"a":1})"}.json(), {"a"}), 1);
+  for (const Reply& reply : {Reply{.code = 404, .body = "{}"}, Reply{.code = 302, .body = "{}"}, Reply{.code = 200},
+                             Reply{.code = 200, .body = "[]"}, Reply{.failure = "cut"}}) {
+    EXPECT_THROW(std::ignore = reply.json(), Error) << reply.code << " " << reply.body;
+  }
+}
+
+}  // namespace
+}  // namespace kube
