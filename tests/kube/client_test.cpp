@@ -1,0 +1,246 @@
+#include "kube/client.hpp"
+
+#include <random>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "tests/kube/gzipped.hpp"
+#include "tests/support/scripted_server.hpp"
+#include "tests/support/turning.hpp"
+
+namespace kube {
+namespace {
+
+using namespace std::chrono_literals;
+using support::answer;
+using support::Answer;
+using support::then_hang_up;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Conversation {
+  explicit Conversation(std::vector<Answer> script) : server(std::move(script)), client({.url = server.url()}) {}
+
+  Reply get() { return run(client.get("/api")); }
+  // A heartbeat is never retried, so its reply shows what the server said.
+  Reply heartbeat(Duration timeout = 30s) {
+    return run(client.send({.path = "/api", .timeout = timeout, .heartbeat = true}));
+  }
+
+  [[nodiscard]] std::vector<std::size_t> connections() const {
+    std::vector<std::size_t> used;
+    std::ranges::transform(server.heard(), std::back_inserter(used), &support::ScriptedServer::Heard::connection);
+    return used;
+  }
+
+  support::ScriptedServer server;
+  Client client;
+};
+
+Task<> stream_into(Client& client, Interrupt* interrupt, std::string& body, std::optional<Reply>& ended) {
+  Request request{.path = "/stream"};
+  const BodySink sink = [&body](std::string_view piece) { body += piece; };
+  ended = co_await client.stream(std::move(request), sink, interrupt);
+}
+
+TEST(Client, SendsEachVerbWithItsBodyOverOneConnection) {
+  Conversation talk({answer(201, "made"), answer(200, ""), answer(200, ""), answer(200, "")});
+  const Json body = Object{{"replicas", 3}};
+  const Reply created = run(talk.client.post("/a", body));
+  run(talk.client.put("/b", body));
+  run(talk.client.merge_patch("/c", body));
+  run(talk.client.remove("/d", body));
+
+  EXPECT_EQ(created.code, 201);
+  EXPECT_EQ(created.body, "made");
+  const auto heard = talk.server.heard();
+  using Heard = support::ScriptedServer::Heard;
+  const auto sent = [](const char* line, const char* type) {
+    return testing::AllOf(testing::Field(&Heard::line, line), testing::Field(&Heard::headers, HasSubstr(type)),
+                          testing::Field(&Heard::body, R"({"replicas":3})"));
+  };
+  EXPECT_THAT(heard, ElementsAre(sent("POST /a", "Content-Type: application/json"),
+                                 sent("PUT /b", "Content-Type: application/json"),
+                                 sent("PATCH /c", "Content-Type: application/merge-patch+json"),
+                                 sent("DELETE /d", "Content-Type: application/json")));
+  EXPECT_THAT(talk.connections(), testing::Each(0U));
+}
+
+TEST(Client, WaitsOutRetryAfterBeforeItTriesAgain) {
+  Conversation talk({answer(429, "{}", "Retry-After: 1\r\n"), answer(200, "at last")});
+  EXPECT_EQ(talk.get().body, "at last");
+  const auto heard = talk.server.heard();
+  ASSERT_EQ(heard.size(), 2U);
+  EXPECT_GE(heard[1].at - heard[0].at, 1s);
+}
+
+TEST(Client, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
+  const std::vector<std::pair<const char*, Duration>> cases{
+      {"Retry-After: 7\r\n", 7s},
+      {"Retry-After: Sun, 09 Sep 2001 01:47:00 GMT\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n", 20s},
+      {"Retry-After: Sun, 09 Sep 2001 01:46:00 GMT\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n", 0s},
+      {"Retry-After: 864000\r\n", 5min},
+      {"Retry-After: -3\r\n", 0s},
+      {"Retry-After: soon\r\n", 0s},
+  };
+  for (const auto& [headers, wait] : cases) {
+    const Reply reply = Conversation({answer(429, "", headers)}).heartbeat();
+    EXPECT_EQ(reply.code, 429) << headers;
+    EXPECT_EQ(reply.retry_after, wait) << headers;
+  }
+}
+
+TEST(Client, HandsAServerErrorToTheCallerWithoutRepeatingTheWrite) {
+  for (const int code : {500, 502, 503, 504}) {
+    Conversation talk({answer(code, R"({"message":"etcd is away"})"), answer(201, "{}")});
+    const Reply reply = run(talk.client.post("/a", Object{}));
+    EXPECT_EQ(reply.code, code);
+    EXPECT_EQ(reply.problem(), "etcd is away");
+    EXPECT_TRUE(talk.client.link_up());
+  }
+}
+
+TEST(Client, ABrokenReplyIsNoAnswerAndSpoilsNoLaterRequest) {
+  const std::string packed = gzipped(R"({"kind":"Status"})");
+  const std::string half_packed = packed.substr(0, packed.size() / 2);
+  const std::vector<std::pair<const char*, Answer>> cases{
+      {"nothing", {}},
+      {"another protocol", {"SSH-2.0-OpenSSH_9.2\r\n\r\n"}},
+      {"a code that is no number", {"HTTP/1.1 2x0 OK\r\n\r\n"}},
+      {"a negative length", {"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n{}"}},
+      {"a length that never comes", {"HTTP/1.1 200 OK\r\nContent-Length: 18446744073709551615\r\n\r\n{}"}},
+      {"a chunk size that is no number", {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n{}\r\n"}},
+      {"no last chunk", support::open_stream({"{}"})},
+      {"a header without end", {"HTTP/1.1 200 OK\r\nX: " + std::string(300'000, 'x')}},
+      {"not gzip", answer(200, "plain text", kGzipEncoding)},
+      {"half a gzip stream", answer(200, half_packed, kGzipEncoding)},
+      {"half a gzip stream of no stated length",
+       {fmt::format("HTTP/1.1 200 OK\r\n{}\r\n{}", kGzipEncoding, half_packed)}},
+  };
+  for (const auto& [name, broken] : cases) {
+    Conversation talk({then_hang_up(broken), answer(200, "fine")});
+    const Reply reply = talk.get();
+    EXPECT_TRUE(reply.unanswered()) << name;
+    EXPECT_NE(reply.failure, "") << name;
+    EXPECT_EQ(talk.get().body, "fine") << name;
+  }
+}
+
+TEST(Client, AReplyCutAtAnyByteIsNoAnswer) {
+  const std::string whole = answer(200, R"({"items":[]})").bytes;
+  for (std::size_t length = 0; length < whole.size(); ++length) {
+    EXPECT_TRUE(Conversation({then_hang_up({whole.substr(0, length)})}).get().unanswered()) << length;
+  }
+}
+
+TEST(Client, AnyMangledReplyEndsInACodeOrACause) {
+  const std::array originals{answer(200, gzipped("{}"), kGzipEncoding).bytes,
+                             support::open_stream({"{", "}"}).bytes + "0\r\n\r\n",
+                             answer(429, "{}", "Retry-After: 1\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n").bytes};
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    std::mt19937 random(seed);
+    std::string bytes = originals.at(seed % originals.size());
+    for (auto left = 1 + (random() % 3); left > 0; --left) bytes[random() % bytes.size()] = static_cast<char>(random());
+    const Reply reply = Conversation({then_hang_up({bytes})}).heartbeat();
+    EXPECT_EQ(reply.unanswered(), !reply.failure.empty()) << "seed " << seed;
+  }
+}
+
+TEST(Client, TakesABodyThatEndsWithTheConnection) {
+  EXPECT_EQ(Conversation({then_hang_up({"HTTP/1.0 200 OK\r\n\r\nall of it"})}).get().body, "all of it");
+}
+
+TEST(Client, AsksForGzipAndUnpacksIt) {
+  std::string plain;
+  for (int i = 0; i < 50'000; ++i) plain += std::to_string(i);
+  Conversation talk({answer(200, gzipped(plain), kGzipEncoding)});
+  EXPECT_TRUE(talk.get().body == plain);
+  EXPECT_THAT(talk.server.heard().at(0).headers, HasSubstr("Accept-Encoding: gzip"));
+}
+
+TEST(Client, AReplyThatUnpacksPast16MiBIsRefusedByName) {
+  const Reply reply = Conversation({answer(200, gzipped(std::string(kMaxObjectBytes + 1, ' ')), kGzipEncoding)}).get();
+  EXPECT_TRUE(reply.unanswered());
+  EXPECT_THAT(reply.failure, HasSubstr("16 MiB"));
+}
+
+TEST(Client, GivesUpOnAServerThatFallsSilent) {
+  for (const Answer& stalled : {Answer{}, Answer{"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf"}}) {
+    Conversation talk({stalled});
+    const Reply reply = run(talk.client.send({.path = "/api", .timeout = 50ms}));
+    EXPECT_TRUE(reply.unanswered());
+    EXPECT_THAT(reply.failure, HasSubstr("timed out"));
+  }
+}
+
+TEST(Client, ReconnectsUnnoticedWhenAKeptConnectionWasClosed) {
+  Conversation talk({then_hang_up(answer(200, "first")), answer(200, "second")});
+  std::vector<bool> changes;
+  talk.client.on_link_change([&](bool up) { changes.push_back(up); });
+  EXPECT_EQ(talk.get().body, "first");
+  EXPECT_EQ(talk.get().body, "second");
+  EXPECT_THAT(talk.connections(), ElementsAre(0U, 1U));
+  EXPECT_THAT(changes, testing::IsEmpty());
+}
+
+TEST(Client, NeverTakesSurplusBytesForTheNextReply) {
+  Conversation talk({{answer(200, "first").bytes + answer(200, "surplus").bytes}, answer(200, "second")});
+  EXPECT_EQ(talk.get().body, "first");
+  EXPECT_EQ(talk.get().body, "second");
+}
+
+TEST(Client, TellsOnceThatTheLinkIsDownAndOnceThatItIsBack) {
+  Conversation talk({then_hang_up({}), then_hang_up({}), answer(404, "")});
+  std::vector<bool> changes;
+  talk.client.on_link_change([&](bool up) { changes.push_back(up); });
+  talk.get();
+  talk.get();
+  EXPECT_FALSE(talk.client.link_up());
+  EXPECT_NE(talk.client.link_failure(), "");
+  talk.get();
+  EXPECT_TRUE(talk.client.link_up());
+  EXPECT_THAT(changes, ElementsAre(false, true));
+}
+
+TEST(Client, AFailedHeartbeatDropsEveryConnection) {
+  Conversation talk({support::open_stream({"begun"})});
+  std::string body;
+  std::optional<Reply> ended;
+  spawn(stream_into(talk.client, nullptr, body, ended));
+  EXPECT_TRUE(support::turn_until([&] { return body == "begun"; }));
+  EXPECT_TRUE(talk.heartbeat(50ms).unanswered());
+  ASSERT_TRUE(support::turn_until([&] { return ended.has_value(); }));
+  EXPECT_TRUE(ended->unanswered());
+  EXPECT_FALSE(talk.client.link_up());
+}
+
+TEST(Client, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
+  Conversation talk({support::open_stream({"begun"})});
+  Interrupt interrupt;
+  std::string body;
+  std::optional<Reply> ended;
+  spawn(stream_into(talk.client, &interrupt, body, ended));
+  EXPECT_TRUE(support::turn_until([&] { return body == "begun"; }));
+  interrupt.trigger();
+  ASSERT_TRUE(support::turn_until([&] { return ended.has_value(); }));
+  EXPECT_TRUE(ended->unanswered());
+  EXPECT_TRUE(talk.client.link_up());
+}
+
+TEST(Client, WhatTheGateTurnsDownNeverReachesTheServer) {
+  Conversation talk({answer(200, "read")});
+  talk.client.set_gate([](const Request& request) { return request.method == "GET"; });
+  EXPECT_TRUE(run(talk.client.remove("/a")).unanswered());
+  EXPECT_EQ(talk.get().body, "read");
+  EXPECT_EQ(talk.server.heard().size(), 1U);
+}
+
+TEST(Client, APathWithALineBreakIsNeverSent) {
+  Conversation talk({answer(200, "")});
+  EXPECT_TRUE(run(talk.client.get("/a\r\nX-Extra:1")).unanswered());
+  EXPECT_TRUE(talk.server.heard().empty());
+}
+
+}  // namespace
+}  // namespace kube

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kube/object.hpp"
+
+namespace kube {
+
+// One page of a list, as a server sends it.
+inline std::string list_page(const std::vector<std::string>& names, std::string_view version,
+                             std::string_view next = {}) {
+  Json page = Object{{"items", Array{}}};
+  for (const auto& name : names) ensure(page, {"items"}).as_array().push_back(new_object("v1", "Pod", "shop", name));
+  ensure(page, {"metadata", "resourceVersion"}) = version;
+  ensure(page, {"metadata", "continue"}) = next;
+  return to_json(page);
+}
+
+}  // namespace kube
