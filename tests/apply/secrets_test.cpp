@@ -1,0 +1,72 @@
+#include "apply/secrets.hpp"
+
+#include "tests/apply/works.hpp"
+
+namespace apply {
+namespace {
+
+Json secret_with(std::string_view rest) { return yaml(fmt::format("{{apiVersion: v1, kind: Secret, {}}}", rest)); }
+
+TEST(Redaction, HidesAValueInEveryFormThatAServerMayQuote) {
+  const struct {
+    const char* secret;
+    const char* message;
+    const char* shown;
+  } cases[] = {
+      {"data: {a: aHVudGVyMg==}", "aHVudGVyMg== is hunter2, hunter2", "*** is ***, ***"},
+      {"stringData: {a: hunter2}", "aHVudGVyMg== is hunter2", "*** is ***"},
+      {R"(stringData: {a: "say \"it\"\n"})", R"(got "say \"it\"\n")", R"(got "***")"},
+      {"data: {a: aHVudGVyMgo=}", "hunter2 is weak", "*** is weak"},
+      {"stringData: {a: hunter, b: hunter2000}", "got hunter2000", "got ***"},
+      {"stringData: {pin: 123456}", "cannot read 123456", "cannot read ***"},
+      {"data: {a: {b: [hunter2]}}", "got [hunter2]", "got [***]"},
+      {"stringData: {a: is, b: ''}", R"(this value is "is")", R"(this value is "***")"},
+  };
+  for (const auto& c : cases) EXPECT_EQ(redacted(c.message, secret_with(c.secret)), c.shown) << c.secret;
+}
+
+TEST(Redaction, LeavesNamesKeysAndOtherKindsAlone) {
+  EXPECT_EQ(redacted("login: bad password", secret_with("metadata: {name: login}, stringData: {password: hunter2}")),
+            "login: bad password");
+  EXPECT_EQ(redacted("got hunter2", yaml("{apiVersion: v1, kind: ConfigMap, data: {a: hunter2}}")), "got hunter2");
+}
+
+TEST(Masks, ShowOnlyWhetherEachValueDiffers) {
+  for (const char* map : {"data", "stringData"}) {
+    Json before = secret_with(fmt::format("{}: {{same: a, changed: b, gone: c}}", map));
+    Json after = secret_with(fmt::format("{}: {{same: a, changed: d, new: e}}", map));
+    mask_secrets(before, after);
+    EXPECT_EQ(kube::at(before, {map}), yaml("{same: '***', changed: '*** (before)', gone: '***'}"));
+    EXPECT_EQ(kube::at(after, {map}), yaml("{same: '***', changed: '*** (after)', new: '***'}"));
+  }
+}
+
+TEST(Masks, CoverASecretThatIsOnlyOnOneSideAndKubectlsCopyOfIt) {
+  for (const bool created : {false, true}) {
+    Json secret = secret_with(
+        "data: {a: hunter2}, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}}");
+    Json absent;
+    created ? mask_secrets(absent, secret) : mask_secrets(secret, absent);
+    EXPECT_THAT(kube::to_json(secret), testing::Not(HasSubstr("hunter2")));
+    EXPECT_TRUE(absent.is_null());
+  }
+}
+
+TEST(Masks, CoverValuesThatWereMistakenlyNotWrittenAsAMap) {
+  for (const char* mistake : {"stringData: 'password:hunter2'", "data: [{password: hunter2}]"}) {
+    Json absent;
+    Json secret = secret_with(mistake);
+    mask_secrets(absent, secret);
+    EXPECT_THAT(kube::to_json(secret), testing::Not(HasSubstr("hunter2")));
+  }
+}
+
+TEST(Masks, LeaveOtherKindsAlone) {
+  Json absent;
+  Json map = yaml("{apiVersion: v1, kind: ConfigMap, data: {a: plain}}");
+  mask_secrets(absent, map);
+  EXPECT_EQ(kube::text(map, {"data", "a"}), "plain");
+}
+
+}  // namespace
+}  // namespace apply
