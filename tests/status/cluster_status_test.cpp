@@ -1,5 +1,6 @@
 #include "status/cluster_status.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "status/api_list.hpp"
