@@ -1,0 +1,85 @@
+#include "agent/sync/record.hpp"
+
+#include <gmock/gmock.h>
+
+namespace agent {
+namespace {
+
+// Rows like this are on members' disks. A new format gets a new literal; this one is never edited.
+constexpr std::string_view kFormat1Record = R"({
+  "uid": 18446744073709551615, "id": 9223372036854775808, "body": 3, "status": 4,
+  "fromFolder": true, "suspended": true, "terminating": true, "finalizerSettled": true, "admitted": true,
+  "objects": {
+    "apps/Deployment/shop/web": {
+      "intent": 12345678901234567890, "fingerprint": 6, "judged": 7,
+      "listed": true, "overwrite": true, "keep": true, "readOnly": true, "refused": true, "settled": true},
+    "/Namespace//shop": {}}})";
+
+std::array<bool, 6> flags_of(const Tracked& object) {
+  return {object.listed, object.overwrite, object.keep, object.read_only, object.refused, object.settled};
+}
+
+std::array<bool, 5> flags_of(const Record& record) {
+  return {record.from_folder, record.suspended, record.terminating, record.finalizer_settled, record.admitted};
+}
+
+TEST(Record, AFormat1RowIsReadWhole) {
+  const Record record = Record::from_stored("web-work", kube::parse_json(kFormat1Record));
+  EXPECT_EQ(record.name, "web-work");
+  EXPECT_EQ(record.uid, 18446744073709551615U);
+  EXPECT_EQ(record.id, 9223372036854775808U);
+  EXPECT_EQ(record.body, 3U);
+  EXPECT_EQ(record.status, 4U);
+  EXPECT_THAT(flags_of(record), testing::Each(true));
+  ASSERT_EQ(record.objects.size(), 2U);
+
+  const Tracked& full = record.objects[0];
+  EXPECT_EQ(unpack(full.key), (kube::ObjectKey{.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"}));
+  EXPECT_THAT(full.memory, testing::FieldsAre(12345678901234567890U, 6U));
+  EXPECT_EQ(full.judged, 7U);
+  EXPECT_THAT(flags_of(full), testing::Each(true));
+
+  const Tracked& bare = record.objects[1];
+  EXPECT_EQ(unpack(bare.key), (kube::ObjectKey{.kind = "Namespace", .name = "shop"}));
+  EXPECT_THAT(bare.memory, testing::FieldsAre(0U, 0U));
+  EXPECT_THAT(flags_of(bare), testing::Each(false));
+}
+
+TEST(Record, EachFormat1NameSetsItsOwnFlagOnly) {
+  const std::array of_work{"fromFolder", "suspended", "terminating", "finalizerSettled", "admitted"};
+  for (std::size_t i = 0; i < of_work.size(); ++i) {
+    std::array<bool, 5> expected{};
+    expected.at(i) = true;
+    EXPECT_EQ(flags_of(Record::from_stored("web", kube::Object{{of_work.at(i), true}})), expected) << of_work.at(i);
+  }
+  const std::array of_object{"listed", "overwrite", "keep", "readOnly", "refused", "settled"};
+  for (std::size_t i = 0; i < of_object.size(); ++i) {
+    std::array<bool, 6> expected{};
+    expected.at(i) = true;
+    kube::Json row;
+    kube::ensure(row, {"objects", "/Pod//a", of_object.at(i)}) = true;
+    EXPECT_EQ(flags_of(Record::from_stored("web", row).objects.at(0)), expected) << of_object.at(i);
+  }
+}
+
+TEST(Record, IsWrittenAsItWasRead) {
+  const kube::Json row = kube::parse_json(kFormat1Record);
+  EXPECT_EQ(kube::parse_json(kube::to_json(Record::from_stored("web-work", row).to_stored())), row);
+}
+
+TEST(Record, AfterARestartASettledObjectNeedsALookOnlyIfItOrItsManifestChanged) {
+  Tracked object = Record::from_stored("web-work", kube::parse_json(kFormat1Record)).objects.at(0);
+  EXPECT_FALSE(object.needs_look(object.memory.intent));
+  EXPECT_TRUE(object.needs_look(object.memory.intent + 1));
+  object.seen = version_token(nullptr);
+  EXPECT_TRUE(object.needs_look(object.memory.intent));
+}
+
+TEST(Record, AKeyIsTheSameWithNoNamespaceAndWithTheDefaultOne) {
+  EXPECT_EQ(pack({.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"}), "apps/Deployment/shop/web");
+  EXPECT_EQ(pack({.kind = "Pod", .space = "default", .name = "web"}), "/Pod//web");
+  EXPECT_EQ(pack({.kind = "Pod", .name = "web"}), "/Pod//web");
+}
+
+}  // namespace
+}  // namespace agent
