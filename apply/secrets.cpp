@@ -63,6 +63,11 @@ std::string redacted(std::string message, const Json& object) {
 void mask_secrets(Json& before, Json& after) {
   if (!is_secret(before) && !is_secret(after)) return;
   for (const std::string_view map : {"data", "stringData"}) {
+    for (Json* side : {&before, &after}) {
+      if (Json* whole = kube::find(*side, {map}); whole != nullptr && !whole->is_object() && !whole->is_null()) {
+        *whole = "***";
+      }
+    }
     kube::Object keys = kube::fields(before, {map});
     keys.insert(kube::fields(after, {map}).begin(), kube::fields(after, {map}).end());
     for (const auto& field : keys)

@@ -231,7 +231,10 @@ struct Connection::Wire {
       co_return;
     }
     // A body with no stated length ends with the connection.
-    if (error == net::error::eof && parser.is_header_done() && parser.need_eof()) parser.put_eof(error);
+    if (error == net::error::eof && parser.is_header_done() && parser.need_eof()) {
+      parser.put_eof(error);
+      parser.consume(buffer);
+    }
     found_dead = !parser.got_some() && closed_because.empty();
     check(error, "the connection broke");
   }

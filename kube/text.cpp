@@ -22,7 +22,7 @@ std::optional<std::string> from_base64(std::string_view text) {
   std::string packed(text);
   std::erase_if(packed, [](unsigned char each) { return std::isspace(each) != 0; });
   const std::size_t padding = packed.size() - (packed.find_last_not_of('=') + 1);
-  if (packed.size() % 4 != 0 || padding > 2) return std::nullopt;
+  if (packed.size() % 4 != 0 || padding > 2 || packed.find('=') < packed.size() - padding) return std::nullopt;
   std::string bytes(packed.size() / 4 * 3, '\0');
   if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                       reinterpret_cast<const unsigned char*>(packed.data()), static_cast<int>(packed.size())) < 0) {
@@ -67,7 +67,8 @@ std::string printable(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
-  std::size_t end = limit > 3 ? limit - 3 : 0;
+  if (limit < 3) return std::string(limit, '.');
+  std::size_t end = limit - 3;
   while (end > 0 && boost::locale::utf::utf_traits<char>::is_trail(text[end])) --end;
   return std::string(text.substr(0, end)) + "...";
 }

@@ -54,6 +54,9 @@ Task<Reply> list(Client& client, Selection selection, std::function<void(const J
       const Json page = parse_json(splitter.envelope());
       const Json* listed = find(page, {"items"});
       if (listed == nullptr || !(listed->is_array() || listed->is_null())) fail("the reply is not a list");
+      if (std::ranges::any_of(items(*listed), [](const Json& item) { return item != Json(0); })) {
+        fail("the list holds something that is not an object");
+      }
       const auto token = text(page, {"metadata", "continue"});
       if (!token.empty() && token == next) fail("the server sends the same page again and again");
       next = token;
@@ -142,16 +145,19 @@ class Watch::Follower {
                                    jittered(kLongestWatch) / 1s, url_escape(version_));
     std::optional<Reply> refusal;
     LineSplitter lines([&](std::string_view line) {
-      // Resuming would bring the same unreadable event again; a list steps over it.
-      next_ = Next::list;
       with_parsed(line, [&](const Json& event) { take(event, refusal); });
-      next_ = Next::watch;
       if (refusal) fail("the server ended the watch");
     });
     const BodySink sink = [&](std::string_view piece) {
       if (piece.empty()) set_current(true);
       if (Clock::now() - began > kProvenWatch) trouble_.cleared();
-      lines.feed(piece);
+      try {
+        lines.feed(piece);
+      } catch (...) {
+        // Resuming would bring the same unreadable event again; a list steps over it.
+        if (!refusal) next_ = Next::list;
+        throw;
+      }
     };
     Request request{.path = with_query(selection_, query),
                     .accept = selection_.metadata_only ? media::kMetadata : media::kJson,

@@ -158,7 +158,7 @@ void Database::replace_with(Database& other) {
 void Database::sync() { execute("PRAGMA wal_checkpoint(PASSIVE)"); }
 
 void Database::verify() {
-  if (first_value("PRAGMA quick_check(1)") != "ok") throw Damaged("SQLite's own check fails");
+  if (first_value("PRAGMA integrity_check(1)") != "ok") throw Damaged("SQLite's own check fails");
   for (const Table table : kTables) each(table, [](std::string_view, std::string_view) {});
 }
 
