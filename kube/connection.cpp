@@ -199,6 +199,7 @@ struct Connection::Wire {
       SSL_set_tlsext_host_name(session, route.tls_name.c_str());
       if (SSL_set1_host(session, route.tls_name.c_str()) != 1) fail("{} is not a valid TLS name", route.tls_name);
     }
+    offer_last_session(session);
     error_code error;
     co_await tls->async_handshake(net::ssl::stream_base::client, into(error));
     if (const long verdict = SSL_get_verify_result(session);

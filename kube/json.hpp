@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -24,6 +25,13 @@ Json parse_json(std::string_view text, boost::json::storage_ptr storage = {});
 // The same, but what lies well past the limit on nesting becomes null, so that one such object does not make a whole
 // list unreadable. The result is still too_deep().
 Json parse_json_clipped(std::string_view text, const boost::json::storage_ptr& storage = {});
+// Lends the value to `use`. Most objects fit the buffer, and then cost no allocation.
+template <class Use>
+void with_parsed(std::string_view text, const Use& use) {
+  std::array<unsigned char, 49152> buffer;
+  boost::json::monotonic_resource arena(buffer.data(), buffer.size());
+  use(parse_json_clipped(text, &arena));
+}
 bool too_deep(const Json& value, std::size_t limit = kMaxDepth);
 
 // Compact JSON that Go reads back unchanged. Throws Error on NaN and infinity.

@@ -16,6 +16,7 @@ inline constexpr std::string_view kJson = "application/json";
 inline constexpr std::string_view kMergePatch = "application/merge-patch+json";
 inline constexpr std::string_view kJsonPatch = "application/json-patch+json";
 inline constexpr std::string_view kApplyPatch = "application/apply-patch+yaml";
+inline constexpr std::string_view kProtobuf = "application/vnd.kubernetes.protobuf";
 // As `accept`: only the object's metadata, from a server that can do that.
 inline constexpr std::string_view kMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,*/*";
 }  // namespace media

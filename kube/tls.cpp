@@ -56,12 +56,38 @@ void present(SSL_CTX* context, const Identity& identity) {
   for (std::size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context, chain[i].get());
 }
 
+int session_slot() {
+  static const int slot = SSL_CTX_get_ex_new_index(0, nullptr, nullptr, nullptr,
+                                                   [](void*, void* session, CRYPTO_EX_DATA*, int, long, void*) {
+                                                     SSL_SESSION_free(static_cast<SSL_SESSION*>(session));
+                                                   });
+  return slot;
+}
+
+SSL_SESSION* last_session(const SSL* connection) {
+  return static_cast<SSL_SESSION*>(SSL_CTX_get_ex_data(SSL_get_SSL_CTX(connection), session_slot()));
+}
+
+// As a copy, because OpenSSL spoils the session of a connection that is closed without a goodbye.
+int keep_session(SSL* connection, SSL_SESSION* session) {
+  SSL_SESSION_free(last_session(connection));
+  SSL_CTX_set_ex_data(SSL_get_SSL_CTX(connection), session_slot(), SSL_SESSION_dup(session));
+  return 0;
+}
+
 }  // namespace
+
+void offer_last_session(SSL* connection) {
+  if (const SSL_SESSION* last = last_session(connection))
+    SSL_set_session(connection, Owned<SSL_SESSION>(SSL_SESSION_dup(last), SSL_SESSION_free).get());
+}
 
 TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity) {
   TlsContext context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   if (!context) fail("OpenSSL could not start");
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL_STORE);
+  SSL_CTX_sess_set_new_cb(context.get(), keep_session);
   trust(context.get(), endpoint);
   if (!identity.certificate_pem.empty()) present(context.get(), identity);
   return context;

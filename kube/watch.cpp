@@ -1,6 +1,6 @@
 #include "kube/watch.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "kube/error.hpp"
 #include "kube/framing.hpp"
@@ -26,14 +26,6 @@ std::string with_query(const Selection& selection, std::string_view query) {
   if (!selection.labels.empty()) path += "&labelSelector=" + url_escape(selection.labels);
   if (!selection.fields.empty()) path += "&fieldSelector=" + url_escape(selection.fields);
   return path;
-}
-
-// Most objects fit the buffer, and then cost no allocation.
-template <class Use>
-void with_parsed(std::string_view text, const Use& use) {
-  std::array<unsigned char, 49152> buffer;
-  boost::json::monotonic_resource arena(buffer.data(), buffer.size());
-  use(parse_json_clipped(text, &arena));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "kube/error.hpp"
 #include "kube/object.hpp"
+#include "kube/protobuf.hpp"
 #include "work/keys.hpp"
 
 namespace status {
@@ -63,19 +64,33 @@ kube::Task<bool> ClusterLease::renew() {
   }
   const bool exists = !kube::text(metadata_, {"resourceVersion"}).empty();
   accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, kube::wall_now());
-  auto writing =
-      send(exists ? "PUT" : "POST", cluster_lease_path(exists ? options_.cluster : ""), kube::to_json(renewal()));
-  const kube::Reply reply = co_await std::move(writing);
+  // A write that does not conflict changes only the version, and protobuf is the shortest reply that tells it.
+  const bool lean = exists && !ask_for_json_ && kube::find(metadata_, {"managedFields"}) == nullptr;
+  kube::Request request{.method = exists ? "PUT" : "POST",
+                        .path = cluster_lease_path(exists ? options_.cluster : ""),
+                        .body = kube::to_json(renewal()),
+                        .accept = lean ? kube::media::kProtobuf : kube::media::kMetadata};
+  const kube::Reply reply = co_await send(std::move(request));
   if (reply.conflict() || (exists && reply.not_found())) co_return false;
   if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", work::kClusterLeaseSpace);
-  metadata_ = kube::at(reply.json(), {"metadata"});
+  if (!lean) {
+    metadata_ = kube::at(reply.json(), {"metadata"});
+  } else if (const auto version = kube::version_in_protobuf(reply.body); reply.ok() && !version.empty()) {
+    kube::ensure(metadata_, {"resourceVersion"}) = version;
+  } else {
+    // The next try asks for JSON, in which the hub's reason can be read.
+    ask_for_json_ = true;
+    co_return false;
+  }
+  ask_for_json_ = false;
   accounted_for_[0] = renewed_at_;
   seen_ = true;
   co_return true;
 }
 
 kube::Task<bool> ClusterLease::read() {
-  const kube::Reply reply = co_await send("GET", cluster_lease_path(options_.cluster), "");
+  kube::Request request{.path = cluster_lease_path(options_.cluster)};
+  const kube::Reply reply = co_await send(std::move(request));
   const Json lease = reply.not_found() ? Json() : reply.json();
   metadata_ = kube::fields(lease, {"metadata"});
   const auto renewed_at = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
@@ -88,13 +103,10 @@ kube::Task<bool> ClusterLease::read() {
   co_return !contested;
 }
 
-kube::Task<kube::Reply> ClusterLease::send(std::string_view method, std::string path, std::string body) {
-  return hub_.send({.method = method,
-                    .path = std::move(path),
-                    .body = std::move(body),
-                    .accept = method == "GET" ? kube::media::kJson : kube::media::kMetadata,
-                    .timeout = kRenewalTimeout,
-                    .heartbeat = true});
+kube::Task<kube::Reply> ClusterLease::send(kube::Request request) {
+  request.timeout = kRenewalTimeout;
+  request.heartbeat = true;
+  return hub_.send(std::move(request));
 }
 
 // This is most of the hub's traffic at rest, so it holds nothing that the server can tell from the URL.

@@ -35,7 +35,7 @@ class ClusterLease {
   // False if it has to be tried again.
   kube::Task<bool> renew();
   kube::Task<bool> read();
-  kube::Task<kube::Reply> send(std::string_view method, std::string path, std::string body);
+  kube::Task<kube::Reply> send(kube::Request request);
   [[nodiscard]] kube::Json renewal() const;
 
   kube::Client& hub_;
@@ -49,6 +49,7 @@ class ClusterLease {
   // The last renewTime seen on the hub and the last one sent, which may have arrived even if no answer did.
   std::array<kube::WallTime, 2> accounted_for_{};
   bool seen_ = false;
+  bool ask_for_json_ = false;
   kube::log::Trouble trouble_{"renewing the cluster's Lease"};
 };
 

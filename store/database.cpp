@@ -106,6 +106,7 @@ void Database::check_format(bool may_create) {
 }
 
 std::optional<std::string> Database::get(Table table, std::string_view key) {
+  begin_reading();
   const auto row = reset_afterwards(prepared(Query::get, table));
   bind_text(row.get(), 1, key);
   const int result = sqlite3_step(row.get());
@@ -115,6 +116,7 @@ std::optional<std::string> Database::get(Table table, std::string_view key) {
 }
 
 void Database::each(Table table, const RowVisitor& visit) {
+  begin_reading();
   const auto row = reset_afterwards(prepared(Query::each, table));
   int result = sqlite3_step(row.get());
   for (; result == SQLITE_ROW; result = sqlite3_step(row.get())) visit(column(row.get(), 0), verified_value(row.get()));
@@ -135,7 +137,17 @@ void Database::erase(Table table, std::string_view key) {
   check(sqlite3_step(write.get()));
 }
 
+// Reads share one transaction until the next write, since each would otherwise lock and unlock the file.
+void Database::begin_reading() {
+  if (sqlite3_get_autocommit(handle_.get()) != 0) execute("BEGIN");
+}
+
+void Database::end_reading() {
+  if (sqlite3_get_autocommit(handle_.get()) == 0) execute("COMMIT");
+}
+
 void Database::transaction(const std::function<void()>& writes) {
+  end_reading();
   execute("BEGIN IMMEDIATE");
   try {
     writes();
@@ -155,7 +167,10 @@ void Database::replace_with(Database& other) {
   });
 }
 
-void Database::sync() { execute("PRAGMA wal_checkpoint(PASSIVE)"); }
+void Database::sync() {
+  end_reading();
+  execute("PRAGMA wal_checkpoint(PASSIVE)");
+}
 
 void Database::verify() {
   if (first_value("PRAGMA integrity_check(1)") != "ok") throw Damaged("SQLite's own check fails");

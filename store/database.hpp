@@ -63,6 +63,8 @@ class Database {
 
   Database(const std::string& uri, int flags);
   void check_format(bool may_create);
+  void begin_reading();
+  void end_reading();
   sqlite3_stmt* prepared(Query query, Table table);
   void execute(const std::string& sql);
   std::string first_value(const char* sql);

@@ -71,11 +71,11 @@ Task<> report(Pass& pass) {
     co_return pass.fail(reply.retry_after);
   }
   shop.hub_trouble.cleared();
-  const Json written = reply.json();
-  if (kube::version_number(kube::version_of(written)) >= kube::version_number(record.hub_version)) {
+  kube::with_parsed(reply.body, [&](const Json& written) {
+    if (kube::version_number(kube::version_of(written)) < kube::version_number(record.hub_version)) return;
     record.hub_version = kube::version_of(written);
     record.hub_status = sent;
-  }
+  });
 }
 
 }  // namespace

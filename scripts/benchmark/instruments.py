@@ -1,14 +1,15 @@
 """How the benchmark talks to the servers, and what it measures the agent with."""
 
 import contextlib
+import ctypes
 import http.client
 import json
-import os
 import select
 import socket
 import ssl
 import subprocess
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -120,5 +121,7 @@ class Program(subprocess.Popen[bytes]):
         return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
     def cpu_ms(self) -> float:
-        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+        """From the process's CPU clock. /proc counts in steps of 10 ms, which is all that a resting agent uses."""
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock))
+        return time.clock_gettime(clock.value) * 1000

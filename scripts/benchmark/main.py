@@ -1,7 +1,7 @@
 """Measures build/worksync against a new hub and a busy member, both real API servers on loopback.
 
 The Works (ConfigMaps, Deployments, Services and Secrets in equal parts) are waiting when the agent starts. Requests
-are counted in the servers' audit logs, traffic in a TCP relay, memory and CPU in /proc.
+are counted in the servers' audit logs, traffic in a TCP relay, memory and CPU by the kernel.
 """
 
 import argparse
@@ -38,6 +38,7 @@ class Bench:
     def __init__(self, folder: Path, works: int) -> None:
         self.folder, self.works = folder, works
         self.hub, self.member = Server(folder, "hub"), Server(folder, "member")
+        self.agent_log = (folder / "agent.log").open("w")
         self.hub_link = Meter(self.hub.port)
         rights = Path("deploy/hub/member.yaml").read_text().replace("MEMBER", CLUSTER)
         self.script("kubectl", "hub", "create", "--filename=-", given=rights)
@@ -51,7 +52,8 @@ class Bench:
         return Program([
             Path("build/worksync").resolve(), f"--cluster-name={CLUSTER}", "--karmada-kubeconfig=agent-hub.kubeconfig",
             "--kubeconfig=agent-member.kubeconfig", "--state-directory=state", "--leader-elect=false",
-            "--report-secrets=None", "--metrics-bind-address=0", "--health-probe-bind-address=0"], cwd=self.folder)
+            "--report-secrets=None", "--metrics-bind-address=0", "--health-probe-bind-address=0"],
+            cwd=self.folder, stderr=self.agent_log)
 
     def requests_until_quiet(self) -> tuple[list[Json], list[Json]]:
         to_hub: list[Json] = []
@@ -120,7 +122,7 @@ class Bench:
         with self.agent() as agent:
             time.sleep(4)
             if agent.poll() is not None:
-                sys.exit("the agent did not start")
+                sys.exit("the agent did not start:\n" + Path(self.agent_log.name).read_text())
             yield "memory, empty member, MiB", agent.memory_mib()
         self.member.create_all(workload.bystanders(pods))
         manifests = (workload.KINDS[number % len(workload.KINDS)](f"app-{number}") for number in range(self.works))

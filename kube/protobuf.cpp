@@ -1,0 +1,46 @@
+#include "kube/protobuf.hpp"
+
+#include <cstdint>
+#include <optional>
+
+namespace kube {
+namespace {
+
+constexpr std::string_view kProtobufMagic{"k8s\0", 4};
+constexpr std::uint64_t kWireNumber = 0;
+constexpr std::uint64_t kWireBytes = 2;
+
+std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
+  std::uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= std::uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
+
+std::string_view bytes_field(std::string_view message, std::uint64_t number) {
+  while (const auto tag = take_varint(message)) {
+    const auto value = take_varint(message);
+    if (value && *tag % 8 == kWireNumber) continue;
+    if (!value || *tag % 8 != kWireBytes || *value > message.size()) break;
+    if (*tag / 8 == number) return message.substr(0, *value);
+    message.remove_prefix(*value);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view version_in_protobuf(std::string_view object) {
+  constexpr std::uint64_t kContent = 2;
+  constexpr std::uint64_t kMetadata = 1;
+  constexpr std::uint64_t kResourceVersion = 6;
+  if (!object.starts_with(kProtobufMagic)) return {};
+  return bytes_field(bytes_field(bytes_field(object.substr(kProtobufMagic.size()), kContent), kMetadata),
+                     kResourceVersion);
+}
+
+}  // namespace kube
