@@ -161,6 +161,7 @@ void Agent::report_cluster(const cluster::Registered& registered) {
                                                          .summaries = chosen.resource_modeling,
                                                          .resource_models = settings_.features.resource_models,
                                                          .may_write = may_write,
+                                                         .busy = [this] { return engine_.busy(); },
                                                          .on_change = on_change});
   kube::spawn(lease.run());
   kube::spawn(reporter.run());

@@ -34,6 +34,9 @@ class Convergence {
         blind_failure = std::current_exception();
       }
     }
+    if (!situation_.wholly_ours_at.empty() && !hands_off && !is_repair() && manifest_says_all()) {
+      if (co_await update_unread()) co_return;
+    }
     for (int tries = 0; tries < kTriesInARace; ++tries) {
       result.live = std::exchange(situation_.seen, nullptr);
       if (result.live.is_null()) result.live = co_await member_.read(resource_, manifest_.key);
@@ -53,12 +56,19 @@ class Convergence {
   // The manifest is the one last written, so any difference is the member's doing.
   [[nodiscard]] bool is_repair() const { return situation_.memory.intent == intent_; }
 
+  [[nodiscard]] bool manifest_says_all() const {
+    return uses(Strategy::replace) && manifest_.controls.ignored.empty() &&
+           !member_.interpreter.may_retain(manifest_.object);
+  }
+
   [[nodiscard]] std::uint64_t fingerprint(const Json& object) const {
     return kube::hash_json(governed_part(object, manifest_, member_.interpreter));
   }
 
   bool finish(Outcome outcome) {
     result.outcome = outcome;
+    result.wholly_ours = result.ours && !situation_.suspended && manifest_says_all() &&
+                         !has_others_metadata(result.live, manifest_.object);
     return true;
   }
 
@@ -89,6 +99,18 @@ class Convergence {
       stored = co_await member_.write(resource_, std::move(request));
     }
     co_return !stored.is_null() && settle(is_repair() ? Outcome::recreated : Outcome::created, std::move(stored));
+  }
+
+  // The version is the proof of ownership: if anybody has touched the object since, the write conflicts.
+  Task<bool> update_unread() {
+    Json desired = manifest_.object;
+    kube::erase(desired, {"metadata", "finalizers"});
+    kube::erase(desired, {"metadata", "ownerReferences"});
+    kube::ensure(desired, {"metadata", "resourceVersion"}) = situation_.wholly_ours_at;
+    Json stored = co_await send(desired);
+    if (stored.is_null()) co_return false;
+    const bool changed = kube::version_of(stored) != situation_.wholly_ours_at;
+    co_return settle(changed ? Outcome::updated : Outcome::unchanged, std::move(stored));
   }
 
   Task<bool> claim() {

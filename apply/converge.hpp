@@ -30,6 +30,8 @@ struct Situation {
   bool expect_absent = false;
   // The live object, if a watch has just shown it.
   kube::Json seen;
+  // Not empty: at this resourceVersion the object was wholly the Work's, so an update need not read it first.
+  std::string wholly_ours_at;
 };
 
 enum class Outcome : std::uint8_t {
@@ -59,7 +61,9 @@ struct Result {
   kube::Json live;
   // Whether the Work may report on `live`.
   bool ours = false;
-  // What a write replaced.
+  // `live` holds nothing that an update would have to keep.
+  bool wholly_ours = false;
+  // What a write replaced, if that was read.
   kube::Json before;
   Memory memory;
   bool transient = false;

@@ -82,6 +82,16 @@ Json merged_with_live(const Json& manifest, const Json& live) {
   return desired;
 }
 
+bool has_others_metadata(const Json& live, const Json& manifest) {
+  const auto is_set = [&](std::string_view key) { return kube::find(live, {"metadata", key}) != nullptr; };
+  const auto has_other_keys = [&](std::string_view map) {
+    return std::ranges::any_of(kube::fields(live, {"metadata", map}), [&](const auto& field) {
+      return kube::find(manifest, {"metadata", map, field.key()}) == nullptr;
+    });
+  };
+  return is_set("finalizers") || is_set("ownerReferences") || has_other_keys("labels") || has_other_keys("annotations");
+}
+
 void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube::Pointer>& ignored) {
   for (const auto& field : ignored) {
     if (const Json* value = kube::find_at(live, field)) {

@@ -13,6 +13,9 @@ namespace apply {
 // The manifest with the live object's version, finalizers and owners, and the labels and annotations of other people.
 kube::Json merged_with_live(const kube::Json& manifest, const kube::Json& live);
 
+// Whether merged_with_live() could take anything but the version from `live`, for this or a later manifest.
+bool has_others_metadata(const kube::Json& live, const kube::Json& manifest);
+
 // Gives each of these fields the value that the member has, or none if it has none.
 void take_ignored_fields(kube::Json& desired, const kube::Json& live, const std::vector<kube::Pointer>& ignored);
 

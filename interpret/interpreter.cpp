@@ -74,6 +74,10 @@ void Interpreter::drop_retained(Json& live, const Json& desired) const {
   if (!rule_for(*book_, Operation::retain, desired)) interpret::drop_retained(built_in_rules(desired), live, desired);
 }
 
+bool Interpreter::may_retain(const Json& desired) const {
+  return built_in_rules(desired).retained != nullptr || rule_for(*book_, Operation::retain, desired);
+}
+
 kube::Task<Reflection> Interpreter::reflect(const Json& live) {
   const KindRules& built_in = built_in_rules(live);
   Reflection reflection;

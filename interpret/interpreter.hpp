@@ -52,6 +52,9 @@ class Interpreter {
   // that a change there is not seen as drift. Where retain() would fill a gap from `desired`, it leaves a null.
   void drop_retained(kube::Json& live, const kube::Json& desired) const;
 
+  // False if retain() gives back `desired`, whatever the member has.
+  [[nodiscard]] bool may_retain(const kube::Json& desired) const;
+
   kube::Task<Reflection> reflect(const kube::Json& live);
 
   // Changes whenever the rules for this kind do, and is the same after a restart if they are. 0: only built-in rules.

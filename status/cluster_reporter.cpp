@@ -11,6 +11,8 @@ namespace {
 using kube::Json;
 
 constexpr kube::Duration kProbeTimeout = std::chrono::seconds(10);
+constexpr kube::Duration kVersionPeriod = std::chrono::minutes(1);
+constexpr kube::Duration kLongestWaitForWorks = std::chrono::seconds(30);
 // Bounds the rate of writes, should someone else keep undoing ours.
 constexpr kube::Duration kRestAfterRound{200};
 
@@ -103,6 +105,13 @@ void ClusterReporter::lose_cluster() {
   if (options_.on_change) options_.on_change(cluster_);
 }
 
+kube::Task<> ClusterReporter::start_inventory() {
+  const auto latest = kube::Clock::now() + kLongestWaitForWorks;
+  while (options_.busy() && kube::Clock::now() < latest) co_await kube::sleep(kRestAfterRound);
+  inventory_starting_ = false;
+  if (!gone_) watch_inventory();
+}
+
 void ClusterReporter::watch_inventory() {
   const auto handlers = [this](bool* listed, auto clear, auto put, auto remove) {
     return kube::WatchHandlers{.list_started =
@@ -148,18 +157,23 @@ kube::Task<> ClusterReporter::probe() {
   if (!member_.link_up() && member_.link_failure().empty()) co_return;
   const Probe result = probe_result(health.code);
   if (result == Probe::ready) {
-    const kube::Reply version = co_await ask_member(member_, "/version");
-    try {
-      version_ = kube::text(version.json(), {"gitVersion"});
-    } catch (const kube::Error& error) {
-      kube::log::debug("could not read the member's version", {{"cause", error.what()}});
-    }
+    if (damper_.latest() != Probe::ready || kube::Clock::now() >= version_due_) co_await read_version();
     co_await apis_.refresh(member_);
-    if (options_.summaries && !node_watch_ && !gone_) watch_inventory();
+    if (options_.summaries && !node_watch_ && !std::exchange(inventory_starting_, true)) kube::spawn(start_inventory());
   }
   if (gone_) co_return;
   damper_.observe(result, kube::Clock::now());
   news_.ring();
+}
+
+kube::Task<> ClusterReporter::read_version() {
+  const kube::Reply reply = co_await ask_member(member_, "/version");
+  try {
+    version_ = kube::text(reply.json(), {"gitVersion"});
+    version_due_ = kube::Clock::now() + kVersionPeriod;
+  } catch (const kube::Error& error) {
+    kube::log::debug("could not read the member's version", {{"cause", error.what()}});
+  }
 }
 
 Json ClusterReporter::wanted_status() {

@@ -27,6 +27,8 @@ class ClusterReporter {
     bool resource_models = true;
     // Asked before each write to the hub.
     std::function<bool()> may_write = [] { return true; };
+    // While this holds, for half a minute at most, Nodes and Pods are not listed: Works go first.
+    std::function<bool()> busy = [] { return false; };
     // Gets the Cluster whenever it changes, and null when the hub does not have it.
     std::function<void(const kube::Json&)> on_change;
   };
@@ -39,10 +41,12 @@ class ClusterReporter {
   void watch_cluster();
   void take_cluster(const kube::Json& cluster);
   void lose_cluster();
+  kube::Task<> start_inventory();
   void watch_inventory();
 
   kube::Task<> keep_probing();
   kube::Task<> probe();
+  kube::Task<> read_version();
 
   [[nodiscard]] kube::Json wanted_status();
   // False if it has to be tried again.
@@ -63,8 +67,10 @@ class ClusterReporter {
 
   Damper damper_;
   std::string version_;
+  kube::Clock::time_point version_due_;
   ApiList apis_;
   Inventory inventory_;
+  bool inventory_starting_ = false;
   bool nodes_listed_ = false;
   bool pods_listed_ = false;
 

@@ -43,7 +43,7 @@ std::vector<Right> hub_rights(const config::Settings& settings) {
   const std::string cluster_group(kube::group_part(work::kClusterApiVersion));
   std::vector<Right> rights{
       {work_group, "works", {"get", "list", "watch", "update"}, works},
-      {work_group, "works/status", {"patch"}, works},
+      {work_group, "works/status", {"update"}, works},
       {cluster_group, "clusters", {"get", "list", "watch"}, "", cluster},
       {cluster_group, "clusters", {"create"}, "", "", "somebody else must register the cluster"},
       {"config.karmada.io", "resourceinterpretercustomizations", {"list", "watch"}},

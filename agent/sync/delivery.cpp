@@ -110,6 +110,7 @@ void note_what_was_judged(Record& record, const Placements& placements) {
     if (object == nullptr || !each.judged) continue;
     object->judged = *each.judged;
     object->settled = each.settled;
+    object->wholly_ours = each.wholly_ours;
     if (object->seen == 0) object->seen = object->judged;
   }
 }

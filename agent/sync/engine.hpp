@@ -20,6 +20,9 @@ class Engine {
   // Lets the passes in hand end, within this time.
   kube::Task<> drain(kube::Duration patience);
 
+  // It is about to act, or has Works in hand.
+  [[nodiscard]] bool busy() const { return shop_.mode == Mode::idle || in_hand_ > 0; }
+
   // From the source. Only the end of a list, or a deletion, says that a Work is gone.
   void list_started();
   void work_changed(kube::Change change, const kube::Json& work);

@@ -33,13 +33,13 @@ kube::Task<kube::Reply> HubWorks::send(kube::Request request) {
 }
 
 kube::Task<kube::Reply> HubWorks::write_status(const std::string& name, std::string_view version, const Json& status) {
-  // A PUT would carry the manifests back, and a merge patch would drop the nulls in a reflected status.
-  return send({.method = "PATCH",
+  // A CRD's status endpoint takes nothing else from the body, so the manifests need not travel. A patch would make the
+  // hub encode and decode them.
+  return send({.method = "PUT",
                .path = path(name) + "/status",
-               .body = fmt::format(R"([{{"op":"replace","path":"/metadata/resourceVersion","value":{}}},)"
-                                   R"({{"op":"add","path":"/status","value":{}}}])",
-                                   kube::to_json(Json(version)), kube::to_json(status)),
-               .content_type = kube::media::kJsonPatch,
+               .body = fmt::format(
+                   R"({{"apiVersion":"{}","kind":"Work","metadata":{{"name":{},"resourceVersion":{}}},"status":{}}})",
+                   work::kApiVersion, kube::to_json(Json(name)), kube::to_json(Json(version)), kube::to_json(status)),
                .accept = kube::media::kMetadata});
 }
 

@@ -117,6 +117,10 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
                              .expect_absent = !applied_before_ && object->judged == 0 && record_.failures == 0 &&
                                               shop_.ledger.claimants(key).size() == 1 && !shop_.orphans.has(key),
                              .seen = shop_.watches.take_seen(*object, resource.api_version)};
+  if (situation.online && object->wholly_ours && object->settled && object->seen == object->judged &&
+      shop_.ledger.claimants(key).size() == 1) {
+    situation.wholly_ours_at = std::to_string(object->judged);
+  }
   // Whatever the watch shows from here on is kept for comparison with what this look finds.
   object->seen = 0;
   object->settled = false;
@@ -135,6 +139,7 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
   placement.problem = result.problem;
   placement.transient = result.transient;
   placement.judged = version_token(result.live);
+  placement.wholly_ours = result.wholly_ours && kube::version_number(kube::version_of(result.live)) != 0;
   placement.uid = kube::uid_of(result.live);
   placement.settled = !is_one_of(
       result.outcome, {Outcome::observed, Outcome::postponed, Outcome::waiting, Outcome::conflict, Outcome::failed});

@@ -20,6 +20,7 @@ struct Placement {
   // Set if the member was asked. These count only once the entry is in the stored status.
   std::optional<Version> judged;
   bool settled = false;
+  bool wholly_ours = false;
   std::string uid;
 };
 

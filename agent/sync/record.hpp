@@ -38,6 +38,8 @@ struct Tracked {
   bool refused = false;
   // The last look left nothing to do.
   bool settled = false;
+  // At the version `judged`, it held nothing but the manifest. Not stored.
+  bool wholly_ours = false;
 
   void list_with(const apply::Controls& controls);
   [[nodiscard]] bool needs_look(std::uint64_t intent) const {
