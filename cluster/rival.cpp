@@ -23,7 +23,7 @@ kube::Task<bool> Rival::glance() {
   constexpr std::chrono::seconds kPatience{2};
   if (!looking_) bell_.ring();
   const bool looked = co_await looked_.wait_until((looking_ ? asked_at_ : kube::Clock::now()) + kPatience);
-  co_return looked && answered_;
+  co_return looked&& answered_;
 }
 
 kube::Task<bool> Rival::look() {
@@ -40,7 +40,7 @@ kube::Task<bool> Rival::look() {
   try {
     // Without the right to read that Lease, a karmada-agent with these credentials could not hold it either.
     const kube::Json lease = reply.not_found() || reply.code == 403 ? kube::Json() : reply.json();
-    observer_.see(lease, kube::Clock::now(), reply.date);
+    observer_.see(lease, kube::Clock::now(), reply.server_time());
     holder_ = holder_of(lease);
     answered_ = true;
   } catch (const kube::Error&) {

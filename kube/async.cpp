@@ -11,6 +11,12 @@
 namespace kube {
 namespace asio = boost::asio;
 
+namespace {
+Duration gathering{0};
+}  // namespace
+
+void gather_events_for(Duration time) { gathering = time; }
+
 asio::io_context& loop() {
   // Never destroyed: at exit it still holds suspended tasks whose owners are gone.
   static auto* const context = new asio::io_context(1);
@@ -33,7 +39,11 @@ void run(Task<> task) {
     if (error) std::rethrow_exception(error);
   });
   loop().restart();
-  loop().run();
+  while (loop().run_one() > 0) {
+    if (gathering == Duration(0)) continue;
+    loop().poll();
+    if (!loop().stopped()) std::this_thread::sleep_for(gathering);
+  }
 }
 
 Task<> sleep(Duration time) {

@@ -34,6 +34,10 @@ T run(Task<T> task) {
   return std::move(result).value();
 }
 
+// Whenever the loop runs out of things to do, it rests this long before it looks again. In bulk work that costs less
+// than waking, with cold caches, for every reply. Zero, the default, answers each event at once.
+void gather_events_for(Duration time);
+
 Task<> sleep(Duration time);
 // Lets the other tasks have a turn.
 Task<> yield();

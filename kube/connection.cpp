@@ -4,7 +4,6 @@
 
 #include <array>
 #include <charconv>
-#include <ctime>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/redirect_error.hpp>
@@ -61,7 +60,7 @@ class ReplyParser final : public http::basic_parser<false> {
   void on_field_impl(http::field name, string_view, string_view value, error_code&) override {
     if (name == http::field::content_encoding && value == "gzip") gunzip_.emplace();
     if (name == http::field::etag) reply_.etag = value;
-    if (name == http::field::date) reply_.date = http_date(value);
+    if (name == http::field::date) reply_.date = value;
     if (name == http::field::retry_after) retry_after_ = value;
   }
 
@@ -69,8 +68,8 @@ class ReplyParser final : public http::basic_parser<false> {
     unsigned seconds = 0;
     std::from_chars(retry_after_.data(), retry_after_.data() + retry_after_.size(), seconds);
     reply_.retry_after = std::chrono::seconds(seconds);
-    if (const auto when = http_date(retry_after_); when && reply_.date) {
-      reply_.retry_after = std::chrono::duration_cast<Duration>(*when - *reply_.date);
+    if (const auto when = parse_http_date(retry_after_); when && reply_.server_time()) {
+      reply_.retry_after = std::chrono::duration_cast<Duration>(*when - *reply_.server_time());
     }
     // One mistaken header must not silence the agent for days.
     reply_.retry_after = std::clamp<Duration>(reply_.retry_after, Duration(0), std::chrono::minutes(5));
@@ -103,12 +102,6 @@ class ReplyParser final : public http::basic_parser<false> {
       fail("the reply is larger than the limit of {} MiB", kMaxObjectBytes >> 20);
     }
     reply_.body += piece;
-  }
-
-  static std::optional<WallTime> http_date(std::string_view text) {
-    std::tm parts{};
-    if (text.empty() || strptime(std::string(text).c_str(), "%a, %d %b %Y %T GMT", &parts) == nullptr) return {};
-    return WallTime(std::chrono::seconds(timegm(&parts)));
   }
 
   Reply& reply_;

@@ -30,7 +30,8 @@ std::vector<Resource> resources_in(const Json& list) {
 }
 
 Task<std::optional<Resource>> Discovery::resolve(std::string api_version, std::string kind) {
-  const std::string path = api_path(api_version, {});
+  // Throws for a version that cannot be part of a path.
+  api_path(api_version, {});
   Served& served = versions_[api_version];
   for (bool asked = false;; asked = true) {
     const auto found = std::ranges::find(served.resources, kind, &Resource::kind);

@@ -6,7 +6,7 @@ namespace kube {
 namespace {
 
 // A TLS connection costs 90 KiB, so those that a burst opened soon go. The last stays for the next heartbeat.
-constexpr std::chrono::seconds kSpareRest{5};
+constexpr std::chrono::seconds kSpareRest{2};
 constexpr std::chrono::seconds kLastRest{80};
 
 bool is_idle(const Pool::Slot& slot) { return !slot.busy; }

@@ -44,9 +44,9 @@ struct Reply {
   std::string failure;
   std::string etag;
   Duration retry_after{0};
-  // The server's clock.
-  std::optional<WallTime> date;
+  std::string date;
 
+  [[nodiscard]] std::optional<WallTime> server_time() const { return parse_http_date(date); }
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
   [[nodiscard]] bool unanswered() const { return code == 0; }
   [[nodiscard]] bool not_found() const { return code == 404; }

@@ -41,6 +41,12 @@ std::optional<WallTime> parse_timestamp(std::string_view text) {
   return WallTime(std::chrono::seconds(timegm(&parts) - zone.tm_gmtoff)) + fraction;
 }
 
+std::optional<WallTime> parse_http_date(std::string_view text) {
+  std::tm parts{};
+  if (text.empty() || strptime(std::string(text).c_str(), "%a, %d %b %Y %T GMT", &parts) == nullptr) return {};
+  return WallTime(std::chrono::seconds(timegm(&parts)));
+}
+
 Duration jittered(Duration delay) {
   thread_local std::minstd_rand random(std::random_device{}());
   return Duration(std::uniform_int_distribution<Duration::rep>(delay.count() / 2, delay.count())(random));

@@ -18,6 +18,7 @@ WallTime wall_now();
 std::string timestamp(WallTime time = wall_now());
 std::string micro_timestamp(WallTime time = wall_now());
 std::optional<WallTime> parse_timestamp(std::string_view text);
+std::optional<WallTime> parse_http_date(std::string_view text);
 
 // A random time between half of `delay` and all of it.
 Duration jittered(Duration delay);

@@ -1,6 +1,7 @@
 #include "kube/yaml.hpp"
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include <boost/locale/encoding_utf.hpp>
@@ -90,9 +91,9 @@ class YamlExpander {
   // In kubectl a merge beats the keys above it, and of a list of maps the first wins.
   void merge(const YamlNode& source, Object& into) const {
     const auto maps = source.kind == YamlKind::list ? tree_.children(source) : std::span(&source, 1);
-    for (auto each = maps.rbegin(); each != maps.rend(); ++each) {
-      if (each->kind != YamlKind::map) refuse(*each, "<< takes a map or a list of maps");
-      for (auto& field : map(*each)) into[field.key()] = std::move(field.value());
+    for (const YamlNode& each : std::views::reverse(maps)) {
+      if (each.kind != YamlKind::map) refuse(each, "<< takes a map or a list of maps");
+      for (auto& field : map(each)) into[field.key()] = std::move(field.value());
     }
   }
 

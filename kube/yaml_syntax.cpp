@@ -45,7 +45,7 @@ std::string clean_lines(std::string_view bytes, const YamlBuilder& builder) {
       ++line;
     } else if (point < 0x20 && point != '\t') {
       builder.refuse(line, "holds a control character");
-    } else if (point != 0xfeff || !(clean.empty() || clean.back() == '\n')) {
+    } else if (point != 0xfeff || (!clean.empty() && clean.back() != '\n')) {
       clean.append(start, static_cast<std::size_t>(next - start));
     }
   }

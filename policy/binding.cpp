@@ -1,5 +1,6 @@
 #include "policy/binding.hpp"
 
+#include <fmt/format.h>
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "policy/workload.hpp"

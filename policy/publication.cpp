@@ -1,5 +1,7 @@
 #include "policy/publication.hpp"
 
+#include <ranges>
+
 #include "kube/error.hpp"
 #include "kube/text.hpp"
 #include "policy/works.hpp"
@@ -67,8 +69,7 @@ Publication plan_publication(const std::vector<Json>& rendered, const HubObjects
   if (!obstacles.empty()) {
     kube::fail("nothing was written: {}", kube::shortened(fmt::to_string(fmt::join(obstacles, ". ")), 4000));
   }
-  for (auto each = hub.rbegin(); each != hub.rend(); ++each) {
-    const auto& [key, object] = *each;
+  for (const auto& [key, object] : std::views::reverse(hub)) {
     if (kube::label(object, kPublishedSet) == set && !wanted.contains(key) && !kube::is_terminating(object)) {
       plan.stale.push_back({Action::prune, object});
     }

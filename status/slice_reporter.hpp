@@ -41,7 +41,7 @@ class SliceReporter {
   void follow();
   void follow_exports();
   void follow_slices();
-  void take_slice(kube::Change change, const kube::Json& slice);
+  void take_slice(kube::Change change, const kube::Json& item);
   void review_all();
   [[nodiscard]] Interests interests_in(const kube::Json& slice) const;
   kube::Task<> write_due();

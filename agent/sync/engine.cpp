@@ -13,6 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 using kube::Json;
 
+constexpr std::size_t kBulkOfWorks = 100;
+
 void observe_duration(bool failed, kube::Clock::duration time) {
   static const auto series = [](const char* result) {
     std::vector<double> buckets{0.001};
@@ -130,6 +132,7 @@ kube::Task<> Engine::work() {
   for (;;) {
     const bool may_act = shop_.mode != Mode::idle && !draining_ && shop_.member.client.link_up();
     const RecordPtr record = may_act ? shop_.queue.take() : nullptr;
+    kube::gather_events_for(record && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
     if (!record) {
       co_await shop_.queue.wait();
       continue;
@@ -181,7 +184,7 @@ void Engine::schedule_next(const Pass& pass) {
 kube::Task<> Engine::keep_house() {
   for (;;) {
     // Freed memory goes back to the system once a burst is over, and its spare connections have closed.
-    const bool busy = co_await untidy_.wait_for(7s);
+    const bool busy = co_await untidy_.wait_for(2s);
     if (!busy) {
       malloc_trim(0);
       co_await untidy_.wait();

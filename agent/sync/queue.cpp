@@ -39,6 +39,12 @@ RecordPtr Queue::take() {
   return nullptr;
 }
 
+std::size_t Queue::length() const {
+  std::size_t entries = 0;
+  for (const auto& lane : lanes_) entries += lane.size();
+  return entries;
+}
+
 void Queue::done(const RecordPtr& record) {
   record->busy = false;
   if (record->queued != Urgency::none) push(record);

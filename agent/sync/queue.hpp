@@ -20,6 +20,9 @@ class Queue {
   RecordPtr take();
   void done(const RecordPtr& record);
 
+  // Counts a Work again if it has moved to a faster lane.
+  [[nodiscard]] std::size_t length() const;
+
   // Until something is added, or wake().
   kube::Task<> wait() { return added_.wait(); }
   void wake() { added_.notify_all(); }

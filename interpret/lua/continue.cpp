@@ -56,12 +56,12 @@ class GotoRewriter {
     for (std::size_t i = 0; i < tokens_.size(); ++i) take(i);
     if (!scopes_.front().gotos.empty()) refuse(scopes_.front().gotos.front());
     std::string out;
-    const char* copied = script_.data();
+    std::size_t copied = 0;
     for (const auto& [index, replacement] : edits_) {
-      out.append(copied, tokens_[index].data()).append(replacement);
-      copied = tokens_[index].data() + tokens_[index].size();
+      out.append(script_.substr(copied, offset_of(index) - copied)).append(replacement);
+      copied = offset_of(index) + tokens_[index].size();
     }
-    return out.append(copied, script_.data() + script_.size());
+    return out.append(script_.substr(copied));
   }
 
  private:
@@ -122,9 +122,13 @@ class GotoRewriter {
     edits_[index - 1] = " break end ";
   }
 
+  [[nodiscard]] std::size_t offset_of(std::size_t index) const {
+    return static_cast<std::size_t>(tokens_[index].data() - script_.data());
+  }
+
   [[noreturn]] void refuse(std::size_t index) const {
     kube::fail("line {}: goto is supported only to a label at the end of the innermost for or while loop",
-               std::count(script_.data(), tokens_[index].data(), '\n') + 1);
+               std::ranges::count(script_.substr(0, offset_of(index)), '\n') + 1);
   }
 
   std::string_view script_;

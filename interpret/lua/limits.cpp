@@ -79,7 +79,7 @@ bool Limits::resize(std::size_t total) {
   const std::size_t held = pooled_part(used_);
   const std::size_t wanted = pooled_part(total);
   if (wanted < held) pooled_in_use -= held - wanted;
-  if (wanted > held && (pooled_in_use += wanted - held) > kPooledBytes) {
+  if (wanted > held && pooled_in_use.fetch_add(wanted - held) + (wanted - held) > kPooledBytes) {
     pooled_in_use -= wanted - held;
     return false;
   }
