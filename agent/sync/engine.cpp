@@ -163,7 +163,8 @@ kube::Task<> Engine::work() {
 void Engine::schedule_next(const Pass& pass) {
   const RecordPtr& record = pass.record;
   shop_.ledger.save(*record);
-  shop_.store.commit_if_large();
+  // So that `worksync status` is never behind the hub, except in bulk work.
+  in_hand_ == 1 ? shop_.store.commit() : shop_.store.commit_if_large();
   untidy_.ring();
 
   record->unfinished = pass.failed || pass.waits_for_source || pass.superseded();
