@@ -74,6 +74,7 @@ Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnin
   read_division(placement["replicaScheduling"]);
 
   std::vector<const Json*> clusters;
+  clusters.reserve(fleet.clusters.size());
   for (const auto& cluster : fleet.clusters) clusters.push_back(&cluster);
   // Only here does what one cluster gets depend on which others there are.
   const bool others_matter = divides_ || terms_.size() > 1;

@@ -175,6 +175,7 @@ void Database::sync() {
 void Database::verify() {
   if (first_value("PRAGMA integrity_check(1)") != "ok") throw Damaged("SQLite's own check fails");
   for (const Table table : kTables) each(table, [](std::string_view, std::string_view) {});
+  end_reading();
 }
 
 sqlite3_stmt* Database::prepared(Query query, Table table) {

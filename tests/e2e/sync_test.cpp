@@ -66,6 +66,32 @@ TEST_F(Sync, OtherPeoplesLabelsAndFinalizersAreNotDriftAndSurviveAnUpdate) {
   EXPECT_TRUE(kube::has_finalizer(live, "example.com/hold"));
 }
 
+TEST_F(Sync, AnUpdateOfAnUntouchedObjectNeedsNoReadAndTheStatusLeavesTheSpecWhole) {
+  start_agent();
+  const Json work = deliver("settings", {config_map("settings")});
+  forget_requests();
+  const Json revised = revise(work, {config_map("settings", "revised")});
+  const Json applied = await_applied(work);
+  EXPECT_EQ(live_value("settings"), "revised");
+  EXPECT_EQ(kube::at(applied, {"spec"}), kube::at(revised, {"spec"}));
+  EXPECT_EQ(kube::at(applied, {"metadata", "labels"}), kube::at(work, {"metadata", "labels"}));
+  EXPECT_TRUE(kube::has_finalizer(applied, work::kFinalizer));
+  for (const Audited& request : requests(member())) EXPECT_FALSE(request.verb == "get" && request.name == "settings");
+}
+
+TEST_F(Sync, AnUpdateSparesAStrangerThatTookThePlaceUnseen) {
+  start_agent();
+  const Json work = deliver("settings", {config_map("settings")});
+  member_link.freeze();
+  member().remove(config_map("settings"));
+  member().create(config_map("settings", "theirs"));
+  revise(work, {config_map("settings", "revised")});
+  stays("the link holds the update back", [&] { return live_value("settings") == "theirs"; }, 500ms);
+  member_link.mend();
+  EXPECT_THAT(await_refusal(work), HasSubstr("already exists"));
+  EXPECT_EQ(live_value("settings"), "theirs");
+}
+
 TEST_F(Sync, AFieldAddedInTheMemberIsRemoved) {
   start_agent();
   deliver("settings", {config_map("settings")});

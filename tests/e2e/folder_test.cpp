@@ -1,0 +1,123 @@
+#include "tests/e2e/harness/site.hpp"
+#include "work/keys.hpp"
+
+namespace e2e {
+namespace {
+
+using testing::HasSubstr;
+
+class Folder : public Site {
+ protected:
+  Folder() {
+    kube::erase(settings, {"hub"});
+    kube::ensure(settings, {"directory"}) = "manifests";
+    scratch.write("manifests/policy.yaml", fmt::format(R"(
+apiVersion: policy.karmada.io/v1alpha1
+kind: PropagationPolicy
+metadata: {{name: all, namespace: {}}}
+spec:
+  resourceSelectors: [{{apiVersion: v1, kind: ConfigMap}}]
+  placement: {{}}
+)",
+                                                       space));
+  }
+
+  void put(const std::string& name, std::string_view value = "wanted") {
+    scratch.write("manifests/" + name + ".json", kube::to_json(config_map(name, value)));
+  }
+  void drop(const std::string& name) { remove(scratch.path() / "manifests" / (name + ".json")); }
+  void await_value(const std::string& name, std::string_view value) {
+    eventually(fmt::format("{} is \"{}\"", name, value), [&] { return live_value(name) == value; });
+  }
+};
+
+TEST_F(Folder, EditsAreAppliedAndOnlyAGoodReadDeletes) {
+  put("kept");
+  put("dropped");
+  Agent& agent = start_agent();
+  await_value("dropped", "wanted");
+  put("kept", "revised");
+  await_value("kept", "revised");
+
+  scratch.write("manifests/broken.yaml", "a: [");
+  drop("dropped");
+  eventually("the cause is logged", [&] { return agent.logged("broken.yaml"); });
+  member().remove(config_map("dropped"));
+  await_value("dropped", "wanted");
+
+  remove(scratch.path() / "manifests/broken.yaml");
+  await_value("dropped", "");
+  EXPECT_EQ(live_value("kept"), "revised");
+}
+
+TEST_F(Folder, AfterARestartWithoutTheFolderTheStoreStillRepairs) {
+  put("kept");
+  Agent& agent = start_agent();
+  await_value("kept", "wanted");
+  agent.stop();
+  remove_all(scratch.path() / "manifests");
+  member().patch(config_map("kept"), setting({"data", "value"}, "edited"));
+  start_agent();
+  await_value("kept", "wanted");
+}
+
+TEST_F(Folder, AHeldDeletionIsConfirmedOnTheObject) {
+  kube::ensure(settings, {"deletionGuard", "limit"}) = 1;
+  put("first");
+  put("second");
+  Agent& agent = start_agent();
+  await_value("first", "wanted");
+  await_value("second", "wanted");
+  drop("first");
+  await_value("first", "");
+  drop("second");
+  eventually("it is held", [&] { return agent.metric("worksync_deletions_held") == 1; });
+  EXPECT_THAT(run_command({"status"}).output, HasSubstr("Held"));
+
+  member().patch(config_map("second"), setting({"metadata", "annotations", work::kConfirmDeletion}, "true"));
+  await_value("second", "");
+}
+
+TEST_F(Folder, DiffShowsWhatTheNextFolderWouldDeleteAndDeletesNothing) {
+  put("dropped");
+  Agent& agent = start_agent();
+  await_value("dropped", "wanted");
+  agent.stop();
+  drop("dropped");
+  const Finished diff = run_command({"diff"});
+  EXPECT_EQ(diff.status, 1);
+  EXPECT_THAT(diff.output, HasSubstr(fmt::format("# delete ConfigMap {}/dropped", space)));
+  EXPECT_EQ(live_value("dropped"), "wanted");
+}
+
+class SiteOverrides : public Site {
+ protected:
+  void override_with(std::string_view path, std::string_view value) {
+    kube::ensure(settings, {"overrides"}) = "overrides";
+    scratch.write("overrides/site.yaml", fmt::format(R"(
+apiVersion: policy.karmada.io/v1alpha1
+kind: ClusterOverridePolicy
+metadata: {{name: local-rule}}
+spec:
+  overrideRules:
+  - overriders:
+      plaintext: [{{operator: replace, path: {}, value: {}}}]
+)",
+                                                     path, value));
+  }
+};
+
+TEST_F(SiteOverrides, ApplyOnTopOfTheHubsWorksButCannotRenameAnObject) {
+  override_with("/data/value", "local");
+  start_agent();
+  const Json work = deliver("settings", {config_map("settings")});
+  EXPECT_EQ(live_value("settings"), "local");
+
+  override_with("/metadata/name", "other");
+  EXPECT_THAT(await_refusal(work), HasSubstr("local-rule"));
+  EXPECT_EQ(live_value("settings"), "local");
+  EXPECT_FALSE(member().has(config_map("other")));
+}
+
+}  // namespace
+}  // namespace e2e
