@@ -126,13 +126,19 @@ kube::Task<bool> Election::write(Json lease) {
                         .path = lease_path(options_.space, exists ? kube::name_of(lease) : ""),
                         .body = kube::to_json(lease)};
   const kube::Reply reply = co_await send(std::move(request));
-  if (reply.not_found() && !exists) {
-    forbidden_ = true;
-    co_await ensure_object(member_, system_object("v1", "Namespace", "", options_.space));
-  }
+  if (reply.not_found() && !exists) co_await create_namespace();
   lease_known_ = !reply.conflict() && !reply.not_found();
   if (lease_known_) lease_ = reply.json();
   co_return lease_known_;
+}
+
+// Through send(), since no other write is let out before the seat is won.
+kube::Task<> Election::create_namespace() {
+  kube::Request request{.method = "POST",
+                        .path = kube::api_path("v1", "namespaces"),
+                        .body = kube::to_json(system_object("v1", "Namespace", "", options_.space))};
+  const kube::Reply reply = co_await send(std::move(request));
+  if (!reply.conflict()) require(reply, "make the Namespace " + options_.space);
 }
 
 kube::Task<kube::Reply> Election::send(kube::Request request) {

@@ -57,6 +57,7 @@ class Election {
   kube::Task<> step();
   kube::Task<> read();
   kube::Task<bool> write(kube::Json lease);
+  kube::Task<> create_namespace();
   kube::Task<kube::Reply> send(kube::Request request);
   [[nodiscard]] kube::Json next_lease(bool hold) const;
   void take_event(kube::Change change, const kube::Json& lease);

@@ -17,6 +17,14 @@ class Election : public Site {
   }
 };
 
+TEST_F(Election, TheFirstAgentMakesTheLeasesNamespace) {
+  elect_with("5m", "4m");
+  kube::ensure(settings, {"leaderElection", "namespace"}) = space + "-leases";
+  await_leading(start_node("one"));
+  EXPECT_TRUE(
+      member().has(kube::new_object("coordination.k8s.io/v1", "Lease", space + "-leases", "worksync-" + cluster)));
+}
+
 TEST_F(Election, AStandbyAsksNothingOfTheHubAndTakesOverWithoutWaitingForTheLease) {
   elect_with("5m", "4m");
   Agent& leader = start_node("one");
