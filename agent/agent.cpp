@@ -85,9 +85,10 @@ void Agent::review_rules() {
 }
 
 void Agent::follow_directory() {
-  const auto take_all = [this](const std::vector<Json>& works) {
+  const auto take_all = [this](const policy::Rendering& rendering) {
+    site_.set_cluster_labels(kube::fields(rendering.cluster, {"metadata", "labels"}));
     engine_.list_started();
-    for (const auto& work : works) engine_.work_changed(kube::Change::listed, work);
+    for (const auto& work : rendering.works) engine_.work_changed(kube::Change::listed, work);
     engine_.list_finished();
     tenure_.source_listed();
     tenure_.source_current(true);
@@ -95,7 +96,7 @@ void Agent::follow_directory() {
   kube::spawn(follow_folder(settings_.directory,
                             {.digest =
                                  [this, take_all](const policy::FolderRead& read) {
-                                   return [take_all, works = works_in(read, settings_)] { take_all(works); };
+                                   return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
                                  },
                              .failed = [this](const std::string&) { tenure_.source_failed(); },
                              .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));

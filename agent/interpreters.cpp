@@ -18,7 +18,9 @@ constexpr kube::Duration kTimeForHubRules = std::chrono::seconds(10);
 
 Json customizations_in(const policy::FolderRead& folder) {
   Json specs = kube::Object();
-  for (const auto& file : folder.files) interpret::read_customizations(file.text, file.path, specs);
+  bool any_document = false;
+  for (const auto& file : folder.files) any_document |= interpret::read_customizations(file.text, file.path, specs);
+  if (!any_document) kube::fail("no file holds a customization; to have none, write {{kind: List, items: []}}");
   return specs;
 }
 

@@ -2,7 +2,6 @@
 
 #include "kube/log.hpp"
 #include "kube/text.hpp"
-#include "policy/render.hpp"
 #include "work/keys.hpp"
 
 namespace agent {
@@ -51,7 +50,7 @@ Json own_cluster(const config::Settings& settings, const kube::Object& labels) {
   return cluster;
 }
 
-std::vector<Json> works_in(const policy::FolderRead& folder, const config::Settings& settings) {
+policy::Rendering works_in(const policy::FolderRead& folder, const config::Settings& settings) {
   policy::Rendering rendering = policy::render_for_agent(folder, own_cluster(settings));
   for (const auto& warning : rendering.warnings) kube::log::warn("check the directory", {{"cause", warning}});
   for (Json& work : rendering.works) {
@@ -59,7 +58,7 @@ std::vector<Json> works_in(const policy::FolderRead& folder, const config::Setti
     work::drop_server_fields(work);
     kube::ensure(work, {"metadata", "uid"}) = id;
   }
-  return std::move(rendering.works);
+  return rendering;
 }
 
 kube::Task<> SiteRules::follow(std::function<void()> changed) {

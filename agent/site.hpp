@@ -3,6 +3,7 @@
 #include "agent/folder_follower.hpp"
 #include "apply/manifest.hpp"
 #include "config/settings.hpp"
+#include "policy/render.hpp"
 #include "policy/site_overrides.hpp"
 #include "store/store.hpp"
 
@@ -16,7 +17,7 @@ bool is_there_but_unused(const std::filesystem::path& folder);
 kube::Json own_cluster(const config::Settings& settings, const kube::Object& labels = {});
 
 // The Works of the `directory`, each with its id as its UID. Logs warnings, and throws kube::Error.
-std::vector<kube::Json> works_in(const policy::FolderRead& folder, const config::Settings& settings);
+policy::Rendering works_in(const policy::FolderRead& folder, const config::Settings& settings);
 
 // The `overrides` folder's last good content, which is stored so that it also outlasts a restart.
 class SiteRules {

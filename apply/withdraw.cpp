@@ -40,7 +40,8 @@ kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const 
     result.live = co_await member.read(resource, key);
     const Json& live = result.live;
     if (live.is_null() || withdrawal.still_wanted(live)) co_return result;
-    result.disposal = decide_disposal(live, withdrawal.owner, withdrawal.keep, withdrawal.another_work_waits(live));
+    result.disposal =
+        decide_disposal(live, withdrawal.owner, withdrawal.keep(live), withdrawal.another_work_waits(live));
     if (result.disposal == Disposal::leave || result.disposal == Disposal::hand_over) co_return result;
     result.held = result.disposal == Disposal::remove && !withdrawal.may_delete(live);
     if (result.held) co_return result;

@@ -9,8 +9,8 @@ namespace apply {
 
 struct Withdrawal {
   const work::Owner& owner;
-  bool keep = false;
   // These are asked with the live object in hand, just before the write.
+  std::function<bool(const kube::Json& live)> keep;
   std::function<bool(const kube::Json& live)> still_wanted;
   std::function<bool(const kube::Json& live)> another_work_waits;
   std::function<bool(const kube::Json& live)> may_delete;

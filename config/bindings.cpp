@@ -127,6 +127,15 @@ Binding count(int& field, int least, int most) {
   });
 }
 
+Binding workers(int& field) {
+  static constexpr int kMostWorkers = 10'000;
+  return single(field, "N", std::to_string(field), [usual = field](const std::string& word) {
+    const int number = parse_integer(word);
+    if (number > kMostWorkers) reject("{} is more than {}", word, kMostWorkers);
+    return number <= 0 ? usual : number;
+  });
+}
+
 Binding rate(double& field) {
   return single(field, "N", "0", [](const std::string& word) { return std::max(0.0, parse_number(word)); });
 }

@@ -14,6 +14,8 @@ Binding path(std::filesystem::path& field, std::string_view placeholder);
 Binding list(std::vector<std::string>& field);
 Binding boolean(bool& field);
 Binding count(int& field, int least, int most);
+// 0 or less stands for the default.
+Binding workers(int& field);
 // Requests a second, or a burst of them. As in client-go, less than 0 is no limit.
 Binding rate(double& field);
 Binding burst(int& field);

@@ -52,8 +52,7 @@ Rows source_rows(Settings& all) {
 
 Rows sync_rows(Settings& all) {
   return {
-      {"sync.concurrency", "concurrent-work-syncs", bind::count(all.sync.concurrency, 1, 10'000),
-       "Works handled at once."},
+      {"sync.concurrency", "concurrent-work-syncs", bind::workers(all.sync.concurrency), "Works handled at once."},
       {"sync.retryBaseDelay", "rate-limiter-base-delay", bind::retry_delay(all.sync.retry_base_delay),
        "The wait after a Work's first failure. It doubles."},
       {"sync.retryMaxDelay", "rate-limiter-max-delay", bind::retry_delay(all.sync.retry_max_delay),

@@ -79,8 +79,9 @@ Json customization_spec(const Json& customization) {
   return spec;
 }
 
-void read_customizations(std::string_view text, std::string_view file, Json& specs) {
-  for (const auto& document : kube::parse_yaml(text, file)) {
+bool read_customizations(std::string_view text, std::string_view file, Json& specs) {
+  const auto documents = kube::parse_yaml(text, file);
+  for (const auto& document : documents) {
     if (!kube::kind_of(document.value).ends_with("List")) {
       add_customization({.file = file, .document = document, .object = document.value}, specs);
       continue;
@@ -91,6 +92,7 @@ void read_customizations(std::string_view text, std::string_view file, Json& spe
                         specs);
     }
   }
+  return !documents.empty();
 }
 
 }  // namespace interpret

@@ -10,7 +10,7 @@ namespace interpret {
 kube::Json customization_spec(const kube::Json& customization);
 
 // Adds a file's customizations to `specs`, which is a Configuration::local. No hub has checked them, so a mistake that
-// would leave a script unused is refused: throws kube::Error with the file and line.
-void read_customizations(std::string_view text, std::string_view file, kube::Json& specs);
+// would leave a script unused is refused: throws kube::Error with the file and line. False if the file has no document.
+bool read_customizations(std::string_view text, std::string_view file, kube::Json& specs);
 
 }  // namespace interpret

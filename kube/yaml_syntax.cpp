@@ -1,6 +1,7 @@
 // From a file's bytes to a YamlTree, through yaml-cpp or, for JSON, Boost.JSON.
 
 #include <istream>
+#include <sstream>
 #include <streambuf>
 
 #include <yaml-cpp/eventhandler.h>
@@ -179,6 +180,20 @@ class YamlEvents : public YAML::EventHandler {
   int separator_at_ = -1;
 };
 
+// What pasting from a page or an editor's settings leave behind, and nobody can see in yaml-cpp's message.
+std::optional<std::pair<int, std::string_view>> unseen_cause(const std::string& text, int failing_line) {
+  std::optional<std::pair<int, std::string_view>> nearest;
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 1; number <= failing_line && std::getline(lines, line); ++number) {
+    if (line.starts_with("```")) return {{number, "a Markdown code fence is no part of the file"}};
+    if (number + 1 < failing_line) continue;
+    if (line.find('\t') < line.find_first_not_of(" \t")) nearest = {number, "indent with spaces, not a tab"};
+    if (line.find("\u00a0") != std::string::npos) nearest = {number, "a no-break space stands where a space is due"};
+  }
+  return nearest;
+}
+
 void walk_yaml(std::string& text, YamlBuilder& builder) {
   const int lines = static_cast<int>(std::ranges::count(text, '\n'));
   // yaml-cpp lets the end of the file close a quote, but not the start of another document.
@@ -194,6 +209,8 @@ void walk_yaml(std::string& text, YamlBuilder& builder) {
     if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
       builder.refuse(builder.last_line(), "not valid YAML: a quote that opens here or below is never closed");
     }
+    if (const auto cause = unseen_cause(text, error.mark.line + 1))
+      builder.refuse(cause->first, fmt::format("not valid YAML: {}", cause->second));
     // What follows a colon in yaml-cpp's messages is a piece of the file.
     builder.refuse(std::clamp(error.mark.line + 1, 1, lines),
                    "not valid YAML: " + error.msg.substr(0, error.msg.find(':')));

@@ -68,9 +68,10 @@ void Explanation::add_work(const Json& made) {
   add_line(1, fmt::format("Work {}{}", kube::name_of(made), suspended ? ", suspended" : ""));
 }
 
-void Explanation::add_written_work(const Source& source) {
+void Explanation::add_written_work(const Source& source, bool for_this_cluster) {
   add_line(0, fmt::format("{} ({})", source.title(), source.where()));
-  add_line(1, "taken as written: policies do not apply to a Work");
+  add_line(1, for_this_cluster ? "taken as written: policies do not apply to a Work"
+                               : "left out: its namespace is not this cluster's");
 }
 
 void Explanation::add_changes(const Json* before, const Json* after, const std::string& pointer, bool secret) {

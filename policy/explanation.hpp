@@ -17,7 +17,7 @@ class Explanation {
   // Before the rule is applied to `object`.
   void add_rule(const Rule& rule, const Json& object, const Json& cluster);
   void add_work(const Json& made);
-  void add_written_work(const Source& source);
+  void add_written_work(const Source& source, bool for_this_cluster);
 
   [[nodiscard]] const std::string& text() const { return text_; }
 

@@ -49,7 +49,9 @@ void flatten_into(std::vector<Source>& sources, Source source) {
   if (!source.object.is_object()) source.refuse("", "expected an object with apiVersion, kind and metadata");
   const auto kind = kube::kind_of(source.object);
   Json* list = kube::find(source.object, {"items"});
-  if (!kind.ends_with("List") || list == nullptr) {
+  // A custom kind may be called AllowList. A real list has no name.
+  const bool custom = kind != "List" && !kube::name_of(source.object).empty();
+  if (!kind.ends_with("List") || list == nullptr || custom) {
     require_identity(Part(source));
     sources.push_back(std::move(source));
     return;

@@ -30,13 +30,16 @@ Json& string_at(Json& object, std::string_view path) {
   return *found;
 }
 
-void change_images(Json& object, const Json& entry) {
+void change_images(Json& object, const Json& entry) try {
   const auto change = [&](Json& image) {
     image = override_image(kube::text(image), kube::text(entry, {"component"}), kube::text(entry, {"operator"}),
                            kube::text(entry, {"value"}));
   };
   if (const Json* path = kube::find(entry, {"predicate", "path"})) return change(string_at(object, kube::text(*path)));
   for (auto& container : containers_of(object)) change(kube::ensure(container, {"image"}));
+} catch (const kube::Error&) {
+  if (kube::kind_of(object) != "Secret") throw;
+  kube::fail("the value there is missing, or is not an image reference");
 }
 
 void change_words(Json& object, const Json& entry, std::string_view field) {

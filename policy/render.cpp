@@ -44,9 +44,9 @@ class Renderer {
     }
     for (const auto& source : input_.works) {
       const auto space = kube::namespace_of(source.object);
-      if (!space.empty() && space != work::execution_space(name)) continue;
-      if (explanation != nullptr) explanation->add_written_work(source);
-      add_work(source, written_work_for(source, name, known_));
+      const bool ours = space.empty() || space == work::execution_space(name);
+      if (explanation != nullptr) explanation->add_written_work(source, ours);
+      if (ours) add_work(source, written_work_for(source, name, known_));
     }
   }
 
@@ -103,10 +103,21 @@ class Renderer {
       }
     }
     for (const auto& source : input_.works) {
+      warn_of_nameless_manifests(source);
       const auto space = kube::namespace_of(source.object);
       if (space.empty() || space.starts_with(work::execution_space(""))) continue;
       rendering_.warnings.push_back(
           source.say("/metadata/namespace", "goes to no cluster: write karmada-es-<cluster>, or no namespace"));
+    }
+  }
+
+  void warn_of_nameless_manifests(const Source& written) {
+    const auto& manifests = kube::items(written.object, {"spec", "workload", "manifests"});
+    for (std::size_t i = 0; i < manifests.size(); ++i) {
+      const Json& each = manifests[i];
+      if (!kube::api_version_of(each).empty() && !kube::kind_of(each).empty() && !kube::name_of(each).empty()) continue;
+      rendering_.warnings.push_back(written.say(fmt::format("/spec/workload/manifests/{}", i),
+                                                "will fail: it needs apiVersion, kind and metadata.name"));
     }
   }
 
@@ -129,6 +140,16 @@ class Renderer {
   std::unordered_map<std::string, const Source*> taken_;
 };
 
+// Empty if the input lists this cluster, or none. A misspelt name loses it its labels, and all that they select.
+std::string absence_from(const Input& input, std::string_view name) {
+  std::vector<std::string_view> names;
+  names.reserve(input.clusters.size());
+  for (const auto& cluster : input.clusters) names.push_back(kube::name_of(cluster.object));
+  if (names.empty() || std::ranges::find(names, name) != names.end()) return {};
+  return fmt::format("the input has no Cluster named {}; it has {}", kube::printable(name),
+                     kube::printable(kube::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
+}
+
 Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation) {
   Fleet fleet{.complete = !input.clusters.empty()};
   fleet.clusters.push_back(input.completed(cluster));
@@ -137,23 +158,26 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
   }
   Renderer renderer(input, fleet, {});
   renderer.add_works(fleet.clusters[0], explanation);
-  return std::move(renderer).finish();
+  Rendering rendering = std::move(renderer).finish();
+  rendering.cluster = fleet.clusters[0];
+  if (rendering.works.empty() && rendering.warnings.empty() && input.templates.size() + input.works.size() > 0)
+    rendering.warnings.push_back(
+        fmt::format("nothing goes to the cluster {}", kube::printable(kube::name_of(cluster))));
+  return rendering;
 }
 
 }  // namespace
 
 Rendering render_for_agent(const FolderRead& folder, const Json& cluster) {
-  return render_one(Input::from(folder.files), cluster, nullptr);
+  const Input input = Input::from(folder.files);
+  Rendering rendering = render_one(input, cluster, nullptr);
+  if (auto absence = absence_from(input, kube::name_of(cluster)); !absence.empty())
+    rendering.warnings.push_back(std::move(absence));
+  return rendering;
 }
 
 Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation) {
-  std::vector<std::string_view> names;
-  names.reserve(input.clusters.size());
-  for (const auto& cluster : input.clusters) names.push_back(kube::name_of(cluster.object));
-  if (!names.empty() && std::ranges::find(names, name) == names.end()) {
-    kube::fail("the input has no Cluster named {}; it has {}", kube::printable(name),
-               kube::printable(kube::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
-  }
+  if (const auto absence = absence_from(input, name); !absence.empty()) throw kube::Error(absence);
   return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation);
 }
 

@@ -17,6 +17,8 @@ struct Rendering {
   // Each has a permanent id, and no uid.
   std::vector<kube::Json> works;
   std::vector<std::string> warnings;
+  // The one that was rendered for, with what the input adds to it. Not from render_for_hub().
+  kube::Json cluster;
 };
 
 // `cluster` is the agent's own. The folder's Cluster of that name adds to it, and its others are the rest of the fleet.

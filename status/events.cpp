@@ -85,8 +85,9 @@ kube::Task<> EventSink::run() {
 }
 
 kube::Task<kube::Reply> EventSink::send(const Event& event) {
-  const auto identity =
-      kube::hash_text(event.message, kube::hash_text(event.reason, kube::hash_json(event.subject) + salt_));
+  const auto identity = kube::hash_text(
+      event.message,
+      kube::hash_text(event.reason, kube::hash_json(event.subject) + kube::hash_text(event.component) + salt_));
   const std::string name = event_name(kube::text(event.subject, {"name"}), identity);
   const auto given_space = kube::text(event.subject, {"namespace"});
   const auto space = given_space.empty() ? std::string_view("default") : given_space;

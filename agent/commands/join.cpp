@@ -12,6 +12,7 @@
 #include "config/values.hpp"
 #include "kube/files.hpp"
 #include "kube/proxy.hpp"
+#include "kube/route.hpp"
 #include "kube/text.hpp"
 
 namespace agent {
@@ -65,13 +66,29 @@ cluster::HubDiscovery discovery_in(const Arguments& arguments) {
 config::Flags flags_to_write(const Arguments& arguments) {
   config::Flags flags{{"karmada-kubeconfig", {std::string(kJoinedKubeconfig)}}, {"karmada-context", {""}}};
   for (const char* name : {"cluster-name", "cluster-namespace", "cluster-provider", "cluster-region", "cluster-zones",
-                           "proxy-server-address", "report-secrets"}) {
+                           "cluster-api-endpoint", "proxy-server-address", "report-secrets"}) {
     if (arguments.has(name)) flags[name] = arguments.values(name);
   }
   if (!arguments.value("kubeconfig").empty()) flags["kubeconfig"] = {fs::absolute(arguments.value("kubeconfig"))};
   if (arguments.has("context")) flags["cluster-context"] = arguments.values("context");
   if (arguments.has("enable-cert-rotation")) flags["controllers"] = {"*,certRotation"};
   return flags;
+}
+
+// As `karmadactl register` reports it, unless the hub could never use it.
+std::string reachable_endpoint(const config::Settings& settings) {
+  if (settings.cluster.kubeconfig.empty()) return {};
+  const kube::Endpoint member = config::member_endpoint(settings);
+  const std::string host = kube::Route::of(member).server.host;
+  return host == "localhost" || host == "::1" || host.starts_with("127.") ? "" : member.url;
+}
+
+config::Revision revised_file(const std::string& old_text, const fs::path& file, config::Flags flags) {
+  config::Revision revision = config::revise(old_text, file, flags);
+  const std::string endpoint = reachable_endpoint(revision.settings);
+  if (endpoint.empty() || !revision.settings.cluster.api_endpoint.empty()) return revision;
+  flags["cluster-api-endpoint"] = {endpoint};
+  return config::revise(old_text, file, flags);
 }
 
 // Before the hub is touched, so that no certificate is obtained only to be lost.
@@ -132,7 +149,7 @@ int join(const Arguments& arguments) {
 
   const std::string old_text = fs::exists(file) ? kube::read_file(file) : "";
   const std::string old_name = config::parse_file(old_text, file).cluster.name;
-  const config::Revision revision = config::revise(old_text, file, flags_to_write(arguments));
+  const config::Revision revision = revised_file(old_text, file, flags_to_write(arguments));
   if (!arguments.has("force")) {
     const std::string_view remedy = "Give --force to replace it; a copy is kept";
     if (fs::exists(kubeconfig_file)) kube::fail("{} is already there. {}", kubeconfig_file.string(), remedy);
@@ -179,6 +196,8 @@ Command join_command() {
            {"cluster-provider", "TEXT", "Reported in the Cluster's spec."},
            {"cluster-region", "TEXT", "Reported in the Cluster's spec."},
            {"cluster-zones", "A,B", "Reported in the Cluster's spec."},
+           {"cluster-api-endpoint", "URL",
+            "Where the hub can reach the member. Default: its server, unless that is loopback."},
            {"proxy-server-address", "URL", "Reported in the Cluster's spec."},
            {"report-secrets", "A,B", "Which credentials for the member the hub is given, or None. Default: both."},
            {"enable-cert-rotation", "", "Have the agent renew its certificate."},

@@ -6,6 +6,7 @@
 #include "agent/inspect/unified_diff.hpp"
 #include "agent/interpreters.hpp"
 #include "agent/site.hpp"
+#include "agent/sync/contents.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "apply/withdraw.hpp"
@@ -119,7 +120,8 @@ class Rehearsal {
   Task<> let_go(const Tracked& object, bool preserve) {
     const apply::Withdrawal withdrawal{
         .owner = owner_,
-        .keep = preserve || object.keep,
+        .keep = [this, marked = preserve || object.keep](
+                    const Json& live) { return marked || contents_of(live, ledger_, record_).kept; },
         .still_wanted = [this](const Json& live) { return wanted_uids_.contains(std::string(kube::uid_of(live))); },
         .another_work_waits = [this](const Json& live) { return ledger_.is_wanted_by_another(live, record_); },
         .may_delete = [](const Json&) { return true; }};

@@ -40,7 +40,9 @@ void Snapshot::refresh() {
   if (links_.hub) {
     list_hub();
   } else {
-    for (const auto& work : works_in(policy::read_folder(settings_.directory), settings_)) take(work);
+    const policy::Rendering rendering = works_in(policy::read_folder(settings_.directory), settings_);
+    SiteRules(settings_, store).set_cluster_labels(kube::fields(rendering.cluster, {"metadata", "labels"}));
+    for (const auto& work : rendering.works) take(work);
   }
   for (const auto& record : sorted()) {
     if (record->in_list) continue;

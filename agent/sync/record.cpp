@@ -16,6 +16,7 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("keep", object.keep);
   visit("readOnly", object.read_only);
   visit("refused", object.refused);
+  visit("shelters", object.shelters);
   visit("settled", object.settled);
 }
 

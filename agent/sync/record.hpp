@@ -38,6 +38,8 @@ struct Tracked {
   bool refused = false;
   // The last look left nothing to do.
   bool settled = false;
+  // A Namespace or CRD that an object with `keep` was released in.
+  bool shelters = false;
   // At the version `judged`, it held nothing but the manifest. Not stored.
   bool wholly_ours = false;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/sync/contents.hpp"
 #include "apply/withdraw.hpp"
 #include "work/keys.hpp"
 
@@ -43,7 +44,10 @@ class Retirement {
     if (record_.find(key)->read_only) co_return shop_.ledger.untrack(record_, key);
     const apply::Withdrawal withdrawal{
         .owner = pass_.owner,
-        .keep = pass_.preserve || record_.find(key)->keep,
+        .keep =
+            [this, marked = record_.find(key)->keep](const Json& live) {
+              return pass_.preserve || marked || contents_of(live, shop_.ledger, record_).kept;
+            },
         .still_wanted =
             [this](const Json& live) {
               return pass_.superseded() || wanted_uids_.contains(std::string(kube::uid_of(live)));
@@ -62,7 +66,14 @@ class Retirement {
   }
 
   bool may_delete(const Json& live) {
-    if (!shop_.guard.enabled() || record_.admitted || is_confirmed(pass_.work) || is_confirmed(live)) return true;
+    if (!shop_.guard.enabled() || is_confirmed(pass_.work) || is_confirmed(live)) return true;
+    if (const auto other = contents_of(live, shop_.ledger, record_).other_work; !other.empty()) {
+      kube::fail(
+          "the deletion guard waits, since that would also delete objects of Work {}; to go ahead, annotate this Work "
+          "or the object with {}=true",
+          other, work::kConfirmDeletion);
+    }
+    if (record_.admitted) return true;
     if (was_held_ || !held_.empty() || !shop_.guard_admits()) return false;
     record_.admitted = true;
     shop_.ledger.save(record_);
@@ -84,6 +95,9 @@ class Retirement {
       kube::log::info(kDone.at(static_cast<std::size_t>(result.disposal)),
                       {{"work", record_.name}, {"object", live.describe()}});
     }
+    if (result.disposal == apply::Disposal::release &&
+        (record_.find(key)->keep || apply::Controls::of(result.live).keep))
+      note_kept(live, *result.resource, shop_.ledger);
     // It is nobody's until the other Work has written it, which may fail.
     if (result.disposal == apply::Disposal::hand_over) shop_.orphans.add(pack(live), pass_.owner);
     shop_.ledger.untrack(record_, key);

@@ -81,7 +81,7 @@ TEST_F(Load, AMistakeIsNamedWithItsPlace) {
       {"  region: [a]", "site.yaml:3: cluster.region", "single value"},
       {"status:\n  leaseDuration: 40", "site.yaml:4: status.leaseDuration", "duration"},
       {"status:\n  leaseRenewFraction: 1", "site.yaml:4", "between 0 and 1"},
-      {"sync: {concurrency: 0}", "site.yaml:3", "from 1"},
+      {"sync: {concurrency: 10001}", "site.yaml:3", "more than 10000"},
       {"hub:\n  reportSecrets:", "site.yaml:4", "[]"},
       {"hub:\n  reportSecrets: [KubeCredential]", "site.yaml:4", "\"KubeCredentials\""},
       {"featureGates: {MultiClusterServices: true}", "site.yaml:3", "\"MultiClusterService\""},

@@ -167,5 +167,43 @@ TEST_F(Guard, AWorkThatDeletesNothingIsNotHeld) {
   EXPECT_EQ(live_value("kept"), "wanted");
 }
 
+class Containers : public Site {
+ protected:
+  Json inside(std::string_view name) {
+    return merged(config_map(name), setting({"metadata", "namespace"}, space + "-own"));
+  }
+  bool namespace_stands() { return member().has(namespace_) && !kube::is_terminating(member().get(namespace_)); }
+
+  const Json namespace_ = namespace_object(space + "-own");
+};
+
+TEST_F(Containers, TheGuardSparesANamespaceUntilOtherWorksHaveLeftIt) {
+  kube::ensure(settings, {"deletionGuard", "limit"}) = 5;
+  start_agent();
+  const Json outer = deliver("outer", {namespace_});
+  const Json inner = deliver("inner", {inside("settings")});
+  hub().remove(outer);
+  eventually("the Work names the other",
+             [&] { return condition_message(hub().get(outer), "Deleted").find("Work inner") != std::string::npos; });
+  EXPECT_TRUE(namespace_stands());
+  withdraw(inner);
+  eventually("the Namespace goes", [&] { return !namespace_stands(); }, 45s);
+}
+
+TEST_F(Containers, ANamespaceIsReleasedForAKeptObjectWhicheverGoesFirst) {
+  Agent& agent = start_agent();
+  const Json outer = deliver("outer", {namespace_});
+  withdraw(deliver("inner", {annotated(inside("released"), work::kKeep, "true")}));
+  agent.stop();
+  start_agent();
+  withdraw(outer);
+  EXPECT_TRUE(namespace_stands());
+
+  const Json again = deliver("again", {overwriting(namespace_)});
+  deliver("staying", {annotated(inside("staying"), work::kKeep, "true")});
+  withdraw(again);
+  EXPECT_TRUE(namespace_stands());
+}
+
 }  // namespace
 }  // namespace e2e

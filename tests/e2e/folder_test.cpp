@@ -90,6 +90,25 @@ TEST_F(Folder, DiffShowsWhatTheNextFolderWouldDeleteAndDeletesNothing) {
   EXPECT_EQ(live_value("dropped"), "wanted");
 }
 
+TEST_F(Folder, SiteOverridesSeeTheLabelsOfTheFoldersCluster) {
+  put("settings");
+  scratch.write("manifests/cluster.json",
+                kube::to_json(merged(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster),
+                                     setting({"metadata", "labels", "env"}, "edge"))));
+  kube::ensure(settings, {"overrides"}) = "overrides";
+  scratch.write("overrides/site.yaml", R"(
+apiVersion: policy.karmada.io/v1alpha1
+kind: ClusterOverridePolicy
+metadata: {name: edge}
+spec:
+  overrideRules:
+  - targetCluster: {labelSelector: {matchLabels: {env: edge}}}
+    overriders: {plaintext: [{operator: replace, path: /data/value, value: local}]}
+)");
+  start_agent();
+  await_value("settings", "local");
+}
+
 class SiteOverrides : public Site {
  protected:
   void override_with(std::string_view path, std::string_view value) {

@@ -92,7 +92,8 @@ items:
 
 TEST_F(Join, WritesFilesWithWhichTheAgentDeliversAWork) {
   scratch.write("etc/worksync.yaml", kube::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
-  const Command flags{"--kubeconfig", agent_kubeconfig(member().port()), "--cluster-zones=01,b",
+  const Command flags{"--kubeconfig",          agent_kubeconfig(member().port()),
+                      "--cluster-zones=01,b",  "--cluster-api-endpoint=https://shop.example.com:6443",
                       "--report-secrets=None", "--enable-cert-rotation"};
   const Finished joined = join(flags);
   ASSERT_EQ(joined.status, 0) << joined.log;
@@ -100,6 +101,7 @@ TEST_F(Join, WritesFilesWithWhichTheAgentDeliversAWork) {
   EXPECT_EQ(std::filesystem::status(folder / "hub.kubeconfig").permissions(), perms::owner_read | perms::owner_write);
   EXPECT_EQ(kube::read_file(folder / "worksync.yaml.old"),
             kube::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
+  EXPECT_THAT(kube::read_file(folder / "worksync.yaml"), HasSubstr("apiEndpoint: https://shop.example.com:6443"));
   EXPECT_EQ(signing_requests().size(), 1) << "the request for full rights is deleted";
 
   await_ready(launch({worksync_binary(), "--config", folder / "worksync.yaml", "--state-directory",

@@ -1,0 +1,45 @@
+#include "agent/sync/contents.hpp"
+
+namespace agent {
+namespace {
+
+kube::ObjectKey namespace_key(std::string name) { return {.kind = "Namespace", .name = std::move(name)}; }
+
+kube::ObjectKey definition_key(std::string name) {
+  return {.group = "apiextensions.k8s.io", .kind = "CustomResourceDefinition", .name = std::move(name)};
+}
+
+}  // namespace
+
+Contents contents_of(const kube::Json& container, const Ledger& ledger, const Record& owner) {
+  const auto key = kube::ObjectKey::of(container);
+  const bool is_namespace = key == namespace_key(key.name);
+  if (!is_namespace && key != definition_key(key.name)) return {};
+  const auto contains = [&](const kube::ObjectKey& object) {
+    if (is_namespace) return object.space == key.name;
+    return object.group == kube::text(container, {"spec", "group"}) &&
+           object.kind == kube::text(container, {"spec", "names", "kind"});
+  };
+  Contents contents;
+  for (const auto& [name, record] : ledger.records()) {
+    for (const auto& object : record->objects) {
+      contents.kept |= object.shelters && unpack(object.key) == key;
+      if (object.read_only || object.refused || !contains(unpack(object.key))) continue;
+      contents.kept |= object.keep;
+      if (record.get() != &owner) contents.other_work = name;
+    }
+  }
+  return contents;
+}
+
+void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger) {
+  for (const auto& container : {namespace_key(object.space), definition_key(resource.plural + "." + object.group)}) {
+    const std::string key = pack(container);
+    for (const auto& record : ledger.claimants(key)) {
+      record->find(key)->shelters = true;
+      ledger.save(*record);
+    }
+  }
+}
+
+}  // namespace agent

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "agent/sync/ledger.hpp"
+
+// Deleting a Namespace or a CRD deletes all that it contains, whichever Work that belongs to.
+namespace agent {
+
+struct Contents {
+  // Some other Work that has an object in it; empty if there is none.
+  std::string other_work;
+  // It holds an object that is marked to be kept, or that was released for that reason.
+  bool kept = false;
+};
+
+// Empty for an object of any other kind. `owner` tracks the container.
+Contents contents_of(const kube::Json& container, const Ledger& ledger, const Record& owner);
+
+// Notes on its Namespace and its CRD, where Works have those, that this object was released to be kept.
+void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger);
+
+}  // namespace agent
