@@ -49,7 +49,10 @@ void Agent::start() {
     store_lost_ = true;
     store_trouble_.ring();
   };
-  member_.on_link_change([this](bool) { show_state(); });
+  member_.on_link_change([this](bool up) {
+    if (!up) member_lost_.ring();
+    show_state();
+  });
   if (cluster::Rival* rival = tenure_.rival()) {
     engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->glance()); };
   }
@@ -113,10 +116,11 @@ kube::Task<> Agent::join_hub(unsigned term) {
     }
     try {
       if (!answered) kube::fail("the hub does not say whether a karmada-agent is running");
-      tenure_.source_progressed();
+      if (failures == 0) tenure_.source_progressed();
       const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
       if (tenure_.term() != term) co_return;
       trouble.cleared();
+      tenure_.source_progressed();
       joined_term_ = term;
       co_return start_hub_tasks(registered);
     } catch (const kube::Error& error) {
@@ -215,7 +219,8 @@ kube::Task<> Agent::keep_member_checked() {
       co_await member_.send(std::move(request));
     }
     failures = member_.link_up() ? 0 : failures + 1;
-    co_await kube::sleep(failures > 0 ? kube::Backoff{.first = 1s, .longest = 5s}.delay(failures) : kLongestQuiet);
+    if (failures == 0) co_await member_lost_.wait_for(kLongestQuiet);
+    if (!member_.link_up()) co_await member_.pause(kube::Backoff{.first = 1s, .longest = 5s}.delay(failures + 1));
   }
 }
 

@@ -57,6 +57,7 @@ class Agent {
   bool store_lost_ = false;
   bool directory_wanted_again_ = false;
   kube::Bell store_trouble_;
+  kube::Bell member_lost_;
   std::optional<kube::Watch> works_;
   std::optional<status::ClusterReporter> reporter_;
   std::optional<status::ClusterLease> lease_;

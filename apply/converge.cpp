@@ -86,6 +86,11 @@ class Convergence {
   }
 
   Task<bool> create() {
+    if (const auto& holder = situation_.last_holder) {
+      Verdict verdict = against_holder(*holder, manifest_.controls.overwrite);
+      result.problem = std::move(verdict.explanation);
+      if (verdict.claim == Claim::refuse) co_return finish(Outcome::conflict);
+    }
     if (is_repair() && !situation_.may_repair) co_return finish(Outcome::postponed);
     Json stored;
     if (uses(Strategy::server_side_apply)) {
@@ -121,7 +126,8 @@ class Convergence {
     if (verdict.claim == Claim::refuse) co_return finish(Outcome::conflict);
     if (verdict.claim == Claim::wait) co_return finish(Outcome::waiting);
 
-    if (result.ours && uses(Strategy::create_only)) co_return settle(Outcome::unchanged, live);
+    if (result.ours && uses(Strategy::create_only) && has_current_marks(live, manifest_.object))
+      co_return settle(Outcome::unchanged, live);
     if (result.ours && is_repair() && fingerprint(live) == situation_.memory.fingerprint)
       co_return finish(Outcome::unchanged);
     if (is_repair() && !situation_.may_repair) co_return finish(Outcome::postponed);

@@ -22,6 +22,8 @@ std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& 
 struct Situation {
   const work::Owner& owner;
   std::function<std::optional<Holder>(const kube::Json& live)> holder_of;
+  // Whose turn it is to create the object again, if not this Work's.
+  std::optional<Holder> last_holder;
   Memory memory;
   bool online = true;
   bool suspended = false;

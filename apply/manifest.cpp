@@ -40,10 +40,21 @@ constexpr std::array<Ranked, 19> kRanks{{
     {"admissionregistration.k8s.io", "ValidatingWebhookConfiguration", 1},
 }};
 
+// A server would quote such a value in its refusal, in a spelling of its own.
+void require_text_values(const Json& secret) {
+  for (const std::string_view map : {"data", "stringData"}) {
+    const Json& values = kube::at(secret, {map});
+    if (!values.is_object() && !values.is_null()) kube::fail("{} is not a map", map);
+    for (const auto& field : kube::fields(values)) {
+      if (!field.value().is_string() && !field.value().is_null())
+        kube::fail("the value of {} in {} is not text; put it in quotes", kube::shortened(field.key(), 253), map);
+    }
+  }
+}
+
 // The server does the same. Done here, the manifest can be compared with what the server shows.
 void fold_string_data(Json& secret) {
   const kube::Object plain = kube::fields(secret, {"stringData"});
-  if (plain.empty() || !std::ranges::all_of(plain, [](const auto& field) { return field.value().is_string(); })) return;
   for (const auto& field : plain)
     kube::ensure(secret, {"data", field.key()}) = kube::to_base64(kube::text(field.value()));
   kube::erase(secret, {"stringData"});
@@ -60,7 +71,9 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
   work::stamp(object, owner);
   if (customize) customize(object);
-  if (manifest.key.kind == "Secret" && manifest.key.group.empty()) fold_string_data(object);
+  if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
+  require_text_values(object);
+  fold_string_data(object);
 }
 
 }  // namespace
@@ -83,6 +96,11 @@ std::string identity_problem(const Json& manifest) {
   if (kube::name_of(manifest).empty()) return "it has no metadata.name";
   const Json& space = kube::at(manifest, {"metadata", "namespace"});
   if (!space.is_string() && !space.is_null()) return "its metadata.namespace is not text";
+  for (const auto part :
+       {kube::api_version_of(manifest), kube::kind_of(manifest), kube::text(space), kube::name_of(manifest)}) {
+    if (part.size() > kube::kLongestName)
+      return fmt::format("its type, namespace or name is longer than the limit of {} bytes", kube::kLongestName);
+  }
   try {
     kube::api_path(kube::api_version_of(manifest), kube::kind_of(manifest), kube::text(space), kube::name_of(manifest));
   } catch (const kube::Error& error) {

@@ -5,20 +5,8 @@ namespace {
 
 using kube::Json;
 
-Json details_of(const kube::Reply& reply) {
-  try {
-    return reply.not_found() ? kube::at(kube::parse_json(reply.body), {"details"}) : Json();
-  } catch (const kube::Error&) {
-    return nullptr;
-  }
-}
-
-// A 404 that names nothing is about the path: the kind is not served there, or a proxy answered.
-bool says_object_is_missing(const kube::Reply& reply) { return !kube::text(details_of(reply), {"name"}).empty(); }
-
 [[noreturn]] void reject(const Member& member, const kube::Resource& resource, const kube::Reply& reply) {
-  if (reply.not_found() && !says_object_is_missing(reply))
-    member.discovery.forget(kube::group_part(resource.api_version));
+  if (reply.not_found() && !reply.object_missing()) member.discovery.forget(kube::group_part(resource.api_version));
   throw Rejected(reply);
 }
 
@@ -28,13 +16,13 @@ Rejected::Rejected(const kube::Reply& reply)
     : kube::Error(reply.problem()),
       transient(reply.unanswered() || reply.code == 429 || reply.code >= 500),
       retry_after(reply.retry_after) {
-  const Json details = details_of(reply);
+  const Json details = reply.missing();
   if (kube::text(details, {"kind"}) == "namespaces") missing_namespace = kube::text(details, {"name"});
 }
 
 kube::Task<Json> Member::read(const kube::Resource& resource, const kube::ObjectKey& key) const {
   const kube::Reply reply = co_await client.get(resource.path(key.space, key.name));
-  if (says_object_is_missing(reply)) co_return nullptr;
+  if (reply.object_missing()) co_return nullptr;
   if (!reply.ok()) reject(*this, resource, reply);
   Json live = reply.json();
   if (kube::name_of(live) != key.name) kube::fail("the server's reply is not the object that was asked for");
@@ -47,7 +35,7 @@ kube::Task<Json> Member::write(const kube::Resource& resource, kube::Request req
   // Longer than an admission webhook may take, so that the server's explanation arrives.
   request.timeout = std::chrono::seconds(40);
   const kube::Reply reply = co_await client.send(std::move(request));
-  if (reply.conflict() || (!creates && says_object_is_missing(reply))) co_return nullptr;
+  if (reply.conflict() || (!creates && reply.object_missing())) co_return nullptr;
   if (!reply.ok()) reject(*this, resource, reply);
   co_return reply.json();
 }

@@ -11,6 +11,19 @@ constexpr std::string_view kHowToOverwrite =
     "annotate the manifest with work.karmada.io/conflict-resolution: overwrite (in a policy, conflictResolution: "
     "Overwrite)";
 
+Verdict against_stranger(const kube::Json& live, const work::Owner& owner, bool overwrite) {
+  const bool managed = kube::label(live, work::kManaged) == "true";
+  const auto space = kube::annotation(live, work::kWorkNamespace);
+  if (overwrite || (managed && (space.empty() || space == owner.space))) return {Claim::adopt};
+  const std::string whose = managed ? fmt::format("is managed for another execution space, {}", space)
+                                    : std::string("is not managed by Karmada");
+  return {Claim::refuse,
+          fmt::format("it already exists in the cluster and {}; delete it there, or, to take it over, {}", whose,
+                      kHowToOverwrite)};
+}
+
+}  // namespace
+
 Verdict against_holder(const Holder& holder, bool overwrite) {
   if (holder.overwrite) {
     return {Claim::refuse,
@@ -24,19 +37,6 @@ Verdict against_holder(const Holder& holder, bool overwrite) {
                       "to take it over, {}",
                       holder.work, kHowToOverwrite)};
 }
-
-Verdict against_stranger(const kube::Json& live, const work::Owner& owner, bool overwrite) {
-  const bool managed = kube::label(live, work::kManaged) == "true";
-  const auto space = kube::annotation(live, work::kWorkNamespace);
-  if (overwrite || (managed && (space.empty() || space == owner.space))) return {Claim::adopt};
-  const std::string whose = managed ? fmt::format("is managed for another execution space, {}", space)
-                                    : std::string("is not managed by Karmada");
-  return {Claim::refuse,
-          fmt::format("it already exists in the cluster and {}; delete it there, or, to take it over, {}", whose,
-                      kHowToOverwrite)};
-}
-
-}  // namespace
 
 bool carries_id(const kube::Json& live, const work::Owner& owner) {
   return !owner.id.empty() && kube::label(live, work::kPermanentId) == owner.id;

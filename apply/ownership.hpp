@@ -31,6 +31,8 @@ struct Verdict {
 
 bool carries_id(const kube::Json& live, const work::Owner& owner);
 
+Verdict against_holder(const Holder& holder, bool overwrite);
+
 // For an object that exists. `online`: the list of Works is complete and current.
 Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const work::Owner& owner,
                      const std::optional<Holder>& holder, bool online);

@@ -1,6 +1,7 @@
 #include "apply/secrets.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include <boost/algorithm/string/replace.hpp>
@@ -42,6 +43,17 @@ void mask_pair(Json* before, Json* after) {
   if (after != nullptr) *after = differ ? "*** (after)" : "***";
 }
 
+// Such as a misspelt `strinData`, or one that is not a map.
+void mask_unknown_parts(Json& secret) {
+  static constexpr std::array<std::string_view, 5> kHarmless{"apiVersion", "kind", "metadata", "type", "immutable"};
+  if (!secret.is_object()) return;
+  for (auto& field : secret.get_object()) {
+    const std::string_view key = field.key();
+    const bool masked_by_key = (key == "data" || key == "stringData") && field.value().is_object();
+    if (!masked_by_key && !field.value().is_null() && std::ranges::count(kHarmless, key) == 0) field.value() = "***";
+  }
+}
+
 }  // namespace
 
 std::string redacted(std::string message, const Json& object) {
@@ -62,12 +74,9 @@ std::string redacted(std::string message, const Json& object) {
 
 void mask_secrets(Json& before, Json& after) {
   if (!is_secret(before) && !is_secret(after)) return;
+  mask_unknown_parts(before);
+  mask_unknown_parts(after);
   for (const std::string_view map : {"data", "stringData"}) {
-    for (Json* side : {&before, &after}) {
-      if (Json* whole = kube::find(*side, {map}); whole != nullptr && !whole->is_object() && !whole->is_null()) {
-        *whole = "***";
-      }
-    }
     kube::Object keys = kube::fields(before, {map});
     keys.insert(kube::fields(after, {map}).begin(), kube::fields(after, {map}).end());
     for (const auto& field : keys)

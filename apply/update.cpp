@@ -1,6 +1,7 @@
 #include "apply/update.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "kube/text.hpp"
 #include "work/keys.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 using kube::Json;
 using kube::Object;
+
+constexpr std::array kControlKeys{work::kIgnoreFields, work::kUpdateStrategy, work::kKeep};
 
 void keep_others_keys(Json& desired, const Json& live, std::string_view map, std::string_view record) {
   const auto ours_before = kube::split(kube::annotation(live, record), ',');
@@ -38,8 +41,21 @@ Object body_of(const Json& object) {
   return body;
 }
 
+// Null unless the field is an item of a list.
+kube::Array* list_holding(Json& object, kube::Pointer field) {
+  field.pop_back();
+  Json* parent = kube::find_at(object, field);
+  return parent != nullptr ? parent->if_array() : nullptr;
+}
+
 // A map that only held the ignored field is no more the Work's than the field was.
 void drop_with_emptied_parents(Json& object, kube::Pointer field) {
+  if (kube::Array* list = list_holding(object, field)) {
+    // Taking it out would move the next item into a place that may be ignored too.
+    if (Json* item = kube::find_at(object, field)) *item = nullptr;
+    while (!list->empty() && list->back().is_null()) list->pop_back();
+    return;
+  }
   kube::remove_at(object, field);
   for (field.pop_back(); !field.empty(); field.pop_back()) {
     const Json* parent = kube::find_at(object, field);
@@ -95,7 +111,8 @@ bool has_others_metadata(const Json& live, const Json& manifest) {
 void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube::Pointer>& ignored) {
   for (const auto& field : ignored) {
     if (const Json* value = kube::find_at(live, field)) {
-      kube::set_at(desired, field, *value);
+      kube::Array* list = list_holding(desired, field);
+      if (!kube::set_at(desired, field, *value) && list != nullptr) list->push_back(*value);
       continue;
     }
     // A list item that is only now being added is being created, and so gets the manifest's value.
@@ -110,9 +127,16 @@ void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube
   }
 }
 
+bool has_current_marks(const Json& live, const Json& manifest) {
+  return kube::label(live, work::kManaged) == "true" && std::ranges::all_of(kControlKeys, [&](std::string_view key) {
+           return kube::annotation(live, key) == kube::annotation(manifest, key);
+         });
+}
+
 Json restamped(const Json& live, const Json& manifest) {
   Json object = live;
   work::unstamp(object);
+  for (const auto control : kControlKeys) kube::erase(object, {"metadata", "annotations", control});
   for (const std::string_view map : {"labels", "annotations"}) {
     for (const auto& field : kube::fields(manifest, {"metadata", map})) {
       const std::string_view key = field.key();

@@ -19,6 +19,9 @@ bool has_others_metadata(const kube::Json& live, const kube::Json& manifest);
 // Gives each of these fields the value that the member has, or none if it has none.
 void take_ignored_fields(kube::Json& desired, const kube::Json& live, const std::vector<kube::Pointer>& ignored);
 
+// It has the label that its watch selects, and the manifest's control annotations.
+bool has_current_marks(const kube::Json& live, const kube::Json& manifest);
+
 // The live object with only the manifest's marks of ownership laid over it.
 kube::Json restamped(const kube::Json& live, const kube::Json& manifest);
 

@@ -54,7 +54,10 @@ Election::Seat Election::seat() const {
   return lapsed ? Seat::unknown : seat_;
 }
 
-std::string_view Election::named_store() const { return kube::annotation(lease_, kStoreAnnotation); }
+std::string_view Election::named_store() const {
+  const auto named = kube::annotation(lease_, kStoreAnnotation);
+  return named.empty() ? last_named_ : named;
+}
 
 void Election::name_store(std::string token) {
   store_to_name_ = std::move(token);
@@ -88,14 +91,15 @@ kube::Task<> Election::step() {
 
 Json Election::next_lease(bool hold) const {
   // A Lease that was deleted comes back naming our store, but one that names another agent's store is left so.
-  const bool naming = !store_to_name_.empty() && (!store_named_ || named_store().empty());
+  const bool naming = !store_to_name_.empty() && (!store_named_ || kube::annotation(lease_, kStoreAnnotation).empty());
   const bool ours = holder_of(lease_) == options_.identity;
   if (!hold && !naming && !ours) return lease_;
 
   Json next = lease_;
   if (next.is_null())
     next = kube::new_object("coordination.k8s.io/v1", "Lease", options_.space, election_lease_name(options_.cluster));
-  if (naming) kube::set_annotation(next, kStoreAnnotation, store_to_name_);
+  if (naming || !named_store().empty())
+    kube::set_annotation(next, kStoreAnnotation, naming ? store_to_name_ : named_store());
   if (!hold) {
     kube::erase(next, {"spec", "holderIdentity"});
     return next;
@@ -116,6 +120,7 @@ Json Election::next_lease(bool hold) const {
 kube::Task<> Election::read() {
   kube::Request request{.path = lease_path(options_.space, election_lease_name(options_.cluster))};
   const kube::Reply reply = co_await send(std::move(request));
+  last_named_ = std::string(named_store());
   lease_ = reply.not_found() ? Json() : reply.json();
   lease_known_ = true;
 }
@@ -153,6 +158,7 @@ void Election::take_event(kube::Change change, const Json& lease) {
   if (change != kube::Change::deleted && holder_of(lease) == options_.identity) return;
   if (change == kube::Change::updated &&
       kube::version_number(kube::version_of(lease)) > kube::version_number(kube::version_of(lease_))) {
+    last_named_ = std::string(named_store());
     lease_ = lease;
   } else {
     lease_known_ = false;

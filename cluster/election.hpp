@@ -47,6 +47,7 @@ class Election {
 
   // Ours only until the renew deadline, even if this process was frozen meanwhile.
   [[nodiscard]] Seat seat() const;
+  // As last seen, so that deleting the Lease does not make every store stale.
   [[nodiscard]] std::string_view named_store() const;
   // Written while the seat stays ours, and forgotten if it does not.
   void name_store(std::string token);
@@ -71,6 +72,7 @@ class Election {
   LeaseObserver observer_;
   Seat seat_ = Seat::unknown;
   kube::Clock::time_point renewed_at_;
+  std::string last_named_;
   std::string store_to_name_;
   bool store_named_ = false;
   bool forbidden_ = false;

@@ -13,6 +13,13 @@ namespace {
 
 constexpr Duration kTimeToConnect = std::chrono::seconds(15);
 constexpr int kTriesWhenThrottled = 4;
+constexpr unsigned kGatewayErrorsInAnOutage = 3;
+
+// The core group and those without a dot are always the server's own.
+bool may_be_aggregated(std::string_view path) {
+  constexpr std::string_view kGroups = "/apis/";
+  return path.starts_with(kGroups) && path.find('.') < path.find('/', kGroups.size());
+}
 
 }  // namespace
 
@@ -64,6 +71,7 @@ class Client::State {
   std::vector<std::function<void(bool)>> listeners;
   std::string failure;
   Clock::time_point last_answer;
+  Clock::time_point wait_until;
   Signal recovered;
 
  private:
@@ -127,11 +135,19 @@ class Client::State {
 
   void conclude(const Request& request, const Reply& reply, bool unreachable, bool timed_out) {
     count(request, reply);
-    if (!reply.unanswered()) return note_link({});
+    if (!reply.unanswered()) return note_answer(request, reply);
     // Behind a NAT that forgot one connection, the others are as dead, and a watch would not notice for long.
     if (timed_out && request.heartbeat) pool->close_all("a heartbeat got no answer");
     if (timed_out) pool->retire("another request got no answer");
     if (unreachable || (timed_out && request.heartbeat)) note_link(reply.failure);
+  }
+
+  // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
+  void note_answer(const Request& request, const Reply& reply) {
+    if (reply.ok() || reply.retry_after > Duration(0)) wait_until = Clock::now() + reply.retry_after;
+    if (reply.code < 502 || reply.code > 504) return note_link({});
+    if ((request.heartbeat || !may_be_aggregated(request.path)) && ++gateway_errors_ >= kGatewayErrorsInAnOutage)
+      note_link(reply.problem());
   }
 
   void note_link(const std::string& cause) {
@@ -139,6 +155,7 @@ class Client::State {
     failure = cause;
     if (cause.empty()) {
       last_answer = Clock::now();
+      gateway_errors_ = 0;
       outage_.cleared();
     } else if (options.log_outages) {
       outage_.failed(cause);
@@ -164,6 +181,7 @@ class Client::State {
   log::Trouble outage_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
   TlsContext tls_;
+  unsigned gateway_errors_ = 0;
   std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
 };
 
@@ -196,9 +214,13 @@ Clock::time_point Client::last_answer() const { return state_->last_answer; }
 
 const std::string& Client::link_failure() const { return state_->failure; }
 
+Duration Client::asked_to_wait() const {
+  return std::max(Duration(0), std::chrono::ceil<Duration>(state_->wait_until - Clock::now()));
+}
+
 Task<> Client::pause(Duration time) {
   const auto state = state_;
-  co_await state->recovered.wait_for(time);
+  co_await state->recovered.wait_for(std::max(time, asked_to_wait()));
 }
 
 const Endpoint& Client::endpoint() const { return state_->endpoint; }

@@ -81,7 +81,9 @@ class Client {
   [[nodiscard]] Clock::time_point last_answer() const;
   // Why the link is down.
   [[nodiscard]] const std::string& link_failure() const;
-  // Waits for `time`, or less if the link comes back: the pause between two tries.
+  // What is left of the last Retry-After, unless a request has succeeded since.
+  [[nodiscard]] Duration asked_to_wait() const;
+  // Waits for `time` or as long as asked, or less if the link comes back: the pause between two tries.
   Task<> pause(Duration time);
 
   [[nodiscard]] const Endpoint& endpoint() const;

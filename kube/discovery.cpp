@@ -48,8 +48,9 @@ Task<> Discovery::ask(const std::string& api_version, Served& served) {
   const Reply reply = co_await client_.get(api_path(api_version, {}));
   served.failure.clear();
   try {
-    const Json list = reply.not_found() ? Json() : reply.json();
-    if (!reply.not_found() && text(list, {"groupVersion"}) != api_version) fail("the reply is not a list of resources");
+    served.absent = reply.not_found() && api_version != "v1";
+    const Json list = served.absent ? Json() : reply.json();
+    if (!served.absent && text(list, {"groupVersion"}) != api_version) fail("the reply is not a list of resources");
     served.resources = resources_in(list);
   } catch (const Error& error) {
     served.failure = error.what();
@@ -65,13 +66,19 @@ Task<std::optional<Resource>> Discovery::resolve_in_group(std::string group, std
     const auto known = std::ranges::find(served.resources, kind, &Resource::kind);
     if (group_part(api_version) == group && known != served.resources.end()) co_return *known;
   }
-  const Reply reply = co_await client_.get("/apis/" + url_escape(group));
-  if (reply.not_found()) co_return std::nullopt;
-  const Json described = reply.json();
-  // The server lists them in order of preference.
-  for (const auto& version : items(described, {"versions"})) {
-    auto found = co_await resolve(std::string(text(version, {"groupVersion"})), kind);
-    if (found) co_return found;
+  // From the index, since a 404 for the group could as well be a proxy's, and absence has consequences.
+  const Reply reply = co_await client_.get("/apis");
+  const Json index = reply.json();
+  if (text(index, {"kind"}) != "APIGroupList") fail("the reply is not a list of API groups");
+  for (const auto& described : items(index, {"groups"})) {
+    if (text(described, {"name"}) != group) continue;
+    // The server lists them in order of preference.
+    for (const auto& version : items(described, {"versions"})) {
+      const std::string api_version(text(version, {"groupVersion"}));
+      auto found = co_await resolve(api_version, kind);
+      if (found) co_return found;
+      if (versions_[api_version].absent) fail("the server lists {}, but does not say which kinds it has", api_version);
+    }
   }
   co_return std::nullopt;
 }

@@ -39,6 +39,7 @@ class Discovery {
     std::vector<Resource> resources;
     std::optional<Clock::time_point> asked_at;
     bool asking = false;
+    bool absent = false;
     std::string failure;
     Signal answered;
   };

@@ -208,7 +208,12 @@ const Object& fields(const Json& value, Path path) {
 
 Json& ensure(Json& value, Path path) {
   Json* here = &value;
-  for (const auto key : path) here = &(here->is_object() ? here->get_object() : here->emplace_object())[key];
+  for (const auto key : path) {
+    Object& object = here->is_object() ? here->get_object() : here->emplace_object();
+    // Boost's operator[] may move every value even when the key is there.
+    here = object.if_contains(key);
+    if (here == nullptr) here = &object[key];
+  }
   return *here;
 }
 

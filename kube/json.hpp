@@ -49,7 +49,7 @@ bool flag(const Json& value, Path path = {});
 const Array& items(const Json& value, Path path = {});
 const Object& fields(const Json& value, Path path = {});
 
-// The place at `path`, after making each step an object if it is not one.
+// The place at `path`, after making each step an object if it is not one. It moves no value unless it adds a key.
 Json& ensure(Json& value, Path path);
 // Keeps the order of the other keys. Says whether there was something to remove.
 bool erase(Json& value, Path path);

@@ -140,7 +140,7 @@ bool set_at(Json& root, const Pointer& pointer, Json value) {
   Json* here = &root;
   for (const auto& step : pointer) {
     if (here->is_null()) here->emplace_object();
-    here = here->is_object() ? &here->get_object()[step] : child_at(*here, step);
+    here = here->is_object() ? &ensure(*here, {step}) : child_at(*here, step);
     if (here == nullptr) return false;
   }
   *here = std::move(value);

@@ -9,6 +9,9 @@
 // What every Kubernetes object has in common.
 namespace kube {
 
+// Far more than any server takes.
+inline constexpr std::size_t kLongestName = 1024;
+
 inline std::string_view api_version_of(const Json& object) { return text(object, {"apiVersion"}); }
 inline std::string_view kind_of(const Json& object) { return text(object, {"kind"}); }
 inline std::string_view name_of(const Json& object) { return text(object, {"metadata", "name"}); }

@@ -28,6 +28,14 @@ std::string Reply::problem() const {
   return fmt::format("HTTP status {}", code);
 }
 
+Json Reply::missing() const {
+  try {
+    return not_found() ? at(parse_json(body), {"details"}) : Json();
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 void Reply::require_ok() const {
   if (!ok()) throw Error(problem());
 }

@@ -50,6 +50,10 @@ struct Reply {
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
   [[nodiscard]] bool unanswered() const { return code == 0; }
   [[nodiscard]] bool not_found() const { return code == 404; }
+  // A 404 that names nothing is about the path: the kind is not served there, or a proxy answered.
+  [[nodiscard]] bool object_missing() const { return !text(missing(), {"name"}).empty(); }
+  // The `details` of a 404, or null.
+  [[nodiscard]] Json missing() const;
   [[nodiscard]] bool conflict() const { return code == 409; }
   // The failure, or the server's own explanation.
   [[nodiscard]] std::string problem() const;

@@ -12,6 +12,7 @@ namespace {
 
 using kube::Json;
 
+constexpr std::string_view kReadOnlyMark = "read-only";
 // The Work CRD's limit.
 constexpr std::size_t kLongestMessage = 32768;
 
@@ -103,15 +104,21 @@ void take_foreign_conditions(Json& status, const Json& on_hub) {
 
 Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key) {
   // The CRD requires `resource`, and karmada-agent always leaves it empty.
-  kube::Object identifier{{"ordinal", ordinal},
-                          {"version", kube::version_part(api_version)},
-                          {"kind", key.kind},
-                          {"name", key.name},
-                          {"resource", ""}};
-  if (!key.group.empty()) identifier["group"] = key.group;
-  if (!key.space.empty()) identifier["namespace"] = key.space;
+  kube::Object identifier{{"ordinal", ordinal}, {"resource", ""}};
+  const auto set = [&](std::string_view field, std::string_view text) {
+    identifier[field] = kube::shortened(text, kube::kLongestName);
+  };
+  set("version", kube::version_part(api_version));
+  set("kind", key.kind);
+  set("name", key.name);
+  if (!key.group.empty()) set("group", key.group);
+  if (!key.space.empty()) set("namespace", key.space);
   return kube::Object{{"identifier", std::move(identifier)}, {"health", "Unknown"}};
 }
+
+void mark_read_only(Json& entry) { kube::ensure(entry, {"identifier", "resource"}) = kReadOnlyMark; }
+
+bool is_read_only(const Json& entry) { return kube::text(entry, {"identifier", "resource"}) == kReadOnlyMark; }
 
 void reflect_into(Json& entry, interpret::Reflection reflection) {
   static constexpr std::array kHealth{"Healthy", "Unhealthy", "Unknown"};

@@ -39,6 +39,9 @@ void take_foreign_conditions(kube::Json& status, const kube::Json& on_hub);
 
 // An entry of manifestStatuses. Its health is Unknown until reflect_into().
 kube::Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key);
+// In `identifier.resource`, which Karmada leaves empty. It tells an agent without the store never to delete the object.
+void mark_read_only(kube::Json& entry);
+bool is_read_only(const kube::Json& entry);
 void reflect_into(kube::Json& entry, interpret::Reflection reflection);
 // The status and health that another entry has.
 void carry_over(kube::Json& entry, const kube::Json& earlier);

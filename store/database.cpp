@@ -168,6 +168,9 @@ void Database::replace_with(Database& other) {
 }
 
 void Database::sync() {
+  int moved = 0;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  if (moved != 0) kube::fail("the store's file has been removed");
   end_reading();
   execute("PRAGMA wal_checkpoint(PASSIVE)");
 }

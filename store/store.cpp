@@ -144,7 +144,10 @@ void Store::commit_if_large() {
 
 void Store::sync() {
   commit();
-  if (std::exchange(unsynced_, false) && on_disk_) survive([this] { database_->sync(); });
+  if (std::exchange(unsynced_, false) && on_disk_)
+    survive([this] {
+      if (on_disk_) database_->sync();
+    });
 }
 
 void Store::survive(const std::function<void()>& action) {
@@ -188,6 +191,8 @@ void Store::start_afresh(const std::string& cause) {
 
 void Store::recover() {
   std::error_code unusable;
+  if (degraded() && fs::create_directory(directory_, unusable))
+    fs::permissions(directory_, fs::perms::owner_all, unusable);
   if (!degraded() || fs::space(directory_, unusable).available < kRoomToReturn || unusable) return;
   try {
     Database disk(file_in(directory_), Database::Access::write);

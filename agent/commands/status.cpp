@@ -39,7 +39,7 @@ Cell leader_cell(const Json& all, bool elects) {
 Cell store_cell(const Json& all) {
   std::string text(kube::text(all, {"store", "directory"}));
   if (const auto cause = kube::text(all, {"store", "cause"}); !cause.empty()) text = cause;
-  if (kube::flag(all, {"store", "stale"})) text += ", stale: another agent has had newer Works";
+  if (kube::flag(all, {"store", "stale"})) text += ", stale: newer Works have been listed elsewhere";
   if (kube::text(all, {"worksFrom"}) == "hub") text += "; Works are shown as the hub has them";
   return {text};
 }

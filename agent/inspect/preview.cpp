@@ -84,6 +84,7 @@ class Rehearsal {
       const Tracked* object = record_.find(pack(manifest.key));
       apply::Situation situation{.owner = owner_,
                                  .holder_of = [this](const Json& live) { return ledger_.holder_of(live, record_); },
+                                 .last_holder = ledger_.last_holder_of(pack(manifest.key), record_),
                                  .memory = object != nullptr ? object->memory : apply::Memory()};
       const apply::Result result = co_await apply::converge(member_, *resource, manifest, std::move(situation));
       wanted_uids_.emplace(kube::uid_of(result.live));
@@ -120,9 +121,14 @@ class Rehearsal {
   Task<> let_go(const Tracked& object, bool preserve) {
     const apply::Withdrawal withdrawal{
         .owner = owner_,
-        .keep = [this, marked = preserve || object.keep](
-                    const Json& live) { return marked || contents_of(live, ledger_, record_).kept; },
-        .still_wanted = [this](const Json& live) { return wanted_uids_.contains(std::string(kube::uid_of(live))); },
+        .keep =
+            [this, preserve](const Json& live) {
+              return preserve || record_.says(&Tracked::keep, live) || contents_of(live, ledger_, record_).kept;
+            },
+        .still_wanted =
+            [this](const Json& live) {
+              return record_.says(&Tracked::read_only, live) || wanted_uids_.contains(std::string(kube::uid_of(live)));
+            },
         .another_work_waits = [this](const Json& live) { return ledger_.is_wanted_by_another(live, record_); },
         .may_delete = [](const Json&) { return true; }};
     try {

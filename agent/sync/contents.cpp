@@ -24,18 +24,22 @@ Contents contents_of(const kube::Json& container, const Ledger& ledger, const Re
   for (const auto& [name, record] : ledger.records()) {
     for (const auto& object : record->objects) {
       contents.kept |= object.shelters && unpack(object.key) == key;
-      if (object.read_only || object.refused || !contains(unpack(object.key))) continue;
-      contents.kept |= object.keep;
-      if (record.get() != &owner) contents.other_work = name;
+      if (object.refused || !contains(unpack(object.key))) continue;
+      const bool own = record.get() == &owner;
+      // Pruning is our own addition to Karmada, and takes nothing that is still wanted.
+      const bool wanted = object.listed && !record->terminating && !owner.terminating;
+      contents.kept |= object.keep || wanted || (own && object.read_only);
+      if (!own && !object.read_only) contents.other_work = name;
     }
   }
   return contents;
 }
 
-void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger) {
+void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger, const Record* only_in) {
   for (const auto& container : {namespace_key(object.space), definition_key(resource.plural + "." + object.group)}) {
     const std::string key = pack(container);
     for (const auto& record : ledger.claimants(key)) {
+      if (only_in != nullptr && record.get() != only_in) continue;
       record->find(key)->shelters = true;
       ledger.save(*record);
     }

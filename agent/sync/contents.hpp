@@ -8,14 +8,16 @@ namespace agent {
 struct Contents {
   // Some other Work that has an object in it; empty if there is none.
   std::string other_work;
-  // It holds an object that is marked to be kept, or that was released for that reason.
+  // It holds an object that must outlive it, so it is released rather than deleted.
   bool kept = false;
 };
 
 // Empty for an object of any other kind. `owner` tracks the container.
 Contents contents_of(const kube::Json& container, const Ledger& ledger, const Record& owner);
 
-// Notes on its Namespace and its CRD, where Works have those, that this object was released to be kept.
-void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger);
+// Notes on its Namespace and its CRD that this object must outlive them: in every Work that has those, or `only_in`
+// one.
+void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger,
+               const Record* only_in = nullptr);
 
 }  // namespace agent

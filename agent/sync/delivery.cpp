@@ -59,7 +59,7 @@ void judge_failure(Pass& pass, const Placements& placements) {
                      fmt::format("Failed to sync work({}/{}) to cluster({}), err: {}", pass.owner.space,
                                  pass.owner.name, cluster, condition.message));
   for (const auto& each : placements) {
-    if (!has_failed(each) || !pass.shop.events) continue;
+    if (!has_failed(each) || !each.manifest->identified || !pass.shop.events) continue;
     const auto& key = each.manifest->key;
     pass.shop.events->raise({status::about_template(each.manifest->object),
                              each.recreating ? status::kWorkStatus : status::kExecution, "SyncFailed",

@@ -132,7 +132,7 @@ kube::Task<> Engine::work() {
   for (;;) {
     const bool may_act = shop_.mode != Mode::idle && !draining_ && shop_.member.client.link_up();
     const RecordPtr record = may_act ? shop_.queue.take() : nullptr;
-    kube::gather_events_for(record && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
+    kube::gather_events_for(may_act && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
     if (!record) {
       co_await shop_.queue.wait();
       continue;

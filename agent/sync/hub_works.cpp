@@ -48,7 +48,7 @@ kube::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string ui
   for (int tries = 0; tries < 5; ++tries) {
     kube::Request read{.path = path(name)};
     reply = co_await send(std::move(read));
-    if (reply.not_found()) co_return nullptr;
+    if (reply.object_missing()) co_return nullptr;
     reply.require_ok();
     // A Work past the limit on nesting must still be able to go, and by then its spec no longer matters.
     Json work = present ? reply.json() : kube::parse_json_clipped(reply.body);
@@ -64,7 +64,7 @@ kube::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string ui
                         .body = kube::to_json(work),
                         .accept = present ? kube::media::kJson : kube::media::kMetadata};
     reply = co_await send(std::move(write));
-    if (reply.not_found()) co_return nullptr;
+    if (reply.object_missing()) co_return nullptr;
     if (!reply.conflict()) break;
   }
   co_return reply.json();

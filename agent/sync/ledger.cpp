@@ -35,14 +35,6 @@ bool names_an_object(const kube::ObjectKey& key) {
                               [](const auto* part) { return *part == "." || *part == ".."; });
 }
 
-// A manifest of a cluster-scoped kind may name a namespace, which counts for nothing.
-bool is_same_object(const Tracked& tracked, const kube::ObjectKey& live) {
-  if (!tracked.key.ends_with(live.name)) return false;
-  kube::ObjectKey written = unpack(tracked.key);
-  if (live.space.empty()) written.space.clear();
-  return pack(written) == pack(live);
-}
-
 }  // namespace
 
 Json marked_as_deleted(Json work) {
@@ -82,7 +74,7 @@ Ledger::Intake Ledger::take(const Json& work, bool from_folder) {
   }
   record->hub_version = kube::version_of(work);
   const bool new_body = take_body(*record, work);
-  const bool new_status = !from_folder && take_status(*record, kube::at(work, {"status"}));
+  const bool new_status = !from_folder && take_status(*record, work);
   if (new_body || new_status) save(*record);
   store_.commit_if_large();
   return {record, new_body || new_status};
@@ -109,7 +101,8 @@ bool Ledger::take_body(Record& record, const Json& work) {
   return true;
 }
 
-bool Ledger::take_status(Record& record, const Json& on_hub) {
+bool Ledger::take_status(Record& record, const Json& work) {
+  const Json& on_hub = kube::at(work, {"status"});
   const auto hash = hash_unless_null(on_hub);
   if (std::exchange(record.hub_status, hash) == hash || hash == record.status) return false;
 
@@ -121,9 +114,17 @@ bool Ledger::take_status(Record& record, const Json& on_hub) {
     status::take_foreign_conditions(merged, on_hub);
   }
   set_status(record, merged);
-  record.finalizer_settled |= kube::text(status::find_condition(on_hub, status::kApplied), {"status"}) == "True";
+  // Only we write observedGeneration, and only after adding the finalizer, unless no manifest can be read.
+  const Json& applied = status::find_condition(on_hub, status::kApplied);
+  const bool readable =
+      std::ranges::any_of(record.objects, [](const Tracked& each) { return each.listed && !each.keep; });
+  const bool judged_by_us =
+      kube::integer(applied, {"observedGeneration"}, -1) == kube::integer(work, {"metadata", "generation"});
+  record.finalizer_settled |= kube::text(applied, {"status"}) == "True" || (judged_by_us && readable);
   for (const auto& entry : kube::items(on_hub, {"manifestStatuses"})) {
-    if (const auto key = status::key_of_entry(entry); names_an_object(key)) track(record, pack(key));
+    const auto key = status::key_of_entry(entry);
+    if (names_an_object(key) && record.find(pack(key)) == nullptr)
+      track(record, pack(key)).read_only = status::is_read_only(entry);
   }
   return true;
 }
@@ -197,10 +198,22 @@ std::optional<apply::Holder> Ledger::holder_of(const Json& live, const Record& a
     if (record.get() == &asker || record->id != id || record->terminating) continue;
     for (const auto& object : record->objects) {
       // A suspended Work's new revision is not in force, so it has not let go of what that revision dropped.
-      if ((object.listed || record->suspended) && !object.read_only && is_same_object(object, key)) {
+      if ((object.listed || record->suspended) && !object.read_only && object.is(key)) {
         return apply::Holder{.work = record->name, .overwrite = object.overwrite};
       }
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<apply::Holder> Ledger::last_holder_of(const std::string& key, const Record& asker) const {
+  if (!std::ranges::any_of(asker.objects, [&](const Tracked& each) { return each.refused && each.key == key; }))
+    return std::nullopt;
+  for (const auto& record : claimants(key)) {
+    const Tracked& object = *record->find(key);
+    const bool holds =
+        (object.listed || record->suspended) && !object.read_only && !object.refused && object.memory.intent != 0;
+    if (holds && !record->terminating) return apply::Holder{.work = record->name, .overwrite = object.overwrite};
   }
   return std::nullopt;
 }

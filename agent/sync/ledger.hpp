@@ -42,6 +42,8 @@ class Ledger {
   [[nodiscard]] std::vector<RecordPtr> claimants(std::string_view key) const;
 
   [[nodiscard]] std::optional<apply::Holder> holder_of(const kube::Json& live, const Record& asker) const;
+  // For an object that is absent: the Work that it was refused for, if that one has written it and still wants it.
+  [[nodiscard]] std::optional<apply::Holder> last_holder_of(const std::string& key, const Record& asker) const;
   [[nodiscard]] bool another_work_waits(const kube::Json& live, const Record& leaver) const;
   [[nodiscard]] bool is_wanted_by_another(const kube::Json& live, const Record& leaver) const {
     return another_work_waits(live, leaver) || holder_of(live, leaver);
@@ -50,7 +52,7 @@ class Ledger {
  private:
   RecordPtr add(Record record);
   bool take_body(Record& record, const kube::Json& work);
-  bool take_status(Record& record, const kube::Json& on_hub);
+  bool take_status(Record& record, const kube::Json& work);
 
   store::Store& store_;
   // A key is a view of its record's name.

@@ -29,7 +29,7 @@ Task<> change_finalizer(Pass& pass, bool present) {
     }
   } catch (const kube::Error& error) {
     if (shop.hub->link_up()) shop.hub_trouble.failed(error.what());
-    pass.fail();
+    pass.fail(shop.hub->asked_to_wait());
   }
 }
 
@@ -67,7 +67,7 @@ Task<> report(Pass& pass) {
   }
   if (!reply.ok()) {
     // After a conflict or a deletion the watch brings the news.
-    if (!reply.conflict() && !reply.not_found() && shop.hub->link_up()) shop.hub_trouble.failed(reply.problem());
+    if (!reply.conflict() && !reply.object_missing() && shop.hub->link_up()) shop.hub_trouble.failed(reply.problem());
     co_return pass.fail(reply.retry_after);
   }
   shop.hub_trouble.cleared();
@@ -132,9 +132,13 @@ Task<> reconcile(Pass& pass) {
     record.in_conflict = false;
     // Whoever stripped the finalizer wants the objects to stay.
     if (!kube::has_finalizer(pass.work, work::kFinalizer) || !pass.shop.settings.controllers.execution) co_return;
+    const bool was_obstructed = !status::find_condition(pass.status(), status::kDeleted).is_null();
     const bool finished = co_await retire(pass);
     if (finished && !pass.shop.hub) co_return pass.shop.ledger.drop(record);
     if (finished) {
+      // Another's finalizer may keep the Work, which must then no longer say that its deletion is held or refused.
+      record.reported_at = {};
+      if (was_obstructed) co_await report(pass);
       co_await change_finalizer(pass, false);
       co_return;
     }

@@ -39,7 +39,9 @@ const Json& Placer::earlier_entry(const std::string& key) const {
 Task<Placement> Placer::place(apply::Manifest& manifest) {
   Placement placement{.manifest = &manifest};
   const auto blank_entry = [&] {
-    return status::manifest_status(manifest.ordinal, kube::api_version_of(manifest.object), manifest.key);
+    Json entry = status::manifest_status(manifest.ordinal, kube::api_version_of(manifest.object), manifest.key);
+    if (manifest.controls.strategy == apply::Strategy::read_only) status::mark_read_only(entry);
+    return entry;
   };
   try {
     if (!manifest.problem.empty()) throw kube::Error(manifest.problem);
@@ -59,6 +61,7 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
   } catch (const kube::Error& error) {
     placement.outcome = Outcome::failed;
     placement.problem = error.what();
+    if (manifest.problem.empty()) pass_.retry_after = std::max(pass_.retry_after, shop_.member.client.asked_to_wait());
     placement.entry = blank_entry();
     // Its entry now says nothing, so the object must be read again once the manifest is mended.
     if (Tracked* object = record_.find(pack(manifest.key))) object->settled = false;
@@ -110,6 +113,7 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
   const kube::Duration rest = shop_.repair_pace.wait_for(kube::hash_text(key), kube::Clock::now());
   apply::Situation situation{.owner = pass_.owner,
                              .holder_of = [this](const Json& live) { return shop_.ledger.holder_of(live, record_); },
+                             .last_holder = shop_.ledger.last_holder_of(key, record_),
                              .memory = object->memory,
                              .online = shop_.mode == Mode::online,
                              .suspended = suspended_,

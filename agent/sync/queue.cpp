@@ -4,6 +4,16 @@ namespace agent {
 
 using kube::Clock;
 
+namespace {
+
+// Of a Work's first object: most have only one.
+std::uint32_t kind_of(const Record& record) {
+  const std::string_view key = record.objects.empty() ? std::string_view() : record.objects.front().key;
+  return static_cast<std::uint32_t>(kube::hash_text(key.substr(0, key.find('/', key.find('/') + 1))));
+}
+
+}  // namespace
+
 void Queue::add(const RecordPtr& record, Urgency urgency) {
   if (urgency <= record->queued) return;
   record->queued = urgency;
@@ -11,7 +21,8 @@ void Queue::add(const RecordPtr& record, Urgency urgency) {
 }
 
 void Queue::push(const RecordPtr& record) {
-  lanes_.at(static_cast<std::size_t>(record->queued)).push_back(record);
+  kinds_[kind_of(*record)].lanes.at(static_cast<std::size_t>(record->queued)).push_back(record);
+  ++length_;
   added_.notify_one();
 }
 
@@ -23,30 +34,38 @@ void Queue::add_after(const RecordPtr& record, kube::Duration delay) {
   delayed_.emplace(due, record);
 }
 
+Queue::Kind* Queue::next_kind(Urgency urgency) {
+  Kind* chosen = nullptr;
+  for (auto& [hash, kind] : kinds_) {
+    const bool waits = !kind.lanes.at(static_cast<std::size_t>(urgency)).empty();
+    if (waits && kind.in_hand < (chosen != nullptr ? chosen->in_hand : most_of_a_kind_)) chosen = &kind;
+  }
+  return chosen;
+}
+
 RecordPtr Queue::take() {
   for (const Urgency urgency : {Urgency::fresh, Urgency::overdue, Urgency::backlog}) {
-    for (auto& lane = lanes_.at(static_cast<std::size_t>(urgency)); !lane.empty();) {
+    while (Kind* kind = next_kind(urgency)) {
+      auto& lane = kind->lanes.at(static_cast<std::size_t>(urgency));
       RecordPtr record = std::move(lane.front());
       lane.pop_front();
+      --length_;
       // A Work that moved to a faster lane left its old entry behind.
       if (record->queued != urgency || record->busy || record->gone) continue;
       record->queued = Urgency::none;
       record->due = Clock::time_point::max();
       record->busy = true;
+      record->taken_as = kind_of(*record);
+      ++kinds_[record->taken_as].in_hand;
       return record;
     }
   }
   return nullptr;
 }
 
-std::size_t Queue::length() const {
-  std::size_t entries = 0;
-  for (const auto& lane : lanes_) entries += lane.size();
-  return entries;
-}
-
 void Queue::done(const RecordPtr& record) {
   record->busy = false;
+  if (kinds_[record->taken_as].in_hand-- == most_of_a_kind_) added_.notify_one();
   if (record->queued != Urgency::none) push(record);
 }
 

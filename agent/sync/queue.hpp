@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 #include <deque>
 #include <map>
 
@@ -11,17 +12,20 @@ namespace agent {
 // The Works that need a pass. Each is in it at most once, and is never in two hands.
 class Queue {
  public:
+  // No more Works of one kind are in hand at once, so that a kind whose webhook hangs leaves workers for the others.
+  explicit Queue(int most_of_a_kind = INT_MAX) : most_of_a_kind_(most_of_a_kind) {}
+
   // Keeps the higher urgency if it is already queued. One that is in hand comes back after done().
   void add(const RecordPtr& record, Urgency urgency);
   // Keeps the earlier time. A pass that starts sooner cancels it.
   void add_after(const RecordPtr& record, kube::Duration delay);
 
-  // The most urgent, or null.
+  // The most urgent, of the kind with the fewest in hand; or null.
   RecordPtr take();
   void done(const RecordPtr& record);
 
   // Counts a Work again if it has moved to a faster lane.
-  [[nodiscard]] std::size_t length() const;
+  [[nodiscard]] std::size_t length() const { return length_; }
 
   // Until something is added, or wake().
   kube::Task<> wait() { return added_.wait(); }
@@ -30,9 +34,16 @@ class Queue {
   kube::Task<> run_timer();
 
  private:
+  struct Kind {
+    std::array<std::deque<RecordPtr>, 4> lanes;
+    int in_hand = 0;
+  };
   void push(const RecordPtr& record);
+  Kind* next_kind(Urgency urgency);
 
-  std::array<std::deque<RecordPtr>, 4> lanes_;
+  int most_of_a_kind_;
+  std::map<std::uint32_t, Kind> kinds_;
+  std::size_t length_ = 0;
   std::multimap<kube::Clock::time_point, std::weak_ptr<Record>> delayed_;
   kube::Signal added_;
   kube::Signal sooner_;

@@ -79,6 +79,19 @@ void Tracked::list_with(const apply::Controls& controls) {
   read_only = controls.strategy == apply::Strategy::read_only;
 }
 
+// A manifest of a cluster-scoped kind may name a namespace, which counts for nothing.
+bool Tracked::is(const kube::ObjectKey& live) const {
+  if (!key.ends_with(live.name)) return false;
+  kube::ObjectKey written = unpack(key);
+  if (live.space.empty()) written.space.clear();
+  return pack(written) == pack(live);
+}
+
+bool Record::says(bool Tracked::* control, const kube::Json& live) const {
+  const auto key = kube::ObjectKey::of(live);
+  return std::ranges::any_of(objects, [&](const Tracked& each) { return each.*control && each.is(key); });
+}
+
 Tracked* Record::find(std::string_view key) {
   const auto found = std::ranges::find(objects, key, &Tracked::key);
   return found == objects.end() ? nullptr : &*found;

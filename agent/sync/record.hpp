@@ -38,12 +38,13 @@ struct Tracked {
   bool refused = false;
   // The last look left nothing to do.
   bool settled = false;
-  // A Namespace or CRD that an object with `keep` was released in.
+  // A Namespace or CRD in which an object was kept or handed over.
   bool shelters = false;
   // At the version `judged`, it held nothing but the manifest. Not stored.
   bool wholly_ours = false;
 
   void list_with(const apply::Controls& controls);
+  [[nodiscard]] bool is(const kube::ObjectKey& live) const;
   [[nodiscard]] bool needs_look(std::uint64_t intent) const {
     return !settled || seen != judged || memory.intent != intent;
   }
@@ -84,6 +85,7 @@ struct Record {
   bool stirred = false;
   Urgency queued = Urgency::none;
   std::uint16_t failures = 0;
+  std::uint32_t taken_as = 0;
   std::uint64_t saved = 0;
   std::uint64_t hub_status = 0;
   std::string hub_version;
@@ -92,6 +94,8 @@ struct Record {
 
   // Valid until the next `co_await`. Null if there is none.
   Tracked* find(std::string_view key);
+  // Whether this is set for the object, under any key that stands for it.
+  [[nodiscard]] bool says(bool Tracked::* control, const kube::Json& live) const;
 
   [[nodiscard]] kube::Json to_stored() const;
   static Record from_stored(std::string_view name, const kube::Json& stored);

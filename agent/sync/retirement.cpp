@@ -1,6 +1,7 @@
 #include "agent/sync/retirement.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "agent/sync/contents.hpp"
 #include "apply/withdraw.hpp"
@@ -24,14 +25,21 @@ class Retirement {
 
   // True when all are withdrawn.
   kube::Task<bool> run(bool listed_too) {
+    // Another agent, with newer Works than the stored ones, may have written these objects since.
+    if (shop_.mode != Mode::online) {
+      pass_.waits_for_source = true;
+      co_return false;
+    }
     std::vector<std::pair<int, std::string>> order;
     for (const auto& object : record_.objects) {
-      if (listed_too || !object.listed) order.emplace_back(-apply::rank(unpack(object.key)), object.key);
+      // What is only read stays on record to the last, so that its Namespace is spared.
+      const int turn = object.read_only ? INT_MAX : -apply::rank(unpack(object.key));
+      if (listed_too || !object.listed) order.emplace_back(turn, object.key);
     }
     std::ranges::sort(order);
     for (const auto& [rank, key] : order) {
       // Deleting a Namespace or a CRD would take with it the very object that is held or refused.
-      if (rank == -apply::rank({.kind = "Namespace"}) && (!held_.empty() || !problems_.empty())) break;
+      if (rank >= -apply::rank({.kind = "Namespace"}) && (!held_.empty() || !problems_.empty())) break;
       co_await withdraw_from(key);
       if (pass_.superseded() || (pass_.failed && !shop_.member.client.link_up())) co_return false;
     }
@@ -45,12 +53,14 @@ class Retirement {
     const apply::Withdrawal withdrawal{
         .owner = pass_.owner,
         .keep =
-            [this, marked = record_.find(key)->keep](const Json& live) {
-              return pass_.preserve || marked || contents_of(live, shop_.ledger, record_).kept;
+            [this](const Json& live) {
+              return pass_.preserve || record_.says(&Tracked::keep, live) ||
+                     contents_of(live, shop_.ledger, record_).kept;
             },
         .still_wanted =
             [this](const Json& live) {
-              return pass_.superseded() || wanted_uids_.contains(std::string(kube::uid_of(live)));
+              return pass_.superseded() || record_.says(&Tracked::read_only, live) ||
+                     wanted_uids_.contains(std::string(kube::uid_of(live)));
             },
         .another_work_waits = [this](const Json& live) { return shop_.ledger.is_wanted_by_another(live, record_); },
         .may_delete = [this](const Json& live) { return may_delete(live); }};
@@ -60,7 +70,7 @@ class Retirement {
       if (!pass_.superseded()) note(key, result);
     } catch (const kube::Error& error) {
       const auto* rejection = dynamic_cast<const apply::Rejected*>(&error);
-      pass_.fail(rejection != nullptr ? rejection->retry_after : kube::Duration());
+      pass_.fail(rejection != nullptr ? rejection->retry_after : shop_.member.client.asked_to_wait());
       problems_.push_back(unpack(key).describe() + ": " + error.what());
     }
   }
@@ -96,10 +106,13 @@ class Retirement {
                       {{"work", record_.name}, {"object", live.describe()}});
     }
     if (result.disposal == apply::Disposal::release &&
-        (record_.find(key)->keep || apply::Controls::of(result.live).keep))
+        (record_.says(&Tracked::keep, result.live) || apply::Controls::of(result.live).keep))
       note_kept(live, *result.resource, shop_.ledger);
     // It is nobody's until the other Work has written it, which may fail.
-    if (result.disposal == apply::Disposal::hand_over) shop_.orphans.add(pack(live), pass_.owner);
+    if (result.disposal == apply::Disposal::hand_over) {
+      shop_.orphans.add(pack(live), pass_.owner);
+      note_kept(live, *result.resource, shop_.ledger, &record_);
+    }
     shop_.ledger.untrack(record_, key);
     shop_.queue_others_wanting(key, record_);
   }

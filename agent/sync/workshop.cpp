@@ -25,6 +25,7 @@ Workshop::Workshop(const config::Settings& chosen, store::Store& state, const ap
       store(state),
       member(cluster),
       ledger(state),
+      queue(std::max(1, chosen.sync.concurrency * 7 / 8)),
       orphans(state, cluster),
       watches(cluster.client, ledger, queue, orphans),
       prerequisites(cluster, queue),
@@ -32,7 +33,8 @@ Workshop::Workshop(const config::Settings& chosen, store::Store& state, const ap
   repairs_counter();
   guard.restore(store.json(kRecentDeletions), {});
   if (hub_client == nullptr) return;
-  hub.emplace(*hub_client, settings.cluster.name, std::max(1, settings.sync.concurrency * 7 / 8));
+  // Fewer than one kind may hold, or a hub that hangs would stop the repairs of that kind.
+  hub.emplace(*hub_client, settings.cluster.name, std::max(1, settings.sync.concurrency * 3 / 4));
   events.emplace(*hub_client, settings.status.success_events);
 }
 

@@ -21,6 +21,18 @@ std::vector<std::string> drained(Queue& queue) {
   return names;
 }
 
+TEST(Queue, OneKindCannotHoldEveryWorker) {
+  Queue queue(2);
+  for (const char* key : {"apps/Deployment/a/1", "apps/Deployment/b/2", "apps/Deployment/a/3"})
+    queue.add(std::make_shared<Record>(Record{.name = key, .objects = {{.key = key}}}), Urgency::fresh);
+  const RecordPtr first = queue.take();
+  EXPECT_NE(queue.take(), nullptr);
+  queue.add(std::make_shared<Record>(Record{.name = "other", .objects = {{.key = "/Secret/a/1"}}}), Urgency::backlog);
+  EXPECT_THAT(drained(queue), ElementsAre("other"));
+  queue.done(first);
+  EXPECT_THAT(drained(queue), ElementsAre("apps/Deployment/a/3"));
+}
+
 // A queue's timer never ends, so its queue must last as long as the loop does.
 Queue& timed_queue() {
   static Queue* const queue = [] {

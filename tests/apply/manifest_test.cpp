@@ -125,5 +125,16 @@ TEST(Manifest, HasANamespaceJustIfItsKindDoes) {
   }
 }
 
+TEST(Prepare, ASecretValueThatIsNotTextIsRefusedWithoutQuotingIt) {
+  EXPECT_EQ(prepared("{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {pin: 731}}").at(0).problem,
+            "the value of pin in stringData is not text; put it in quotes");
+}
+
+TEST(Prepare, ANamePastTheLimitIsRefused) {
+  const auto manifests =
+      prepared(fmt::format("{{apiVersion: v1, kind: Pod, metadata: {{name: {}}}}}", std::string(1025, 'n')));
+  EXPECT_THAT(manifests.at(0).problem, testing::HasSubstr("limit of 1024"));
+}
+
 }  // namespace
 }  // namespace apply

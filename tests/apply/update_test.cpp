@@ -63,6 +63,7 @@ TEST(IgnoredFields, HaveTheMembersValueOrNone) {
       {"/spec/a", "{spec: {a: 1, b: 1}}", "{spec: {b: 2}}", "{spec: {b: 1}}"},
       {"/spec/a", "{}", "{spec: {a: 2, b: 2}}", "{spec: {a: 2}}"},
       {"/spec/a", "{}", "{}", "{}"},
+      {"/list/1", "{list: [main]}", "{list: [old, sidecar]}", "{list: [main, sidecar]}"},
       {"/list/0/a", "{list: [{a: 1, b: 1}]}", "{list: [{a: 2, b: 2}]}", "{list: [{a: 2, b: 1}]}"},
       {"/list/0/a", "{list: [{a: 1, b: 1}]}", "{list: [{b: 2}]}", "{list: [{b: 1}]}"},
       // An item that is being added takes the manifest's value, and one that is being dropped stays dropped.

@@ -94,5 +94,17 @@ TEST_F(Control, AnUnknownValueIsRefusedByName) {
   }
 }
 
+TEST_F(Control, CreateOnlyFollowsTheControlsButNotTheContent) {
+  const auto seed = [&](std::string_view value, std::string_view keep) {
+    return annotated(with_strategy(config_map("seed", value), "CreateOnly"), work::kKeep, keep);
+  };
+  const Json work = deliver("seed", {seed("first", "true")});
+  revise(work, {seed("second", "false")});
+  await_applied(work);
+  EXPECT_EQ(live_value("seed"), "first");
+  withdraw(work);
+  EXPECT_EQ(live_value("seed"), "");
+}
+
 }  // namespace
 }  // namespace e2e

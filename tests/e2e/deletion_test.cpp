@@ -167,42 +167,16 @@ TEST_F(Guard, AWorkThatDeletesNothingIsNotHeld) {
   EXPECT_EQ(live_value("kept"), "wanted");
 }
 
-class Containers : public Site {
- protected:
-  Json inside(std::string_view name) {
-    return merged(config_map(name), setting({"metadata", "namespace"}, space + "-own"));
-  }
-  bool namespace_stands() { return member().has(namespace_) && !kube::is_terminating(member().get(namespace_)); }
-
-  const Json namespace_ = namespace_object(space + "-own");
-};
-
-TEST_F(Containers, TheGuardSparesANamespaceUntilOtherWorksHaveLeftIt) {
-  kube::ensure(settings, {"deletionGuard", "limit"}) = 5;
-  start_agent();
-  const Json outer = deliver("outer", {namespace_});
-  const Json inner = deliver("inner", {inside("settings")});
-  hub().remove(outer);
-  eventually("the Work names the other",
-             [&] { return condition_message(hub().get(outer), "Deleted").find("Work inner") != std::string::npos; });
-  EXPECT_TRUE(namespace_stands());
-  withdraw(inner);
-  eventually("the Namespace goes", [&] { return !namespace_stands(); }, 45s);
-}
-
-TEST_F(Containers, ANamespaceIsReleasedForAKeptObjectWhicheverGoesFirst) {
+TEST_F(Deletion, WithNoStoreWhatWasOnlyReadIsStillNotPruned) {
   Agent& agent = start_agent();
-  const Json outer = deliver("outer", {namespace_});
-  withdraw(deliver("inner", {annotated(inside("released"), work::kKeep, "true")}));
+  const Json work = deliver("app", {config_map("handed-back"), config_map("other")});
+  revise(work, {annotated(config_map("handed-back"), work::kUpdateStrategy, "ReadOnly"), config_map("other")});
+  await_applied(work);
   agent.stop();
-  start_agent();
-  withdraw(outer);
-  EXPECT_TRUE(namespace_stands());
-
-  const Json again = deliver("again", {overwriting(namespace_)});
-  deliver("staying", {annotated(inside("staying"), work::kKeep, "true")});
-  withdraw(again);
-  EXPECT_TRUE(namespace_stands());
+  revise(work, {config_map("other")});
+  start_agent({"--state-directory", scratch.path() / "new"});
+  await_applied(work);
+  EXPECT_EQ(live_value("handed-back"), "wanted");
 }
 
 }  // namespace

@@ -94,5 +94,18 @@ TEST_F(Election, ItPausesWhileAKarmadaAgentHoldsTheHubsLease) {
   EXPECT_EQ(agent.metric("worksync_paused"), 0);
 }
 
+TEST_F(Election, ADeletedLeaseComesBackNamingTheSameStore) {
+  elect_with("3s", "2s");
+  await_leading(start_node("one"));
+  deliver("settings", {config_map("settings")});
+  start_node("two");
+  hub_link.cut();
+  for (int round = 0; round < 3; ++round) {
+    member().remove(kube::new_object("coordination.k8s.io/v1", "Lease", "karmada-system", "worksync-" + cluster));
+    member().remove(config_map("settings"));
+    eventually("the object is back", [&] { return live_value("settings") == "wanted"; });
+  }
+}
+
 }  // namespace
 }  // namespace e2e

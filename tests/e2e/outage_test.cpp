@@ -36,14 +36,18 @@ TEST_F(Outage, AFrozenHubDoesNotHoldUpRepairs) {
   for (int number = 0; number < 20; ++number)
     deliver(fmt::format("web-{}", number), {deployment(fmt::format("web-{}", number))});
   deliver("settings", {config_map("settings")});
+  deliver("quiet", {deployment("quiet")});
 
   hub_link.freeze();
   for (int number = 0; number < 20; ++number)
     member().patch_status(deployment(fmt::format("web-{}", number)), setting({"replicas"}, 2));
   stays("the agent is alive", [&] { return agent.probe("/healthz") == 200; }, 1s);
   edit("settings");
+  // Of the kind that the hung requests are for.
+  member().remove(deployment("quiet"));
   eventually(
-      "the edit is undone before any request has timed out", [&] { return live_value("settings") == "wanted"; }, 10s);
+      "both are undone before any request has timed out",
+      [&] { return live_value("settings") == "wanted" && member().has(deployment("quiet")); }, 10s);
 }
 
 TEST_F(Outage, OfflineANewerGenerationOfAnObjectIsLeftAlone) {
@@ -113,6 +117,21 @@ TEST_F(Outage, WithoutTheMemberItIsAliveButNotReadyAndLosesNothing) {
   await_applied(fresh);
   eventually("the deletion is done", [&] { return !hub().has(doomed); });
   EXPECT_FALSE(member().has(config_map("doomed")));
+}
+
+TEST_F(Outage, NothingIsPrunedUntilTheHubIsBack) {
+  Agent& agent = start_agent();
+  const Json work = deliver("app", {config_map("dropped")});
+  const Json blocked = merged(config_map("added"), setting({"metadata", "namespace"}, space + "-later"));
+  revise(work, {blocked});
+  await_refusal(work);
+  hub_link.cut();
+  eventually("the hub is missed", [&] { return agent.metric(R"(worksync_server_up{server="hub"})") == 0; });
+  member().create(namespace_object(space + "-later"));
+  eventually("the new object is applied", [&] { return member().has(blocked); });
+  stays("the old one stands", [&] { return live_value("dropped") == "wanted"; });
+  hub_link.mend();
+  eventually("it is pruned", [&] { return live_value("dropped").empty(); }, 45s);
 }
 
 }  // namespace

@@ -97,5 +97,16 @@ TEST_F(Ownership, TwoWorksSwapTheirObjectsWithoutDeletingThem) {
   EXPECT_EQ(kube::uid_of(member().get(second)), kube::uid_of(second));
 }
 
+TEST_F(Ownership, ARefusedWorkDoesNotGetAnObjectThatWasDeletedWhileTheAgentWasDown) {
+  Agent& agent = start_agent();
+  deliver("holder", {config_map("settings", "the holder's")});
+  await_refusal(put_work("refused", {config_map("settings", "the other's")}));
+  agent.stop();
+  member().remove(config_map("settings"));
+  start_agent();
+  eventually("it is back", [&] { return !live_value("settings").empty(); });
+  EXPECT_EQ(live_value("settings"), "the holder's");
+}
+
 }  // namespace
 }  // namespace e2e

@@ -242,5 +242,25 @@ TEST(Client, APathWithALineBreakIsNeverSent) {
   EXPECT_TRUE(talk.server.heard().empty());
 }
 
+TEST(Client, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
+  std::vector<Answer> script(6, answer(503, "no upstream"));
+  script.push_back(answer(200, "{}"));
+  Conversation talk(script);
+  for (int i = 0; i < 3; ++i) run(talk.client.get("/apis/metrics.k8s.io/v1beta1"));
+  EXPECT_TRUE(talk.client.link_up());
+  for (int i = 0; i < 3; ++i) run(talk.client.get("/apis/apps/v1/namespaces/a/deployments/b.c"));
+  EXPECT_FALSE(talk.client.link_up());
+  talk.get();
+  EXPECT_TRUE(talk.client.link_up());
+}
+
+TEST(Client, RemembersRetryAfterUntilARequestSucceeds) {
+  Conversation talk({answer(503, "", "Retry-After: 200\r\n"), answer(200, "{}")});
+  talk.get();
+  EXPECT_GT(talk.client.asked_to_wait(), 100s);
+  talk.get();
+  EXPECT_EQ(talk.client.asked_to_wait(), 0s);
+}
+
 }  // namespace
 }  // namespace kube

@@ -152,5 +152,12 @@ TEST(Hash, TellsApartValuesThatAreAlike) {
   }
 }
 
+TEST(Ensure, MovesNothingWhenThePlaceIsThere) {
+  Json value = parse_json(R"({"a":1,"b":2})");
+  const Json* sibling = find(value, {"b"});
+  ensure(value, {"a"}) = 3;
+  EXPECT_EQ(find(value, {"b"}), sibling);
+}
+
 }  // namespace
 }  // namespace kube

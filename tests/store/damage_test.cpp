@@ -73,5 +73,17 @@ TEST_F(Damage, TakingACopyReportsItAndMovesNothing) {
   EXPECT_FALSE(std::filesystem::exists(aside_));
 }
 
+TEST_F(Damage, ARemovedFileIsNoticedAndWrittenAgain) {
+  Store store(directory_);
+  store.put(Table::works, "web", "kept");
+  store.sync();
+  std::filesystem::remove_all(directory_);
+  store.put(Table::works, "new", "too");
+  store.sync();
+  EXPECT_TRUE(store.degraded());
+  store.recover();
+  EXPECT_EQ(Store::copy_of(directory_).get(Table::works, "web"), "kept");
+}
+
 }  // namespace
 }  // namespace store
