@@ -207,7 +207,7 @@ void Agent::watch_works() {
                                    },
                                .failed = [this](const kube::Reply&) { tenure_.source_failed(); }};
   const std::string path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name));
-  works_.emplace(*hub_, kube::Selection{.path = path}, std::move(handlers));
+  works_.emplace(*hub_, kube::Selection{.path = path, .vital = true}, std::move(handlers));
 }
 
 // Whatever else is switched off or waits for the hub, something must notice a member that has gone silent or come back.

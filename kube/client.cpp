@@ -127,7 +127,7 @@ class Client::State {
     pool->set_deadline(slot, request.timeout);
     const BodySink feeding_the_deadline = [&](std::string_view piece) {
       if (piece.empty()) note_link({});
-      pool->set_deadline(slot, request.timeout);
+      pool->set_deadline(slot, piece.empty() ? std::max(request.timeout, request.first_silence) : request.timeout);
       (*sink)(piece);
     };
     co_return co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);

@@ -169,6 +169,10 @@ struct Connection::Wire {
     check(error, "cannot connect to " + hop.authority());
     give_up_after(0);
     socket.set_option(net::ip::tcp::no_delay(true));
+    // Keeps a NAT from forgetting a quiet watch, and tells within 90 s if it has.
+    socket.set_option(net::socket_base::keep_alive(true));
+    for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 60), {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}})
+      setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   }
 
   void give_up_after(int milliseconds) {

@@ -30,6 +30,8 @@ struct Request {
   std::string_view accept = media::kJson;
   // For the whole exchange; for a stream, the longest silence.
   Duration timeout{30'000};
+  // If longer, the silence that a stream is allowed between its headers and its first bytes.
+  Duration first_silence{0};
   // Goes ahead of any rate limit, is not retried on 429, and drops every connection to the server if it gets no answer.
   bool heartbeat = false;
   // An ETag from an earlier reply, or empty.

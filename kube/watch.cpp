@@ -15,8 +15,10 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view kMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,*/*";
 constexpr int kPageItems = 500;
-// A server sends a bookmark about once a minute.
+// A server sends a bookmark about once a minute, but only once its version has moved past the watch's start. With
+// nothing happening, that takes until etcd's next progress report, which comes every ten minutes.
 constexpr Duration kLongestSilence = 90s;
+constexpr Duration kLongestFirstSilence = 12min;
 constexpr Duration kLongestWatch = 60min;
 // A watch that ends sooner did not work, whatever it said.
 constexpr Duration kProvenWatch = 5s;
@@ -133,8 +135,10 @@ class Watch::Follower {
 
   Task<Reply> watch() {
     const auto began = Clock::now();
-    const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-                                   jittered(kLongestWatch) / 1s, url_escape(version_));
+    // One that the server ends in time keeps its connection, where one that we give up on costs a handshake.
+    const Duration length = selection_.vital ? kLongestSilence - jittered(20s) : jittered(kLongestWatch);
+    const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", length / 1s,
+                                   url_escape(version_));
     std::optional<Reply> refusal;
     LineSplitter lines([&](std::string_view line) {
       with_parsed(line, [&](const Json& event) { take(event, refusal); });
@@ -153,7 +157,8 @@ class Watch::Follower {
     };
     Request request{.path = with_query(selection_, query),
                     .accept = selection_.metadata_only ? media::kMetadata : media::kJson,
-                    .timeout = kLongestSilence};
+                    .timeout = kLongestSilence,
+                    .first_silence = selection_.vital ? 0s : kLongestFirstSilence};
     const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);
     const bool proven = Clock::now() - began > kProvenWatch && (reply.ok() || current_);
     if (proven) failures_ = 0;

@@ -17,6 +17,8 @@ struct Selection {
   std::string fields;
   // Asks for no more than each object's metadata.
   bool metadata_only = false;
+  // A hang must be noticed soon even if nothing ever happens, at the price of a request every minute or so.
+  bool vital = false;
 };
 
 // Gives each item to `each` as it arrives, page by page, so that no list is ever held whole. An item is valid only

@@ -262,5 +262,17 @@ TEST(Client, RemembersRetryAfterUntilARequestSucceeds) {
   EXPECT_EQ(talk.client.asked_to_wait(), 0s);
 }
 
+TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
+  Conversation talk({support::open_stream({}), support::open_stream({"event"})});
+  const auto given_up_after = [&](Duration first_silence) {
+    const auto began = Clock::now();
+    const Request request{.path = "/stream", .timeout = 300ms, .first_silence = first_silence};
+    EXPECT_THAT(run(talk.client.stream(request, [](std::string_view) {})).failure, HasSubstr("timed out"));
+    return Clock::now() - began;
+  };
+  EXPECT_GE(given_up_after(700ms), 700ms);
+  EXPECT_LT(given_up_after(60s), 60s);
+}
+
 }  // namespace
 }  // namespace kube
