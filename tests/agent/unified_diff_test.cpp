@@ -29,7 +29,7 @@ std::string patched(const std::string& before, const std::vector<std::string>& d
   std::size_t read = 0;
   for (const auto& line : diff) {
     if (line.starts_with("@@")) {
-      const std::size_t start = 2 * std::max(std::stoi(line.substr(4)) - 1, 0);
+      const std::size_t start = 2 * (std::max(std::stoul(line.substr(4)), 1UL) - 1);
       after += before.substr(read, start - read);
       read = start;
       continue;
