@@ -60,8 +60,9 @@ TEST(Script, NamesWhatWentWrong) {
       {"return {f = print}", "holds a function"},
       {"return {n = 0/0}", "infinity or NaN"},
       {"local t = {} t.t = t return t", "holds itself"},
-      {"local s = 'x' for i = 1, 12 do s = s .. s end local t = {s} for i = 1, 60 do t = {t, t} end return t",
-       "limit of 16 MiB"},
+      {"local s = 'x' for i = 1, 24 do s = s .. s end return {s = s}", "limit of 16 MiB"},
+      // Of size, or in a build with sanitizers of time.
+      {"local t = {1} for i = 1, 60 do t = {t, t} end return t", "limit of 1"},
       {"local function f() return 1 + f() end f()", "stack overflow"},
       {"error({})", "not a string"},
       {"return (", "line 1: unexpected symbol"},
