@@ -6,7 +6,7 @@
 #include "agent/inspect/unified_diff.hpp"
 #include "agent/interpreters.hpp"
 #include "agent/site.hpp"
-#include "agent/sync/contents.hpp"
+#include "agent/sync/retirement.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "apply/withdraw.hpp"
@@ -119,18 +119,7 @@ class Rehearsal {
   }
 
   Task<> let_go(const Tracked& object, bool preserve) {
-    const apply::Withdrawal withdrawal{
-        .owner = owner_,
-        .keep =
-            [this, preserve](const Json& live) {
-              return preserve || record_.says(&Tracked::keep, live) || contents_of(live, ledger_, record_).kept;
-            },
-        .still_wanted =
-            [this](const Json& live) {
-              return record_.says(&Tracked::read_only, live) || wanted_uids_.contains(std::string(kube::uid_of(live)));
-            },
-        .another_work_waits = [this](const Json& live) { return ledger_.is_wanted_by_another(live, record_); },
-        .may_delete = [](const Json&) { return true; }};
+    const apply::Withdrawal withdrawal = withdrawal_of(record_, ledger_, owner_, preserve, wanted_uids_);
     try {
       const apply::Withdrawn result = co_await apply::withdraw(member_, unpack(object.key), withdrawal);
       const std::string name = kube::ObjectKey::of(result.live).describe();

@@ -45,9 +45,6 @@ class Ledger {
   // For an object that is absent: the Work that it was refused for, if that one has written it and still wants it.
   [[nodiscard]] std::optional<apply::Holder> last_holder_of(const std::string& key, const Record& asker) const;
   [[nodiscard]] bool another_work_waits(const kube::Json& live, const Record& leaver) const;
-  [[nodiscard]] bool is_wanted_by_another(const kube::Json& live, const Record& leaver) const {
-    return another_work_waits(live, leaver) || holder_of(live, leaver);
-  }
 
  private:
   RecordPtr add(Record record);

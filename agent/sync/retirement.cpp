@@ -4,7 +4,6 @@
 #include <climits>
 
 #include "agent/sync/contents.hpp"
-#include "apply/withdraw.hpp"
 #include "work/keys.hpp"
 
 namespace agent {
@@ -50,20 +49,11 @@ class Retirement {
  private:
   kube::Task<> withdraw_from(const std::string& key) {
     if (record_.find(key)->read_only) co_return shop_.ledger.untrack(record_, key);
-    const apply::Withdrawal withdrawal{
-        .owner = pass_.owner,
-        .keep =
-            [this](const Json& live) {
-              return pass_.preserve || record_.says(&Tracked::keep, live) ||
-                     contents_of(live, shop_.ledger, record_).kept;
-            },
-        .still_wanted =
-            [this](const Json& live) {
-              return pass_.superseded() || record_.says(&Tracked::read_only, live) ||
-                     wanted_uids_.contains(std::string(kube::uid_of(live)));
-            },
-        .another_work_waits = [this](const Json& live) { return shop_.ledger.is_wanted_by_another(live, record_); },
-        .may_delete = [this](const Json& live) { return may_delete(live); }};
+    apply::Withdrawal withdrawal = withdrawal_of(record_, shop_.ledger, pass_.owner, pass_.preserve, wanted_uids_);
+    withdrawal.still_wanted = [this, wanted = withdrawal.still_wanted](const Json& live) {
+      return pass_.superseded() || wanted(live);
+    };
+    withdrawal.may_delete = [this](const Json& live) { return may_delete(live); };
     pass_.asked_member = true;
     try {
       const apply::Withdrawn result = co_await apply::withdraw(shop_.member, unpack(key), withdrawal);
@@ -144,6 +134,23 @@ class Retirement {
 };
 
 }  // namespace
+
+apply::Withdrawal withdrawal_of(const Record& record, const Ledger& ledger, const work::Owner& owner, bool preserve,
+                                const std::set<std::string>& wanted_uids) {
+  return {
+      .owner = owner,
+      .keep =
+          [&, preserve](const Json& live) {
+            return preserve || record.says(&Tracked::keep, live) || contents_of(live, ledger, record).kept;
+          },
+      .still_wanted =
+          [&](const Json& live) {
+            return record.says(&Tracked::read_only, live) || wanted_uids.contains(std::string(kube::uid_of(live)));
+          },
+      .another_work_waits =
+          [&](const Json& live) { return ledger.another_work_waits(live, record) || ledger.holder_of(live, record); },
+      .may_delete = [](const Json&) { return true; }};
+}
 
 kube::Task<bool> retire(Pass& pass) {
   // A site's overrides may have added `keep` or `ReadOnly`.
