@@ -8,11 +8,17 @@
 #include <cstring>
 
 #include <boost/endian/conversion.hpp>
+#include <boost/locale/utf.hpp>
 
 #include "kube/error.hpp"
 
 namespace kube {
 namespace {
+
+// YAML refuses these, or takes them for line breaks and folds them.
+bool is_special_in_yaml(std::uint32_t point) {
+  return point < 0xa0 || point == 0x2028 || point == 0x2029 || point == 0xfeff || point == 0xfffe || point == 0xffff;
+}
 
 // Boost.JSON's own serializer prints 3.0 as 3E0, which Go refuses for an integer field.
 class Printer {
@@ -86,15 +92,18 @@ class Printer {
     std::size_t plain_from = 0;
     for (std::size_t i = 0; i < text.size(); ++i) {
       const auto byte = static_cast<unsigned char>(text[i]);
-      if (byte >= 0x20 && byte != '"' && byte != '\\') continue;
+      if (byte >= 0x20 && byte < 0x7f && byte != '"' && byte != '\\') continue;
+      const auto* end = text.begin() + i;
+      const auto point = boost::locale::utf::utf_traits<char>::decode(end, text.end());
+      if (byte >= 0x7f && !is_special_in_yaml(point)) continue;
       out_ += text.substr(plain_from, i - plain_from);
-      plain_from = i + 1;
+      plain_from = static_cast<std::size_t>(end - text.begin());
       if (byte == '\n') {
         out_ += "\\n";
-      } else if (byte < 0x20) {
-        out_ += fmt::format("\\u{:04x}", byte);
-      } else {
+      } else if (byte == '"' || byte == '\\') {
         out_.append(1, '\\').append(1, text[i]);
+      } else {
+        out_ += fmt::format("\\u{:04x}", point);
       }
     }
     out_.append(text.substr(plain_from)).append(1, '"');
@@ -110,47 +119,11 @@ std::uint64_t mix(std::uint64_t state, std::uint64_t word) {
   return state ^ (state >> 29);
 }
 
-// A list or a watch event wraps an object that may itself be at the limit.
-constexpr std::size_t kMaxWrappedDepth = kMaxDepth + 8;
-
-std::string clipped(std::string_view text) {
-  std::string kept;
-  std::size_t depth = 0;
-  bool in_string = false;
-  bool escaped = false;
-  for (const char byte : text) {
-    if (!in_string && (byte == '{' || byte == '[') && ++depth == kMaxWrappedDepth + 1) kept += "null";
-    if (depth <= kMaxWrappedDepth) kept += byte;
-    if (!in_string && (byte == '}' || byte == ']') && depth > 0) --depth;
-    if (byte == '"' && !escaped) in_string = !in_string;
-    escaped = in_string && byte == '\\' && !escaped;
-  }
-  return kept;
-}
-
 const Json kNull;
 const Array kNoItems;
 const Object kNoFields;
 
 }  // namespace
-
-Json parse_json(std::string_view text, boost::json::storage_ptr storage) {
-  boost::json::parse_options options;
-  options.max_depth = kMaxWrappedDepth;
-  boost::json::error_code error;
-  Json value = boost::json::parse(text, error, std::move(storage), options);
-  if (error == boost::json::error::too_deep) fail("JSON is nested deeper than the limit of {}", kMaxDepth);
-  if (error) fail("not valid JSON: {}", error.message());
-  return value;
-}
-
-Json parse_json_clipped(std::string_view text, const boost::json::storage_ptr& storage) {
-  try {
-    return parse_json(text, storage);
-  } catch (const Error&) {
-    return parse_json(clipped(text), storage);
-  }
-}
 
 bool too_deep(const Json& value, std::size_t limit) {
   if (!value.is_structured()) return false;

@@ -22,8 +22,12 @@ inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
 // Throws Error, whose message never quotes the text.
 Json parse_json(std::string_view text, boost::json::storage_ptr storage = {});
 
-// The same, but what lies well past the limit on nesting becomes null, so that one such object does not make a whole
-// list unreadable. The result is still too_deep().
+// The length of the JSON value that `text` begins with, or 0 if it begins with none. Nothing is built, and what is
+// nested too deeply counts as valid to the end of the text.
+std::size_t json_prefix(std::string_view text);
+
+// Like parse_json(), but what lies well past the limit on nesting becomes null, so that one such object does not make a
+// whole list unreadable. The result is still too_deep().
 Json parse_json_clipped(std::string_view text, const boost::json::storage_ptr& storage = {});
 // Lends the value to `use`. Most objects fit the buffer, and then cost no allocation.
 template <class Use>
@@ -34,7 +38,8 @@ void with_parsed(std::string_view text, const Use& use) {
 }
 bool too_deep(const Json& value, std::size_t limit = kMaxDepth);
 
-// Compact JSON that Go reads back unchanged. Throws Error on NaN and infinity.
+// Compact JSON that Go reads back unchanged, also as YAML, which is how a server reads a server-side apply.
+// Throws Error on NaN and infinity.
 std::string to_json(const Json& value);
 // Indented by two spaces, with a final newline.
 std::string to_pretty_json(const Json& value);

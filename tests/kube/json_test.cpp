@@ -1,6 +1,8 @@
 #include "kube/json.hpp"
 
+#include <bit>
 #include <limits>
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -157,6 +159,24 @@ TEST(Ensure, MovesNothingWhenThePlaceIsThere) {
   const Json* sibling = find(value, {"b"});
   ensure(value, {"a"}) = 3;
   EXPECT_EQ(find(value, {"b"}), sibling);
+}
+
+TEST(Json, EveryDoubleReadsBackToTheBit) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const double number =
+        i % 2 == 0 ? std::bit_cast<double>(random()) : std::uniform_real_distribution<double>(-180, 180)(random);
+    if (!std::isfinite(number)) continue;
+    const std::string alone = to_json(number);
+    ASSERT_EQ(parse_json(alone).to_number<double>(), number) << alone;
+    ASSERT_EQ(parse_json("[1.5," + alone + "]").at(1).to_number<double>(), number) << alone;
+  }
+}
+
+TEST(Json, EscapesWhatYamlWouldFoldOrRefuse) {
+  const Json text("\x7f\u0085\u009f\u00a0\u2028\u2029\ufeff\uffff\u00e9\U0001f600");
+  EXPECT_EQ(to_json(text), "\"\\u007f\\u0085\\u009f\u00a0\\u2028\\u2029\\ufeff\\uffff\u00e9\U0001f600\"");
+  EXPECT_EQ(parse_json(to_json(text)), text);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ TEST(Yaml, ReadsAFileHoweverItWasSaved) {
   }
   EXPECT_EQ(yaml_as_json("\xff\xfek\0:\0 \0\xe9\0"sv), R"({"k":"é"})");
   EXPECT_EQ(yaml_as_json(R"({"k": "\ud83d\ude00 \" \\"})"), R"({"k":"😀 \" \\"})");
-  EXPECT_EQ(yaml_as_json(R"(k: "\_\N.")"), "{\"k\":\"\xc2\xa0\xc2\x85.\"}");
+  EXPECT_EQ(yaml_as_json(R"(k: "\_\N.")"), "{\"k\":\"\xc2\xa0\\u0085.\"}");
   EXPECT_EQ(yaml_as_json(""), "");
 }
 
