@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kube/error.hpp"
+#include "kube/intermediary.hpp"
 #include "kube/log.hpp"
 #include "kube/metrics.hpp"
 #include "kube/pool.hpp"
@@ -14,11 +15,30 @@ namespace {
 constexpr Duration kTimeToConnect = std::chrono::seconds(15);
 constexpr int kTriesWhenThrottled = 4;
 constexpr unsigned kGatewayErrorsInAnOutage = 3;
+constexpr int kMostRedirects = 10;
 
 // The core group and those without a dot are always the server's own.
 bool may_be_aggregated(std::string_view path) {
   constexpr std::string_view kGroups = "/apis/";
   return path.starts_with(kGroups) && path.find('.') < path.find('/', kGroups.size());
+}
+
+// After 301 to 303 a client would turn a write into a GET, whose success would pass for that of the write.
+bool is_redirect_to_follow(const Request& request, const Reply& reply) {
+  return !reply.location.empty() && (reply.code == 307 || reply.code == 308 ||
+                                     (reply.code >= 301 && reply.code <= 303 && request.method == "GET"));
+}
+
+bool is_foreign_success(const Request& request, const Reply& reply, bool streamed) {
+  return reply.ok() && !streamed && is_api_path(request.path) && !looks_like_an_object(reply.body);
+}
+
+Json object_or_null(const Reply& reply) {
+  try {
+    return reply.json();
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 }  // namespace
@@ -37,29 +57,11 @@ class Client::State {
   // `self` keeps this state for a request that is still unwinding when its Client goes.
   Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink,
                       Interrupt* interrupt) {
-    const BodySink* wanted_sink = sink ? &sink : nullptr;
-    bool renewed = false;
-    for (int tries = 1;; ++tries) {
-      const Duration turn = request.heartbeat ? Duration(0) : limit_.reserve(Clock::now());
-      if (turn > Duration(0)) co_await sleep(turn);
-      Reply reply;
-      try {
-        if (!allows(request)) co_return held_back();
-        if (endpoint.credentials) adopt(co_await endpoint.credentials->current());
-        const auto used = identity_;
-        reply = co_await attempt(request, wanted_sink, interrupt);
-        if (reply.code == 401 && endpoint.credentials && !std::exchange(renewed, true)) {
-          endpoint.credentials->refused(*used);
-          adopt(co_await endpoint.credentials->current());
-          if (*identity_ != *used) continue;
-        }
-      } catch (const std::exception& error) {
-        reply = {.failure = error.what()};
-        note_link(reply.failure);
-      }
-      if (reply.code != 429 || request.heartbeat || sink || tries >= kTriesWhenThrottled) co_return reply;
-      co_await sleep(reply.retry_after + Backoff{}.delay(tries));
-    }
+    Reply reply = co_await persist(request, sink ? &sink : nullptr, interrupt);
+    if (is_foreign_success(request, reply, sink != nullptr)) co_return not_the_servers(reply);
+    if (!is_api_path(request.path) || !is_bare_404(reply)) co_return reply;
+    reply.unserved = co_await is_unserved(request);
+    co_return reply.unserved ? reply : not_the_servers(reply);
   }
 
   [[nodiscard]] bool allows(const Request& request) const { return !gate || gate(request); }
@@ -69,6 +71,7 @@ class Client::State {
   const std::shared_ptr<Pool> pool = std::make_shared<Pool>();
   std::function<bool(const Request&)> gate;
   std::vector<std::function<void(bool)>> listeners;
+  std::vector<std::weak_ptr<std::function<void()>>> history_listeners;
   std::string failure;
   Clock::time_point last_answer;
   Clock::time_point wait_until;
@@ -76,6 +79,66 @@ class Client::State {
 
  private:
   static Reply held_back() { return {.failure = "held back: this agent is not in charge"}; }
+
+  [[nodiscard]] Reply not_the_servers(const Reply& reply) const {
+    return {.failure =
+                fmt::format("a reply with HTTP status {} is not from the {}'s API server; check what is in front of it",
+                            reply.code, options.name)};
+  }
+
+  Task<bool> is_unserved(const Request& request) {
+    Request question{.path = "/apis", .timeout = request.timeout, .heartbeat = request.heartbeat};
+    const Reply groups = co_await persist(question, nullptr, nullptr);
+    const Json index = object_or_null(groups);
+    if (text(index, {"kind"}) != "APIGroupList") {
+      if (groups.ok() || is_bare_404(groups)) note_link(not_the_servers(groups).failure);
+      co_return false;
+    }
+    const auto asked = GroupPath::of(request);
+    if (!asked) co_return false;
+    if (!asked->version_listed_in(index)) co_return true;
+    question.path = "/apis/" + asked->api_version();
+    if (question.path == request.path) co_return false;
+    const Reply resources = co_await persist(question, nullptr, nullptr);
+    co_return asked->ruled_out_by(object_or_null(resources));
+  }
+
+  // Tries again with newer credentials, and when throttled.
+  Task<Reply> persist(const Request& request, const BodySink* sink, Interrupt* interrupt) {
+    bool renewed = false;
+    for (int tries = 1;; ++tries) {
+      const Duration turn = request.heartbeat ? Duration(0) : limit_.reserve(Clock::now());
+      if (turn > Duration(0)) co_await sleep(turn);
+      Reply reply;
+      try {
+        if (!allows(request)) co_return held_back();
+        if (endpoint.credentials) adopt(co_await endpoint.credentials->current());
+        const auto used = identity_;
+        reply = co_await attempt(route_, request, sink, interrupt);
+        if (is_redirect_to_follow(request, reply)) reply = co_await follow(reply, request, sink, interrupt);
+        if (reply.code == 401 && endpoint.credentials && !std::exchange(renewed, true)) {
+          endpoint.credentials->refused(*used);
+          adopt(co_await endpoint.credentials->current());
+          if (*identity_ != *used) continue;
+        }
+      } catch (const std::exception& error) {
+        reply = {.failure = error.what()};
+        note_link(reply.failure);
+      }
+      if (reply.code != 429 || request.heartbeat || sink != nullptr || tries >= kTriesWhenThrottled) co_return reply;
+      co_await sleep(reply.retry_after + Backoff{}.delay(tries));
+    }
+  }
+
+  Task<Reply> follow(Reply reply, Request request, const BodySink* sink, Interrupt* interrupt) {
+    Route route = route_;
+    for (int hops = 0; is_redirect_to_follow(request, reply); ++hops) {
+      if (hops == kMostRedirects) fail("the server redirects more than {} times", kMostRedirects);
+      route = route.redirected(endpoint, reply.location, request.path);
+      reply = co_await attempt(route, request, sink, interrupt);
+    }
+    co_return reply;
+  }
 
   void adopt(std::shared_ptr<const Identity> identity) {
     if (identity == identity_) return;
@@ -86,36 +149,39 @@ class Client::State {
     identity_ = std::move(identity);
   }
 
-  Task<Reply> attempt(const Request& request, const BodySink* sink, Interrupt* interrupt) {
+  Task<Reply> attempt(const Route& route, const Request& request, const BodySink* sink, Interrupt* interrupt) {
     std::string bytes;
     try {
-      bytes = route_.wire(request, identity_->authorization);
+      bytes = route.wire(request, identity_->authorization);
     } catch (const Error& error) {
       co_return Reply{.failure = error.what()};
     }
     while (interrupt == nullptr || !interrupt->triggered()) {
-      Pool::Slot& slot = pool->take();
+      Pool::Slot& slot =
+          route.server == route_.server && route.tls == route_.tls ? pool->take() : pool->take_single_use();
       const bool reused = slot.opened;
       if (interrupt != nullptr) interrupt->on_trigger([&slot] { slot.connection.close("interrupted"); });
-      Reply reply = co_await use(slot, request, bytes, sink);
+      Reply reply = co_await use(slot, route, request, bytes, sink);
       if (interrupt != nullptr) interrupt->on_trigger(nullptr);
       const bool found_dead = slot.connection.found_dead();
       const bool unreachable = reply.unanswered() && !slot.retired && (!slot.opened || (found_dead && !reused));
       const bool timed_out = slot.timed_out;
       pool->give_back(slot);
       if (reused && found_dead) continue;
-      if (interrupt == nullptr || !interrupt->triggered()) conclude(request, reply, unreachable, timed_out && !sink);
+      if (interrupt == nullptr || !interrupt->triggered())
+        conclude(request, reply, sink != nullptr, unreachable, timed_out);
       co_return reply;
     }
     co_return Reply{.failure = "interrupted"};
   }
 
-  Task<Reply> use(Pool::Slot& slot, const Request& request, const std::string& bytes, const BodySink* sink) {
+  Task<Reply> use(Pool::Slot& slot, const Route& route, const Request& request, const std::string& bytes,
+                  const BodySink* sink) {
     if (!slot.opened) {
       pool->set_deadline(slot, std::min(request.timeout, kTimeToConnect));
       try {
-        if (route_.tls && !tls_) tls_ = make_tls_context(endpoint, *identity_);
-        co_await slot.connection.open(route_, tls_);
+        if (route.tls && !tls_) tls_ = make_tls_context(endpoint, *identity_);
+        co_await slot.connection.open(route, tls_);
       } catch (const std::exception& error) {
         co_return Reply{.failure = error.what()};
       }
@@ -133,9 +199,10 @@ class Client::State {
     co_return co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
   }
 
-  void conclude(const Request& request, const Reply& reply, bool unreachable, bool timed_out) {
+  void conclude(const Request& request, const Reply& reply, bool streamed, bool unreachable, bool timed_out) {
     count(request, reply);
-    if (!reply.unanswered()) return note_answer(request, reply);
+    if (!reply.unanswered()) return note_answer(request, reply, streamed);
+    timed_out = timed_out && !streamed;
     // Behind a NAT that forgot one connection, the others are as dead, and a watch would not notice for long.
     if (timed_out && request.heartbeat) pool->close_all("a heartbeat got no answer");
     if (timed_out) pool->retire("another request got no answer");
@@ -143,11 +210,16 @@ class Client::State {
   }
 
   // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
-  void note_answer(const Request& request, const Reply& reply) {
+  void note_answer(const Request& request, const Reply& reply, bool streamed) {
     if (reply.ok() || reply.retry_after > Duration(0)) wait_until = Clock::now() + reply.retry_after;
-    if (reply.code < 502 || reply.code > 504) return note_link({});
+    // Neither says yet who is at the other end.
+    if (is_bare_404(reply) || is_redirect_to_follow(request, reply)) return;
+    const bool foreign = is_foreign_success(request, reply, streamed);
+    // A webhook may refuse a write with any code.
+    const bool refusal = request.method != "GET" && !request.heartbeat && !reply.status().is_null();
+    if (!foreign && (reply.code < 502 || reply.code > 504 || refusal)) return note_link({});
     if ((request.heartbeat || !may_be_aggregated(request.path)) && ++gateway_errors_ >= kGatewayErrorsInAnOutage)
-      note_link(reply.problem());
+      note_link(foreign ? not_the_servers(reply).failure : reply.problem());
   }
 
   void note_link(const std::string& cause) {
@@ -207,6 +279,20 @@ void Client::set_gate(std::function<bool(const Request&)> allows) { state_->gate
 void Client::wake() { state_->recovered.notify_all(); }
 
 void Client::on_link_change(std::function<void(bool)> listener) { state_->listeners.push_back(std::move(listener)); }
+
+void Client::doubt_history() {
+  for (const auto& weak : std::vector(state_->history_listeners)) {
+    if (const auto listener = weak.lock()) (*listener)();
+  }
+}
+
+void Client::on_history_doubted(std::weak_ptr<std::function<void()>> listener) {
+  auto& listeners = state_->history_listeners;
+  // Only before the vector would grow, so that many watches cost no more than linear time.
+  if (listeners.size() == listeners.capacity())
+    std::erase_if(listeners, [](const auto& each) { return each.expired(); });
+  listeners.push_back(std::move(listener));
+}
 
 bool Client::link_up() const { return state_->failure.empty() && state_->allows({}); }
 

@@ -39,7 +39,8 @@ class Interrupt {
 using BodySink = std::function<void(std::string_view)>;
 
 // HTTP to one server over a pool of kept connections. It must outlive its requests.
-// No request throws: what went wrong is in the Reply.
+// No request throws: what went wrong is in the Reply. Redirects are followed. Below /api/ and /apis/, a success or a
+// 404 that is not the API server's own counts as no answer.
 class Client {
  public:
   // Throws Error if the endpoint's URLs or authority cannot be read.
@@ -75,6 +76,10 @@ class Client {
   // Called when the server stops or starts answering. The client logs that itself, so callers need not log each
   // unanswered request.
   void on_link_change(std::function<void(bool up)> listener);
+  // The server may have been restored from a backup, so its resourceVersions prove nothing: every Watch lists again.
+  void doubt_history();
+  // The listener is called by doubt_history() for as long as its owner keeps it.
+  void on_history_doubted(std::weak_ptr<std::function<void()>> listener);
   // False also while the gate turns reads down.
   [[nodiscard]] bool link_up() const;
   // When a request last got an answer.

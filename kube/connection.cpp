@@ -61,6 +61,8 @@ class ReplyParser final : public http::basic_parser<false> {
     if (name == http::field::content_encoding && value == "gzip") gunzip_.emplace();
     if (name == http::field::etag) reply_.etag = value;
     if (name == http::field::date) reply_.date = value;
+    if (name == http::field::location) reply_.location = value;
+    if (name == http::field::warning) std::ranges::move(parse_warnings(value), std::back_inserter(reply_.warnings));
     if (name == http::field::retry_after) retry_after_ = value;
   }
 

@@ -11,6 +11,12 @@ namespace {
 
 // A thousand Works that wait for one missing kind share one question.
 constexpr std::chrono::seconds kTrustAMissFor{1};
+constexpr unsigned kTriesOfDiscovery = 3;
+constexpr std::chrono::seconds kPatienceWithDiscovery{2};
+
+bool allows_verb(const Json& resource, std::string_view verb) {
+  return std::ranges::count(items(resource, {"verbs"}), Json(verb)) > 0;
+}
 
 }  // namespace
 
@@ -19,13 +25,19 @@ std::vector<Resource> resources_in(const Json& list) {
   for (const auto& each : items(list, {"resources"})) {
     const auto plural = text(each, {"name"});
     if (plural.empty() || plural.find('/') != std::string_view::npos) continue;
-    found.push_back({.api_version = std::string(text(list, {"groupVersion"})),
-                     .kind = std::string(text(each, {"kind"})),
-                     .plural = std::string(plural),
-                     .namespaced = flag(each, {"namespaced"}),
-                     .readable = std::ranges::count(items(each, {"verbs"}), Json("get")) > 0,
-                     .watchable = std::ranges::count(items(each, {"verbs"}), Json("watch")) > 0});
+    found.push_back(
+        {.api_version = std::string(text(list, {"groupVersion"})),
+         .kind = std::string(text(each, {"kind"})),
+         .plural = std::string(plural),
+         .namespaced = flag(each, {"namespaced"}),
+         .readable = allows_verb(each, "get"),
+         .watchable = allows_verb(each, "watch"),
+         .writable = allows_verb(each, "create") || allows_verb(each, "update") || allows_verb(each, "patch")});
   }
+  // OpenShift serves Template both as `templates` and as `processedtemplates`, which only takes a POST.
+  std::ranges::sort(found, {}, [](const Resource& each) {
+    return std::tuple(!each.writable, !each.readable, std::string_view(each.plural));
+  });
   return found;
 }
 
@@ -35,8 +47,9 @@ Task<std::optional<Resource>> Discovery::resolve(std::string api_version, std::s
   Served& served = versions_[api_version];
   for (bool asked = false;; asked = true) {
     const auto found = std::ranges::find(served.resources, kind, &Resource::kind);
-    if (found != served.resources.end()) co_return *found;
-    if (asked || (served.asked_at && Clock::now() - *served.asked_at < kTrustAMissFor)) break;
+    const bool just_asked = asked || (served.asked_at && Clock::now() - *served.asked_at < kTrustAMissFor);
+    if (found != served.resources.end() && (!served.doubted || just_asked)) co_return *found;
+    if (just_asked) break;
     co_await (served.asking ? served.answered.wait() : ask(api_version, served));
   }
   if (!served.failure.empty()) fail("cannot tell which kinds {} has: {}", api_version, served.failure);
@@ -45,13 +58,23 @@ Task<std::optional<Resource>> Discovery::resolve(std::string api_version, std::s
 
 Task<> Discovery::ask(const std::string& api_version, Served& served) {
   served.asking = true;
-  const Reply reply = co_await client_.get(api_path(api_version, {}));
+  Reply reply;
+  const auto began = Clock::now();
+  for (unsigned tries = 1;; ++tries) {
+    reply = co_await client_.get(api_path(api_version, {}));
+    // One passing fault must not fail all that needs these kinds. An API that stays broken is not waited for again.
+    const bool may_pass = (reply.unanswered() || reply.code >= 500) && client_.link_up() && served.failure.empty();
+    if (!may_pass || tries == kTriesOfDiscovery || Clock::now() - began > kPatienceWithDiscovery) break;
+    co_await sleep(Backoff{.first = std::chrono::milliseconds(200)}.delay(tries));
+  }
   served.failure.clear();
   try {
-    served.absent = reply.not_found() && api_version != "v1";
-    const Json list = served.absent ? Json() : reply.json();
-    if (!served.absent && text(list, {"groupVersion"}) != api_version) fail("the reply is not a list of resources");
+    const bool absent = reply.not_found() && api_version != "v1";
+    const Json list = absent ? Json() : reply.json();
+    if (!absent && text(list, {"groupVersion"}) != api_version) fail("the reply is not a list of resources");
     served.resources = resources_in(list);
+    served.absent = absent;
+    served.doubted = false;
   } catch (const Error& error) {
     served.failure = error.what();
   }
@@ -64,7 +87,7 @@ Task<std::optional<Resource>> Discovery::resolve_in_group(std::string group, std
   if (group.empty()) co_return co_await resolve("v1", kind);
   for (const auto& [api_version, served] : versions_) {
     const auto known = std::ranges::find(served.resources, kind, &Resource::kind);
-    if (group_part(api_version) == group && known != served.resources.end()) co_return *known;
+    if (group_part(api_version) == group && !served.doubted && known != served.resources.end()) co_return *known;
   }
   // From the index, since a 404 for the group could as well be a proxy's, and absence has consequences.
   const Reply reply = co_await client_.get("/apis");
@@ -86,7 +109,7 @@ Task<std::optional<Resource>> Discovery::resolve_in_group(std::string group, std
 void Discovery::forget(std::string_view group) {
   for (auto& [api_version, served] : versions_) {
     if (group_part(api_version) != group) continue;
-    served.resources.clear();
+    served.doubted = true;
     served.asked_at.reset();
   }
 }

@@ -15,6 +15,7 @@ struct Resource {
   bool namespaced = false;
   bool readable = true;
   bool watchable = true;
+  bool writable = true;
 
   // The namespace is ignored for a cluster-scoped kind.
   [[nodiscard]] std::string path(std::string_view space = {}, std::string_view name = {}) const {
@@ -31,7 +32,7 @@ class Discovery {
   Task<std::optional<Resource>> resolve(std::string api_version, std::string kind);
   // The same in whichever version is served.
   Task<std::optional<Resource>> resolve_in_group(std::string group, std::string kind);
-  // After a sign that kinds of this group have come or gone.
+  // After a sign that kinds of this group have come or gone. What was known still serves while the server cannot say.
   void forget(std::string_view group);
 
  private:
@@ -40,6 +41,8 @@ class Discovery {
     std::optional<Clock::time_point> asked_at;
     bool asking = false;
     bool absent = false;
+    // The resources may be out of date, and serve only if the server cannot be asked.
+    bool doubted = false;
     std::string failure;
     Signal answered;
   };
@@ -49,7 +52,7 @@ class Discovery {
   std::map<std::string, Served> versions_;
 };
 
-// The resources in an APIResourceList, without subresources.
+// The resources in an APIResourceList, without subresources. Of one kind's, that which can be written comes first.
 std::vector<Resource> resources_in(const Json& list);
 
 }  // namespace kube

@@ -20,6 +20,12 @@ Pool::Slot& Pool::take() {
   return slot;
 }
 
+Pool::Slot& Pool::take_single_use() {
+  Slot& slot = slots_.emplace_back();
+  slot.retired = true;
+  return slot;
+}
+
 void Pool::give_back(Slot& slot) {
   const auto place = std::ranges::find_if(slots_, [&](const Slot& each) { return &each == &slot; });
   if (slot.retired || !slot.connection.reusable()) {

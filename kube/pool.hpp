@@ -24,6 +24,8 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   // The connection that rested least, or a slot for a new one.
   Slot& take();
+  // A slot for a server other than the pool's, whose connection is not kept.
+  Slot& take_single_use();
   void give_back(Slot& slot);
   void set_deadline(Slot& slot, Duration from_now);
 

@@ -14,13 +14,47 @@ void append_segment(std::string& path, std::string_view segment) {
   path.append(1, '/').append(url_escape(segment));
 }
 
+// Takes a quoted string off the front of `rest`.
+std::optional<std::string> take_quoted(std::string_view& rest) {
+  if (!rest.starts_with('"')) return std::nullopt;
+  std::string unquoted;
+  for (std::size_t i = 1; i < rest.size(); ++i) {
+    if (rest[i] == '"') {
+      rest.remove_prefix(i + 1);
+      return unquoted;
+    }
+    if (rest[i] == '\\' && i + 1 < rest.size()) ++i;
+    unquoted += rest[i];
+  }
+  return std::nullopt;
+}
+
+void skip_any(std::string_view& rest, std::string_view these) {
+  rest.remove_prefix(std::min(rest.find_first_not_of(these), rest.size()));
+}
+
 }  // namespace
+
+// Each entry is: code agent "text" ["date"]
+std::vector<std::string> parse_warnings(std::string_view header) {
+  std::vector<std::string> texts;
+  for (skip_any(header, ", \t"); !header.empty(); skip_any(header, ", \t")) {
+    const bool kubernetes = header.starts_with("299 ");
+    header.remove_prefix(std::min(header.find('"'), header.size()));
+    auto warning = take_quoted(header);
+    if (!warning) break;
+    if (kubernetes) texts.push_back(std::move(*warning));
+    skip_any(header, " \t");
+    take_quoted(header);
+  }
+  return texts;
+}
 
 std::string Reply::problem() const {
   if (unanswered()) return failure;
   try {
-    const Json status = parse_json(body);
-    if (const auto message = text(status, {"message"}); !message.empty()) return shortened(message, 8192);
+    const Json parsed = parse_json(body);
+    if (const auto message = text(parsed, {"message"}); !message.empty()) return shortened(message, 8192);
   } catch (const Error&) {
     // A proxy's page is not shown: it may quote the request, credentials and all.
     return fmt::format("HTTP status {}, and the reply is not JSON", code);
@@ -28,12 +62,25 @@ std::string Reply::problem() const {
   return fmt::format("HTTP status {}", code);
 }
 
-Json Reply::missing() const {
+Json Reply::status() const {
   try {
-    return not_found() ? at(parse_json(body), {"details"}) : Json();
+    Json parsed = code >= 400 ? parse_json(body) : Json();
+    return text(parsed, {"kind"}) == "Status" ? parsed : Json();
   } catch (const Error&) {
     return nullptr;
   }
+}
+
+Json Reply::missing() const { return code == 404 ? at(status(), {"details"}) : Json(); }
+
+bool Reply::lost_race() const {
+  if (code != 409) return false;
+  const Json refusal = status();
+  const auto reason = text(refusal, {"reason"});
+  const auto message = text(refusal, {"message"});
+  // A webhook chooses its code, reason and details freely, but the server puts its own words before the message.
+  if (reason == "AlreadyExists") return !message.starts_with("admission webhook ");
+  return reason == "Conflict" && message.starts_with("Operation cannot be fulfilled on ");
 }
 
 void Reply::require_ok() const {

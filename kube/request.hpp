@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kube/json.hpp"
 #include "kube/time.hpp"
@@ -47,16 +48,28 @@ struct Reply {
   std::string etag;
   Duration retry_after{0};
   std::string date;
+  // Where a redirect points.
+  std::string location;
+  // The texts of the server's `Warning` headers, such as the unknown fields that it dropped.
+  std::vector<std::string> warnings;
+  // A 404 without a Status, for a path that the server's discovery does not list either.
+  bool unserved = false;
 
   [[nodiscard]] std::optional<WallTime> server_time() const { return parse_http_date(date); }
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
   [[nodiscard]] bool unanswered() const { return code == 0; }
-  [[nodiscard]] bool not_found() const { return code == 404; }
-  // A 404 that names nothing is about the path: the kind is not served there, or a proxy answered.
+  // The Kubernetes Status of a refusal. Null for any other body, which may come from a proxy or a load balancer.
+  [[nodiscard]] Json status() const;
+  // Each of these is true only on the API server's own word.
+  [[nodiscard]] bool forbidden() const { return code == 403 && !status().is_null(); }
+  [[nodiscard]] bool not_found() const { return code == 404 && (unserved || !status().is_null()); }
+  // A 404 that names nothing is about the path: the kind is not served there.
   [[nodiscard]] bool object_missing() const { return !text(missing(), {"name"}).empty(); }
   // The `details` of a 404, or null.
   [[nodiscard]] Json missing() const;
-  [[nodiscard]] bool conflict() const { return code == 409; }
+  [[nodiscard]] bool conflict() const { return code == 409 && !status().is_null(); }
+  // Another write came first, so reading again helps. It does not help with a webhook's 409 or a field manager's.
+  [[nodiscard]] bool lost_race() const;
   // The failure, or the server's own explanation.
   [[nodiscard]] std::string problem() const;
   // Throws Error with problem() unless ok().
@@ -64,6 +77,9 @@ struct Reply {
   // The object in an ok() reply. Throws Error otherwise.
   [[nodiscard]] Json json() const;
 };
+
+// The texts with code 299 in the value of one `Warning` header. What follows a malformed entry is dropped.
+std::vector<std::string> parse_warnings(std::string_view header);
 
 // A path in the API. Namespace and name are escaped, and left out when empty. Throws Error for ".", "..", "/" or "%".
 std::string api_path(std::string_view api_version, std::string_view plural, std::string_view space = {},

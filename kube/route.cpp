@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
 
 #include "kube/error.hpp"
 #include "kube/text.hpp"
@@ -59,6 +60,21 @@ Route Route::of(const Endpoint& endpoint) {
     if (proxy.has_userinfo()) route.proxy_authorization = "Basic " + to_base64(proxy.user() + ":" + proxy.password());
   }
   return route;
+}
+
+Route Route::redirected(Endpoint endpoint, std::string_view location, std::string& path) const {
+  const std::string asked = fmt::format("{}://{}{}{}", tls ? "https" : "http", server.authority(), path_prefix, path);
+  const auto reference = boost::urls::parse_uri_reference(location);
+  boost::urls::url target;
+  if (!reference || !boost::urls::resolve(parse_web_url(asked, "request's address"), *reference, target)) {
+    fail("the server redirects to something that is not a URL");
+  }
+  endpoint.url = fmt::format("{}://{}", std::string(target.scheme()), std::string(target.encoded_host_and_port()));
+  Route next = of(endpoint);
+  if (tls && !next.tls) fail("the server redirects to {}, which is not encrypted", endpoint.url);
+  path = target.encoded_path().empty() ? "/" : std::string(target.encoded_path());
+  if (target.has_query()) path += "?" + std::string(target.encoded_query());
+  return next;
 }
 
 std::string Route::wire(const Request& request, std::string_view authorization) const {

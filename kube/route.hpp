@@ -15,6 +15,7 @@ struct Route {
     std::string host;
     std::string port;
     [[nodiscard]] std::string authority() const;
+    bool operator==(const Hop&) const = default;
   };
 
   Hop server;
@@ -29,6 +30,10 @@ struct Route {
 
   // Throws Error, which never shows a password.
   static Route of(const Endpoint& endpoint);
+
+  // The route of a redirect's `location`, which leaves the new path and query in `path`. Throws Error if that is no
+  // URL, or would send credentials from TLS into the clear.
+  [[nodiscard]] Route redirected(Endpoint endpoint, std::string_view location, std::string& path) const;
 
   // The bytes to send. Throws Error if a part would break out of its line.
   [[nodiscard]] std::string wire(const Request& request, std::string_view authorization) const;

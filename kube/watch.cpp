@@ -68,7 +68,9 @@ class Watch::Follower {
       : client_(client),
         selection_(std::move(selection)),
         handlers_(std::move(handlers)),
-        trouble_(fmt::format("watching {} in the {}", selection_.path, client.name())) {}
+        trouble_(fmt::format("watching {} in the {}", selection_.path, client.name())) {
+    client.on_history_doubted(start_over_);
+  }
 
   static Task<> follow(std::shared_ptr<Follower> self) {
     while (!self->stopped_) co_await self->step();
@@ -194,6 +196,8 @@ class Watch::Follower {
   const WatchHandlers handlers_;
   log::Trouble trouble_;
   Interrupt interrupt_;
+  const std::shared_ptr<std::function<void()>> start_over_ =
+      std::make_shared<std::function<void()>>([this] { relist(); });
   Next next_ = Next::list;
   std::string version_;
   unsigned failures_ = 0;

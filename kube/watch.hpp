@@ -51,7 +51,7 @@ struct WatchHandlers {
 };
 
 // Follows a collection from construction to destruction: lists, watches, resumes after a cut or a silence, and lists
-// again when the server no longer has the events. No handler is called after the destructor.
+// again when the server no longer has the events or its history is in doubt. No handler is called after the destructor.
 class Watch {
  public:
   Watch(Client& client, Selection selection, WatchHandlers handlers);

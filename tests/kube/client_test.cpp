@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "kube/error.hpp"
+#include "kube/route.hpp"
 #include "tests/kube/gzipped.hpp"
 #include "tests/support/scripted_server.hpp"
 #include "tests/support/turning.hpp"
@@ -191,7 +193,7 @@ TEST(Client, NeverTakesSurplusBytesForTheNextReply) {
 }
 
 TEST(Client, TellsOnceThatTheLinkIsDownAndOnceThatItIsBack) {
-  Conversation talk({then_hang_up({}), then_hang_up({}), answer(404, "")});
+  Conversation talk({then_hang_up({}), then_hang_up({}), answer(400, "")});
   std::vector<bool> changes;
   talk.client.on_link_change([&](bool up) { changes.push_back(up); });
   talk.get();
@@ -272,6 +274,79 @@ TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
   };
   EXPECT_GE(given_up_after(700ms), 700ms);
   EXPECT_LT(given_up_after(60s), 60s);
+}
+
+TEST(Client, KeepsTheWarningsOfManyHeaders) {
+  std::string headers = "Warning: 299 - \"first\", 299 - \"second\"\r\n";
+  for (int i = 0; i < 200; ++i) headers += fmt::format("Warning: 299 - \"{:0256}\"\r\n", i);
+  const Reply reply = Conversation({answer(200, "{}", headers)}).get();
+  ASSERT_EQ(reply.warnings.size(), 202U);
+  EXPECT_EQ(reply.warnings[1], "second");
+  EXPECT_EQ(reply.warnings.back(), fmt::format("{:0256}", 199));
+}
+
+TEST(Client, RepeatsAWriteWhereA307Points) {
+  const support::ScriptedServer other({answer(201, "made")});
+  Conversation talk({answer(307, "", "Location: /moved/a?dryRun=All\r\n"),
+                     answer(308, "", "Location: " + other.url() + "/b\r\n"), answer(200, "home")});
+  EXPECT_EQ(run(talk.client.post("/a", Object{{"n", 1}})).body, "made");
+  EXPECT_EQ(talk.server.heard().at(1).line, "POST /moved/a?dryRun=All");
+  EXPECT_EQ(other.heard().at(0).line, "POST /b");
+  EXPECT_EQ(other.heard().at(0).body, R"({"n":1})");
+  EXPECT_EQ(talk.get().body, "home");
+}
+
+TEST(Client, FollowsA302OnlyForAReadAndNoRedirectForEver) {
+  const Answer found = answer(302, "", "Location: /login\r\n");
+  EXPECT_EQ(Conversation({found, answer(200, "there")}).get().body, "there");
+  EXPECT_EQ(run(Conversation({found, answer(200, "there")}).client.remove("/a")).code, 302);
+  EXPECT_THAT(Conversation(std::vector(11, found)).get().failure, HasSubstr("more than 10"));
+}
+
+TEST(Route, NeverFollowsARedirectOutOfTls) {
+  const Endpoint endpoint{.url = "https://127.0.0.1:6443"};
+  std::string path = "/api";
+  EXPECT_THROW(std::ignore = Route::of(endpoint).redirected(endpoint, "http://127.0.0.1:6443/api", path), Error);
+}
+
+TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
+  const Answer bare = answer(404, "404 page not found");
+  const Answer without = answer(200, R"({"kind":"APIGroupList","groups":[]})");
+  const Answer with = answer(200, R"({"kind":"APIGroupList","groups":[{"versions":[{"groupVersion":"a.io/v1"}]}]})");
+  const auto serving = [](std::string_view plural, bool namespaced) {
+    return answer(200, fmt::format(R"({{"groupVersion":"a.io/v1","resources":[{{"name":"{}","namespaced":{}}}]}})",
+                                   plural, namespaced));
+  };
+  const std::vector<std::tuple<const char*, std::vector<Answer>, bool, bool>> cases{
+      {"no such version", {bare, without}, true, true},
+      {"no such resource", {bare, with, serving("others", true)}, true, true},
+      {"another scope", {bare, with, serving("things", false)}, true, true},
+      {"a passing 404", {bare, with, serving("things", true)}, false, true},
+      {"a failing discovery", {bare, with, answer(503, "")}, false, true},
+      {"an ingress with no backend", {bare, bare}, false, false},
+      {"a portal", {bare, answer(200, "<html>")}, false, false},
+  };
+  for (const auto& [name, script, absent, link_up] : cases) {
+    Conversation talk(script);
+    const Reply reply = run(talk.client.get("/apis/a.io/v1/namespaces/shop/things/web"));
+    EXPECT_EQ(reply.not_found(), absent) << name;
+    EXPECT_EQ(reply.unanswered(), !absent) << name;
+    EXPECT_EQ(talk.client.link_up(), link_up) << name;
+  }
+}
+
+TEST(Client, APortalsPageIsNotTheSuccessOfADeletion) {
+  for (const char* page : {"<html>Welcome</html>", "", R"({"status":"ok"})"}) {
+    Conversation talk(std::vector(3, answer(200, page)));
+    for (int i = 0; i < 3; ++i) EXPECT_TRUE(run(talk.client.remove("/api/v1/namespaces/shop")).unanswered()) << page;
+    EXPECT_FALSE(talk.client.link_up());
+  }
+}
+
+TEST(Client, AWebhookThatRefusesWith503IsNoOutage) {
+  Conversation talk(std::vector(4, answer(503, R"({"kind":"Status","message":"admission webhook denied"})")));
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(run(talk.client.post("/api/v1/namespaces", Object{})).code, 503);
+  EXPECT_TRUE(talk.client.link_up());
 }
 
 }  // namespace

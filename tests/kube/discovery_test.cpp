@@ -19,11 +19,35 @@ TEST(Discovery, AKindIsAbsentOnlyByTheServersOwnWord) {
   const auto proxy = support::answer(404, "no such route");
   const auto index = support::answer(
       200, R"({"kind":"APIGroupList","groups":[{"name":"apps","versions":[{"groupVersion":"apps/v1"}]}]})");
-  EXPECT_THROW(resolved_by({proxy}, ""), Error);
+  EXPECT_THROW(resolved_by({proxy, proxy}, ""), Error);
   EXPECT_THROW(resolved_by({proxy}, "apps"), Error);
-  EXPECT_THROW(resolved_by({index, proxy}, "apps"), Error);
+  EXPECT_THROW(resolved_by({index, proxy, proxy}, "apps"), Error);
   EXPECT_FALSE(resolved_by({index}, "example.com"));
   EXPECT_FALSE(resolved_by({index, support::answer(200, R"({"groupVersion":"apps/v1","resources":[]})")}, "apps"));
+}
+
+const support::Answer kThings =
+    support::answer(200, R"({"groupVersion":"a.io/v1","resources":[{"name":"things","kind":"Thing"}]})");
+
+TEST(Discovery, APassingFaultNeitherFailsAKindNorErasesIt) {
+  const auto unavailable = support::answer(503, "");
+  const support::ScriptedServer server({unavailable, kThings, unavailable, unavailable, unavailable,
+                                        support::answer(200, R"({"groupVersion":"a.io/v1","resources":[]})")});
+  Client client({.url = server.url()});
+  Discovery discovery(client);
+  EXPECT_TRUE(run(discovery.resolve("a.io/v1", "Thing")));
+  discovery.forget("a.io");
+  EXPECT_TRUE(run(discovery.resolve("a.io/v1", "Thing")));
+  discovery.forget("a.io");
+  EXPECT_FALSE(run(discovery.resolve("a.io/v1", "Thing")));
+}
+
+TEST(Discovery, OfOneKindsResourcesThatWhichCanBeWrittenAndReadComesFirst) {
+  const auto resources = resources_in(parse_json(R"({"resources":[
+      {"name":"views","kind":"Template","verbs":["get","list","watch"]},
+      {"name":"processedtemplates","kind":"Template","verbs":["create"]},
+      {"name":"templates","kind":"Template","verbs":["create","get","update"]}]})"));
+  EXPECT_EQ(resources.at(0).plural, "templates");
 }
 
 }  // namespace

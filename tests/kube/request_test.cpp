@@ -61,5 +61,45 @@ TEST(Reply, GivesJsonOnlyForASuccessThatHoldsAnObject) {
   }
 }
 
+Reply refusal(int code, std::string_view reason, std::string_view message) {
+  const Json status =
+      Object{{"kind", "Status"}, {"reason", reason}, {"message", message}, {"details", Object{{"name", "web"}}}};
+  return {.code = code, .body = to_json(status)};
+}
+
+TEST(Reply, OnlyAStatusSaysWhatIsMissingForbiddenOrInConflict) {
+  EXPECT_TRUE(refusal(404, "NotFound", "").not_found());
+  EXPECT_TRUE(refusal(404, "NotFound", "").object_missing());
+  EXPECT_TRUE(refusal(403, "Forbidden", "").forbidden());
+  EXPECT_TRUE(refusal(409, "Conflict", "").conflict());
+  for (const char* body : {"", "404 page not found", "{}", R"({"details":{"name":"web"}})"}) {
+    const Reply missing{.code = 404, .body = body};
+    EXPECT_FALSE(missing.not_found() || missing.object_missing()) << body;
+    EXPECT_FALSE((Reply{.code = 403, .body = body}.forbidden())) << body;
+    EXPECT_FALSE((Reply{.code = 409, .body = body}.conflict())) << body;
+  }
+}
+
+TEST(Reply, ARaceIsLostOnlyToAnotherWrite) {
+  const std::string cannot = R"(Operation cannot be fulfilled on configmaps "web": )";
+  EXPECT_TRUE(refusal(409, "Conflict", cannot + "the object has been modified").lost_race());
+  EXPECT_TRUE(refusal(409, "Conflict", cannot + "Precondition failed: UID in precondition").lost_race());
+  EXPECT_TRUE(refusal(409, "AlreadyExists", R"(configmaps "web" already exists)").lost_race());
+  const std::string denied = R"(admission webhook "a.example.com" denied the request: )";
+  EXPECT_FALSE(refusal(409, "Conflict", denied + cannot).lost_race());
+  EXPECT_FALSE(refusal(409, "AlreadyExists", denied + "the host already exists").lost_race());
+  EXPECT_FALSE(refusal(409, "Conflict", "Apply failed with 1 conflict").lost_race());
+  EXPECT_FALSE((Reply{.code = 409, .body = "conflict"}.lost_race()));
+}
+
+TEST(Warnings, AreUnquotedAndTakenOnlyWithCode299) {
+  using testing::ElementsAre;
+  EXPECT_THAT(parse_warnings(R"(299 - "unknown field \"spec.a\\b\"")"), ElementsAre(R"(unknown field "spec.a\b")"));
+  EXPECT_THAT(parse_warnings(R"(299 - "a, b", 110 cache:80 "stale" "Sun, 09 Sep 2001 01:46:40 GMT",299 - "c")"),
+              ElementsAre("a, b", "c"));
+  EXPECT_THAT(parse_warnings(R"(299 - "whole", 299 - "cut\)"), ElementsAre("whole"));
+  EXPECT_THAT(parse_warnings("299 - unquoted"), ElementsAre());
+}
+
 }  // namespace
 }  // namespace kube

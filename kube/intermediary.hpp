@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kube/request.hpp"
+
+// Telling an API server's answers from those of a proxy, a load balancer or a captive portal in front of it.
+namespace kube {
+
+// The path is below /api/ or /apis/, where every success is a Kubernetes object.
+bool is_api_path(std::string_view path);
+
+// By a glance at a successful reply's body, which is not parsed.
+bool looks_like_an_object(std::string_view body);
+
+// A 404 that is no Status. The server sends one for what is not installed, and so does an ingress with no backend.
+bool is_bare_404(const Reply& reply);
+
+// What a request below /apis/ asks for, to be looked up in discovery.
+class GroupPath {
+ public:
+  static std::optional<GroupPath> of(const Request& request);
+
+  [[nodiscard]] const std::string& api_version() const { return api_version_; }
+  // Takes the APIGroupList at /apis.
+  [[nodiscard]] bool version_listed_in(const Json& index) const;
+  // Takes the version's APIResourceList. False for any other document.
+  [[nodiscard]] bool ruled_out_by(const Json& list) const;
+
+ private:
+  std::string api_version_;
+  std::string plural_;
+  bool in_namespace_ = false;
+  bool whole_collection_ = false;
+};
+
+}  // namespace kube
