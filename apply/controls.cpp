@@ -58,6 +58,7 @@ Controls Controls::of(const kube::Json& manifest) {
   try {
     controls.strategy = static_cast<Strategy>(choice(manifest, work::kUpdateStrategy, kStrategyNames));
     controls.keep = choice(manifest, work::kKeep, kTruthNames) == 1;
+    controls.recreate = choice(manifest, work::kRecreate, kTruthNames) == 1;
     controls.ignored = ignored_fields(manifest);
   } catch (const kube::Error& error) {
     controls.keep = true;

@@ -16,6 +16,8 @@ struct Controls {
   bool overwrite = false;
   // Released rather than deleted. Also true when an annotation cannot be read, since it may have meant that.
   bool keep = false;
+  // An immutable change is made by deleting the object, and what blocks it is pruned first.
+  bool recreate = false;
   std::vector<kube::Pointer> ignored;
   // Names the value that cannot be read, or is empty.
   std::string problem;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "apply/comparison.hpp"
 #include "apply/member.hpp"
 #include "apply/ownership.hpp"
 
@@ -13,8 +14,13 @@ namespace apply {
 struct Memory {
   // Of the manifest and the rules for its kind.
   std::uint64_t intent = 0;
-  // Of what the server then stored.
+  // Of what the server then stored. Zero also if a release with another way to take it made the write.
   std::uint64_t fingerprint = 0;
+  Mutations mutations;
+  // Where the object is not what the manifest says, and the server's warnings.
+  std::string remark;
+  // The member dropped a field, and may take it after its CRD or its server has been upgraded.
+  bool incomplete = false;
 };
 
 std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& interpreter);
@@ -22,9 +28,15 @@ std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& 
 struct Situation {
   const work::Owner& owner;
   std::function<std::optional<Holder>(const kube::Json& live)> holder_of;
+  // The deletion guard, asked just before an object is deleted to be made again.
+  std::function<bool(const kube::Json& live)> may_delete;
   // Whose turn it is to create the object again, if not this Work's.
   std::optional<Holder> last_holder;
   Memory memory;
+  // The Work's status says that this revision was applied, which counts where there is no memory.
+  bool reported_applied = false;
+  // The member may have come to know more fields.
+  bool retry_dropped_fields = false;
   bool online = true;
   bool suspended = false;
   bool may_repair = true;
@@ -40,6 +52,8 @@ enum class Outcome : std::uint8_t {
   created,
   updated,
   adopted,
+  // Deleted and made again, for a change that is immutable.
+  replaced,
   unchanged,
   // Drift undone.
   repaired,
@@ -69,6 +83,10 @@ struct Result {
   kube::Json before;
   Memory memory;
   bool transient = false;
+  // The failure will last until somebody changes the manifest or the member.
+  bool lasting = false;
+  // The deletion guard keeps it from being made again.
+  bool held = false;
   kube::Duration retry_after{0};
   std::string missing_namespace;
 

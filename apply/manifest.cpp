@@ -5,6 +5,7 @@
 
 #include "kube/error.hpp"
 #include "kube/text.hpp"
+#include "work/keys.hpp"
 
 namespace apply {
 namespace {
@@ -69,6 +70,7 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   }
   // With a UID it is an export, which also holds what the cluster that it came from assigned.
   kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
+  kube::erase(object, {"metadata", "annotations", work::kLastStated});
   work::stamp(object, owner);
   if (customize) customize(object);
   if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
@@ -130,6 +132,16 @@ std::vector<Manifest> prepare(Json work, const work::Owner& owner, const Customi
   }
   std::ranges::sort(manifests, {}, [](const Manifest& each) { return std::pair(rank(each.key), each.ordinal); });
   return manifests;
+}
+
+bool is_custom(const kube::ObjectKey& key) {
+  // Not every group under k8s.io is built in: those of the Gateway API and of volume snapshots come from CRDs.
+  static constexpr auto kBuiltIn = std::to_array<std::string_view>(
+      {"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
+       "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization", "resource",
+       "scheduling", "storage", "storagemigration"});
+  const auto is_its_group = [&](std::string_view name) { return key.group == fmt::format("{}.k8s.io", name); };
+  return key.group.find('.') != std::string::npos && std::ranges::none_of(kBuiltIn, is_its_group);
 }
 
 int rank(const kube::ObjectKey& key) {

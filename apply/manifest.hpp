@@ -36,6 +36,9 @@ std::string identity_problem(const kube::Json& manifest);
 // The Work's manifests, stamped and customized, in the order in which to apply them.
 std::vector<Manifest> prepare(kube::Json work, const work::Owner& owner, const Customize& customize);
 
+// Its kind is served by a CRD or an aggregated server, so an operator may have to finalize it.
+bool is_custom(const kube::ObjectKey& key);
+
 // What others depend on has a lower rank: it is applied first and deleted last.
 int rank(const kube::ObjectKey& key);
 

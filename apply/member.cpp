@@ -14,8 +14,10 @@ using kube::Json;
 
 Rejected::Rejected(const kube::Reply& reply)
     : kube::Error(reply.problem()),
-      transient(reply.unanswered() || reply.code == 429 || reply.code >= 500),
-      retry_after(reply.retry_after) {
+      transient(reply.status().is_null() || reply.code == 401 || reply.code == 429 || reply.code >= 500),
+      retry_after(reply.retry_after),
+      code(reply.code),
+      warnings(reply.warnings) {
   const Json details = reply.missing();
   if (kube::text(details, {"kind"}) == "namespaces") missing_namespace = kube::text(details, {"name"});
 }
@@ -29,15 +31,28 @@ kube::Task<Json> Member::read(const kube::Resource& resource, const kube::Object
   co_return live;
 }
 
-kube::Task<Json> Member::write(const kube::Resource& resource, kube::Request request) const {
-  const bool creates = request.method == "POST" || request.method == "PATCH";
+kube::Task<Written> Member::write(const kube::Resource& resource, kube::Request request) const {
+  const bool creates = request.method == "POST" || request.content_type == kube::media::kApplyPatch;
   if (dry_run) request.path += request.path.find('?') == std::string::npos ? "?dryRun=All" : "&dryRun=All";
   // Longer than an admission webhook may take, so that the server's explanation arrives.
   request.timeout = std::chrono::seconds(40);
-  const kube::Reply reply = co_await client.send(std::move(request));
-  if (reply.conflict() || (!creates && reply.object_missing())) co_return nullptr;
+  kube::Reply reply = co_await client.send(std::move(request));
+  if (reply.lost_race() || (!creates && reply.object_missing())) co_return Written();
   if (!reply.ok()) reject(*this, resource, reply);
-  co_return reply.json();
+  Written written{.object = reply.json(), .warnings = std::move(reply.warnings)};
+  if (kube::kind_of(written.object).empty()) kube::fail("the server's reply is not a Kubernetes object");
+  co_return written;
+}
+
+kube::Task<Written> Member::remove(const kube::Resource& resource, const Json& live) const {
+  // Without Background, a Job would leave its Pods behind.
+  kube::Object options{{"propagationPolicy", "Background"}};
+  options["preconditions"] = kube::Object{{"uid", kube::uid_of(live)}, {"resourceVersion", kube::version_of(live)}};
+  // With a body, the server reads the options of a deletion from there alone, and not from the query.
+  if (dry_run) options["dryRun"].emplace_array().emplace_back("All");
+  return write(resource, {.method = "DELETE",
+                          .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
+                          .body = kube::to_json(options)});
 }
 
 }  // namespace apply

@@ -18,6 +18,15 @@ class Rejected : public kube::Error {
   kube::Duration retry_after;
   // The namespace that does not exist, if that is the cause.
   std::string missing_namespace;
+  int code;
+  std::vector<std::string> warnings;
+};
+
+// The answer to a write.
+struct Written {
+  // Null if the object has changed, come or gone since it was read.
+  kube::Json object;
+  std::vector<std::string> warnings;
 };
 
 // The cluster that is written to.
@@ -27,11 +36,17 @@ struct Member {
   interpret::Interpreter& interpreter;
   // The server checks each write and shows its result, but stores nothing.
   bool dry_run = false;
+  // Warn or Strict for every manifest. With any other word it depends on the manifest.
+  std::string_view field_validation;
 
   // Null if there is no such object. Throws Rejected.
   [[nodiscard]] kube::Task<kube::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
-  // Null if the object has changed, come or gone since it was read. Throws Rejected.
-  [[nodiscard]] kube::Task<kube::Json> write(const kube::Resource& resource, kube::Request request) const;
+  // These throw Rejected.
+  [[nodiscard]] kube::Task<Written> write(const kube::Resource& resource, kube::Request request) const;
+  // Deletes just this version of the object.
+  [[nodiscard]] kube::Task<Written> remove(const kube::Resource& resource, const kube::Json& live) const;
+
+  [[nodiscard]] Member in_dry_run() const { return {client, discovery, interpreter, true, field_validation}; }
 };
 
 // How often to read and judge an object again when someone else's write got in between.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "kube/object.hpp"
 #include "kube/text.hpp"
 #include "work/keys.hpp"
+#include "work/stamp.hpp"
 
 namespace apply {
 namespace {
@@ -23,16 +25,6 @@ void keep_others_keys(Json& desired, const Json& live, std::string_view map, std
   }
 }
 
-// The fields of `live` that `shape` has too, at every depth of maps.
-Json within(const Json& live, const Json& shape) {
-  if (!live.is_object() || !shape.is_object()) return live;
-  Object kept;
-  for (const auto& field : shape.get_object()) {
-    if (const Json* value = kube::find(live, {field.key()})) kept[field.key()] = within(*value, field.value());
-  }
-  return kept;
-}
-
 Object body_of(const Json& object) {
   Object body;
   for (const auto& field : kube::fields(object)) {
@@ -46,22 +38,6 @@ kube::Array* list_holding(Json& object, kube::Pointer field) {
   field.pop_back();
   Json* parent = kube::find_at(object, field);
   return parent != nullptr ? parent->if_array() : nullptr;
-}
-
-// A map that only held the ignored field is no more the Work's than the field was.
-void drop_with_emptied_parents(Json& object, kube::Pointer field) {
-  if (kube::Array* list = list_holding(object, field)) {
-    // Taking it out would move the next item into a place that may be ignored too.
-    if (Json* item = kube::find_at(object, field)) *item = nullptr;
-    while (!list->empty() && list->back().is_null()) list->pop_back();
-    return;
-  }
-  kube::remove_at(object, field);
-  for (field.pop_back(); !field.empty(); field.pop_back()) {
-    const Json* parent = kube::find_at(object, field);
-    if (parent == nullptr || !parent->is_object() || !parent->get_object().empty()) return;
-    kube::remove_at(object, field);
-  }
 }
 
 void collect_changes(const Json& before, const Json& after, const std::string& path, std::vector<std::string>& found,
@@ -89,23 +65,18 @@ void collect_changes(const Json& before, const Json& after, const std::string& p
 
 Json merged_with_live(const Json& manifest, const Json& live) {
   Json desired = manifest;
-  for (const std::string_view key : {"resourceVersion", "finalizers", "ownerReferences"}) {
-    kube::erase(desired, {"metadata", key});
-    if (const Json* value = kube::find(live, {"metadata", key})) kube::ensure(desired, {"metadata", key}) = *value;
-  }
+  kube::ensure(desired, {"metadata", "resourceVersion"}) = kube::version_of(live);
   keep_others_keys(desired, live, "labels", work::kManagedLabels);
   keep_others_keys(desired, live, "annotations", work::kManagedAnnotations);
   return desired;
 }
 
 bool has_others_metadata(const Json& live, const Json& manifest) {
-  const auto is_set = [&](std::string_view key) { return kube::find(live, {"metadata", key}) != nullptr; };
-  const auto has_other_keys = [&](std::string_view map) {
+  return std::ranges::any_of(std::array{"labels", "annotations"}, [&](std::string_view map) {
     return std::ranges::any_of(kube::fields(live, {"metadata", map}), [&](const auto& field) {
       return kube::find(manifest, {"metadata", map, field.key()}) == nullptr;
     });
-  };
-  return is_set("finalizers") || is_set("ownerReferences") || has_other_keys("labels") || has_other_keys("annotations");
+  });
 }
 
 void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube::Pointer>& ignored) {
@@ -153,18 +124,6 @@ Json content_of(const Json& object) {
     if (const Json* value = kube::find(object, {"metadata", key})) kube::ensure(content, {"metadata", key}) = *value;
   }
   return content;
-}
-
-Json governed_part(const Json& live, const Manifest& manifest, const interpret::Interpreter& interpreter) {
-  Json part = body_of(live);
-  if (manifest.controls.strategy == Strategy::server_side_apply) part = within(part, manifest.object);
-  for (const std::string_view map : {"labels", "annotations"}) {
-    kube::ensure(part, {"metadata", map}) =
-        within(kube::fields(live, {"metadata", map}), kube::at(manifest.object, {"metadata", map}));
-  }
-  interpreter.drop_retained(part, manifest.object);
-  for (const auto& field : manifest.controls.ignored) drop_with_emptied_parents(part, field);
-  return part;
 }
 
 std::vector<std::string> changed_fields(const Json& before, const Json& after, std::size_t limit) {

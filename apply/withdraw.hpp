@@ -14,12 +14,16 @@ struct Withdrawal {
   std::function<bool(const kube::Json& live)> still_wanted;
   std::function<bool(const kube::Json& live)> another_work_waits;
   std::function<bool(const kube::Json& live)> may_delete;
+  // The id of the Work that handed the object over and is done with it, or empty.
+  std::function<std::string(const kube::Json& live)> handed_over_by;
 };
 
 struct Withdrawn {
   Disposal disposal = Disposal::leave;
   // The deletion was due, but may_delete said no.
   bool held = false;
+  // It is being deleted, and its finalizers keep it.
+  bool lingers = false;
   // As it was found, and after a release. Null if absent.
   kube::Json live;
   kube::Json released;

@@ -74,6 +74,8 @@ struct Settings {
     int concurrency = 16;
     kube::Duration retry_base_delay{250};
     kube::Duration retry_max_delay = std::chrono::seconds(30);
+    // Auto, Warn or Strict.
+    std::string field_validation = "Auto";
   } sync;
 
   struct DeletionGuard {

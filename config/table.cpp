@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "config/bindings.hpp"
+#include "config/mistake.hpp"
 
 namespace config {
 namespace {
@@ -50,6 +51,15 @@ Rows source_rows(Settings& all) {
   };
 }
 
+Binding field_validation(std::string& field) {
+  return {.placeholder = "Auto|Warn|Strict", .default_text = field, .set = [&field](const Given& given) {
+            const std::string& word = given.words.at(0);
+            if (word != "Auto" && word != "Warn" && word != "Strict")
+              reject("\"{}\" is not Auto, Warn or Strict", word);
+            field = word;
+          }};
+}
+
 Rows sync_rows(Settings& all) {
   return {
       {"sync.concurrency", "concurrent-work-syncs", bind::workers(all.sync.concurrency), "Works handled at once."},
@@ -57,6 +67,9 @@ Rows sync_rows(Settings& all) {
        "The wait after a Work's first failure. It doubles."},
       {"sync.retryMaxDelay", "rate-limiter-max-delay", bind::retry_delay(all.sync.retry_max_delay),
        "The longest such wait."},
+      {"sync.fieldValidation", "field-validation", field_validation(all.sync.field_validation),
+       "Fields that the member does not know: Warn drops them, Strict refuses the manifest, and Auto warns only if a "
+       "Karmada hub validated it."},
       {"deletionGuard.limit", "deletion-guard-limit", bind::count(all.deletion_guard.limit, 0, 1'000'000),
        "Deletions within the window, past which more are held; 0 is off."},
       {"deletionGuard.window", "deletion-guard-window", bind::duration(all.deletion_guard.window, 1s),

@@ -43,6 +43,9 @@ sync:
   # The wait after a Work fails doubles from the first of these to the second.
   # retryBaseDelay: 250ms
   # retryMaxDelay: 30s
+  # Fields that the member does not know: Warn drops and names them, and Strict refuses the manifest. Auto is Warn for
+  # what a Karmada hub has validated, and else Strict.
+  # fieldValidation: Auto
 
 deletionGuard:
   # After this many deletions within the window, more are held until confirmed. 0 is off.

@@ -66,16 +66,16 @@ void Interpreter::configure(const Configuration& configuration) {
 kube::Task<Json> Interpreter::retain(Json desired, const Json& live) {
   if (auto rule = rule_for(*book_, Operation::retain, desired))
     co_return co_await retain_by(std::move(rule), desired, live);
-  copy_retained(built_in_rules(desired), desired, live);
   co_return desired;
 }
 
-void Interpreter::drop_retained(Json& live, const Json& desired) const {
-  if (!rule_for(*book_, Operation::retain, desired)) interpret::drop_retained(built_in_rules(desired), live, desired);
+bool Interpreter::has_retain_rule(const Json& desired) const {
+  return rule_for(*book_, Operation::retain, desired) != nullptr;
 }
 
-bool Interpreter::may_retain(const Json& desired) const {
-  return built_in_rules(desired).retained != nullptr || rule_for(*book_, Operation::retain, desired);
+RetainedFields Interpreter::retained_fields(const Json& desired, const Json& live) const {
+  const auto built_in = built_in_rules(desired).retained;
+  return built_in != nullptr && !has_retain_rule(desired) ? built_in(desired, live) : RetainedFields();
 }
 
 kube::Task<Reflection> Interpreter::reflect(const Json& live) {

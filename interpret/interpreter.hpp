@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "interpret/retained.hpp"
 #include "kube/async.hpp"
 #include "kube/json.hpp"
 
@@ -45,15 +46,12 @@ class Interpreter {
   // Calls under way finish with the rules that they began with.
   void configure(const Configuration& configuration);
 
-  // `desired` with the fields that the member owns taken from `live`. Throws kube::Error, which fails the update.
+  // `desired` as the kind's Retain script or webhook leaves it, if there is one. Throws kube::Error, which fails the
+  // update.
   kube::Task<kube::Json> retain(kube::Json desired, const kube::Json& live);
-
-  // Takes out of `live` what retain() would keep, as far as that is known without running a script or a webhook, so
-  // that a change there is not seen as drift. Where retain() would fill a gap from `desired`, it leaves a null.
-  void drop_retained(kube::Json& live, const kube::Json& desired) const;
-
-  // False if retain() gives back `desired`, whatever the member has.
-  [[nodiscard]] bool may_retain(const kube::Json& desired) const;
+  [[nodiscard]] bool has_retain_rule(const kube::Json& desired) const;
+  // What the built-in rule retains. Nothing if a script or a webhook takes its place.
+  [[nodiscard]] RetainedFields retained_fields(const kube::Json& desired, const kube::Json& live) const;
 
   kube::Task<Reflection> reflect(const kube::Json& live);
 

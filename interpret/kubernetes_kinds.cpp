@@ -10,45 +10,61 @@ namespace {
 using kube::Json;
 using Names = std::initializer_list<std::string_view>;
 
-void retain_deployment(Keeper& keep, const Json& desired, const Json& live) {
+RetainedFields retain_deployment(const Json& desired, const Json& live) {
   // An update keeps a label that was put on in the member, so that one counts too.
   constexpr std::string_view kLabel = "resourcetemplate.karmada.io/retain-replicas";
   const bool stated = kube::find(desired, {"metadata", "labels", kLabel}) != nullptr;
   const auto record = kube::annotation(live, "resourcetemplate.karmada.io/managed-labels");
   const bool withdrawn = record.find(kLabel) != std::string_view::npos;
-  if (kube::label(stated || withdrawn ? desired : live, kLabel) == "true") keep.if_set({"spec", "replicas"});
+  if (kube::label(stated || withdrawn ? desired : live, kLabel) != "true") return {};
+  return {{"/spec/replicas", Retention::on_request}};
 }
 
-void retain_service(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  keep.if_set({"spec", "clusterIP"});
-  keep.if_set({"spec", "healthCheckNodePort"});
+RetainedFields retain_service_account(const Json& /*desired*/, const Json& /*live*/) {
+  return {{"/secrets", Retention::other_entries}, {"/imagePullSecrets", Retention::other_entries}};
 }
 
-void retain_service_account(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  keep.added_entries("secrets");
-  keep.added_entries("imagePullSecrets");
+RetainedFields retain_pod(const Json& /*desired*/, const Json& /*live*/) {
+  return {{"/spec/nodeName", Retention::assigned}};
 }
 
-void retain_pod(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  for (const auto* field : {"nodeName", "serviceAccountName", "volumes"}) keep.as_it_is({"spec", field});
-  for (const auto* list : {"containers", "initContainers"}) keep.of_containers(list, "volumeMounts");
+RetainedFields retain_claim(const Json& desired, const Json& /*live*/) {
+  RetainedFields fields{{"/spec/volumeName", Retention::assigned}};
+  // A controller gives a waiting claim the default class once there is one. "" asks for no class.
+  if (kube::at(desired, {"spec", "storageClassName"}).is_null())
+    fields.push_back({"/spec/storageClassName", Retention::unless_stated});
+  return fields;
 }
 
-void retain_claim(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) { keep.if_set({"spec", "volumeName"}); }
-
-void retain_volume(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) { keep.if_set({"spec", "claimRef"}); }
-
-void retain_secret(Keeper& keep, const Json& desired, const Json& /*live*/) {
-  if (kube::text(desired, {"type"}) == "kubernetes.io/service-account-token") keep.if_set({"data"});
+RetainedFields retain_volume(const Json& desired, const Json& live) {
+  const Json& stated = kube::at(desired, {"spec", "claimRef"});
+  const Json& bound = kube::at(live, {"spec", "claimRef"});
+  if (stated.is_null())
+    return {{"/spec/claimRef", kube::text(bound, {"uid"}).empty() ? Retention::unless_stated : Retention::assigned}};
+  // One claim's UID beside another's name would get the volume released, and perhaps deleted.
+  for (const std::string_view part : {"namespace", "name"}) {
+    if (kube::text(stated, {part}) != kube::text(bound, {part})) return {};
+  }
+  return {{"/spec/claimRef", Retention::other_entries}};
 }
 
-void retain_job(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  keep.if_set({"spec", "selector", "matchLabels"});
-  keep.if_set({"spec", "template", "metadata", "labels"});
+RetainedFields retain_secret(const Json& desired, const Json& /*live*/) {
+  if (kube::text(desired, {"type"}) != "kubernetes.io/service-account-token") return {};
+  return {{"/data", Retention::other_entries}};
 }
 
-void retain_cluster_role(Keeper& keep, const Json& desired, const Json& /*live*/) {
-  if (kube::at(desired, {"aggregationRule"}).is_object()) keep.as_it_is({"rules"});
+RetainedFields retain_job(const Json& desired, const Json& /*live*/) {
+  if (kube::flag(desired, {"spec", "manualSelector"})) return {};
+  return {{"/spec/selector", Retention::assigned},
+          {"/spec/template/metadata/labels/controller-uid", Retention::assigned},
+          {"/spec/template/metadata/labels/job-name", Retention::assigned},
+          {"/spec/template/metadata/labels/batch.kubernetes.io~1controller-uid", Retention::assigned},
+          {"/spec/template/metadata/labels/batch.kubernetes.io~1job-name", Retention::assigned}};
+}
+
+RetainedFields retain_cluster_role(const Json& desired, const Json& /*live*/) {
+  if (!kube::at(desired, {"aggregationRule"}).is_object()) return {};
+  return {{"/rules", Retention::always}};
 }
 
 std::int64_t count(const Json& live, std::string_view field) { return kube::integer(live, {"status", field}); }
@@ -167,7 +183,7 @@ constexpr auto kKubernetesKinds = std::to_array<KindRules>({
     {"v1", "PersistentVolumeClaim", retain_claim, nullptr, claim_bound},
     {"v1", "Pod", retain_pod, nullptr, pod_healthy},
     {"v1", "Secret", retain_secret},
-    {"v1", "Service", retain_service, service_status, service_reachable},
+    {"v1", "Service", nullptr, service_status, service_reachable},
     {"v1", "ServiceAccount", retain_service_account},
 });
 

@@ -11,17 +11,12 @@ namespace {
 using kube::Json;
 using Words = std::initializer_list<std::string_view>;
 
-void retain_suspension(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  keep.if_set({"spec", "suspend"});
+RetainedFields retain_suspension(const Json& /*desired*/, const Json& /*live*/) {
+  return {{"/spec/suspend", Retention::until_hub_changes}};
 }
 
-void retain_workflow(Keeper& keep, const Json& desired, const Json& live) {
-  retain_suspension(keep, desired, live);
-  keep.if_set({"status"});
-}
-
-void retain_pod_labels(Keeper& keep, const Json& /*desired*/, const Json& /*live*/) {
-  keep.if_set({"spec", "template", "metadata", "labels"});
+RetainedFields retain_pod_labels(const Json& /*desired*/, const Json& /*live*/) {
+  return {{"/spec/template/metadata/labels", Retention::other_entries}};
 }
 
 bool is_blank(const Json& value) {
@@ -169,7 +164,7 @@ constexpr auto kThirdPartyKinds = std::to_array<KindRules>({
     {"apps.kruise.io/v1alpha1", "SidecarSet", nullptr, sidecar_set_status, health::sidecar_set},
     {"apps.kruise.io/v1alpha1", "UnitedDeployment", nullptr, united_deployment_status, health::united_deployment},
     {"apps.kruise.io/v1beta1", "StatefulSet", nullptr, kruise_stateful_set_status, health::kruise_replicas},
-    {"argoproj.io/v1alpha1", "Workflow", retain_workflow, nullptr, health::workflow},
+    {"argoproj.io/v1alpha1", "Workflow", retain_suspension, nullptr, health::workflow},
     {"batch.volcano.sh/v1alpha1", "Job", nullptr, volcano_job_status, health::volcano_job},
     {"flink.apache.org/v1beta1", "FlinkDeployment", nullptr, flink_status, health::flink},
     {"helm.toolkit.fluxcd.io/v2beta1", "HelmRelease", retain_suspension, helm_release_status, health::flux_reconciled},

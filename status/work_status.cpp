@@ -13,6 +13,9 @@ namespace {
 using kube::Json;
 
 constexpr std::string_view kReadOnlyMark = "read-only";
+constexpr std::string_view kAppliedMessage = "Manifest has been successfully applied";
+constexpr std::string_view kBeforeRemarks = ". ";
+constexpr std::size_t kMostUnreadyNamed = 10;
 // The Work CRD's limit.
 constexpr std::size_t kLongestMessage = 32768;
 
@@ -22,7 +25,7 @@ std::string as_one_text(const std::vector<std::string>& problems) {
 
 bool is_ours(const Json& condition) {
   const auto type = kube::text(condition, {"type"});
-  return type == kApplied || type == kDispatching || type == kDeleted;
+  return type == kApplied || type == kReady || type == kDispatching || type == kDeleted;
 }
 
 kube::Array& conditions_of(Json& status) {
@@ -37,9 +40,31 @@ Condition dispatching(bool suspended) {
   return {kDispatching, true, "Dispatching", "Work is being dispatched to member clusters."};
 }
 
-Condition applied(bool recreated) {
-  return {kApplied, true, recreated ? "ReCreateSuccessful" : "AppliedSuccessful",
-          "Manifest has been successfully applied"};
+Condition applied(bool recreated, const std::vector<std::string>& remarks) {
+  std::string message(kAppliedMessage);
+  if (!remarks.empty()) message.append(kBeforeRemarks).append(as_one_text(remarks));
+  return {kApplied, true, recreated ? "ReCreateSuccessful" : "AppliedSuccessful", std::move(message)};
+}
+
+std::string_view remarks_in(std::string_view message) {
+  const std::size_t opening = kAppliedMessage.size() + kBeforeRemarks.size();
+  return message.starts_with(kAppliedMessage) && message.size() > opening ? message.substr(opening) : "";
+}
+
+Condition ready(std::vector<Readiness> objects) {
+  using State = Readiness::State;
+  std::erase_if(objects, [](const Readiness& each) { return each.state == State::ready; });
+  if (objects.empty()) return {kReady, true, "Ready", "All objects are ready"};
+  std::vector<std::string> causes;
+  for (const bool failed : {true, false}) {
+    for (auto& each : objects) {
+      if ((each.state == State::failed) == failed && causes.size() < kMostUnreadyNamed)
+        causes.push_back(std::move(each.cause));
+    }
+  }
+  if (objects.size() > causes.size()) causes.push_back(fmt::format("and {} more", objects.size() - causes.size()));
+  const bool any_failed = std::ranges::count(objects, State::failed, &Readiness::state) > 0;
+  return {kReady, false, any_failed ? "Failed" : "Progressing", as_one_text(causes)};
 }
 
 Condition not_applied(const std::vector<std::string>& problems, std::size_t manifests, bool recreating) {
@@ -60,11 +85,23 @@ Condition deletion_held(const std::vector<std::string>& objects) {
               as_one_text(objects)};
 }
 
+Condition deletion_waits(const std::vector<std::string>& objects) {
+  return {kDeleted, false, "WaitingForFinalizers",
+          "What an operator may need to finalize these is deleted only once they have gone: " + as_one_text(objects)};
+}
+
 const Json& find_condition(const Json& status, std::string_view type) {
   static const Json none;
   const auto& all = kube::items(status, {"conditions"});
   const auto* found = std::ranges::find(all, type, [](const Json& each) { return kube::text(each, {"type"}); });
   return found == all.end() ? none : *found;
+}
+
+bool is_applied(const Json& status, std::int64_t generation) {
+  // karmada-agent names no generation.
+  const Json& condition = find_condition(status, kApplied);
+  return kube::text(condition, {"status"}) == "True" &&
+         kube::integer(condition, {"observedGeneration"}, generation) == generation;
 }
 
 bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation) {

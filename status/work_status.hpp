@@ -6,12 +6,14 @@
 
 #include "interpret/interpreter.hpp"
 #include "kube/object.hpp"
+#include "status/readiness.hpp"
 
 // What a Work's status should say. Nothing here does I/O.
 namespace status {
 
 inline constexpr std::string_view kApplied = "Applied";
 inline constexpr std::string_view kDispatching = "Dispatching";
+inline constexpr std::string_view kReady = "Ready";
 inline constexpr std::string_view kDeleted = "Deleted";
 inline constexpr std::string_view kDeletionHeld = "DeletionHeld";
 
@@ -23,14 +25,21 @@ struct Condition {
 };
 
 Condition dispatching(bool suspended);
-Condition applied(bool recreated);
+// `remarks` say where objects are not quite their manifests.
+Condition applied(bool recreated, const std::vector<std::string>& remarks = {});
+// The remarks in the message of such a condition.
+std::string_view remarks_in(std::string_view message);
+// Each cause begins with its object's name.
+Condition ready(std::vector<Readiness> objects);
 // `problems` has one entry for each manifest that failed.
 Condition not_applied(const std::vector<std::string>& problems, std::size_t manifests, bool recreating);
 Condition deletion_refused(const std::vector<std::string>& problems);
 Condition deletion_held(const std::vector<std::string>& objects);
+Condition deletion_waits(const std::vector<std::string>& objects);
 
 // The condition of this type in a status, or null.
 const kube::Json& find_condition(const kube::Json& status, std::string_view type);
+bool is_applied(const kube::Json& status, std::int64_t generation);
 // Says whether the status, reason or message changed.
 bool put_work_condition(kube::Json& status, const Condition& condition, std::int64_t generation);
 void remove_condition(kube::Json& status, std::string_view type);

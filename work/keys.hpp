@@ -26,6 +26,8 @@ inline constexpr std::string_view kManagedAnnotations = "resourcetemplate.karmad
 inline constexpr std::string_view kIgnoreFields = "worksync.io/ignore-fields";
 inline constexpr std::string_view kUpdateStrategy = "worksync.io/update-strategy";
 inline constexpr std::string_view kKeep = "worksync.io/keep";
+inline constexpr std::string_view kRecreate = "worksync.io/recreate";
+inline constexpr std::string_view kLastStated = "worksync.io/last-stated";
 inline constexpr std::string_view kConfirmDeletion = "worksync.io/confirm-deletion";
 
 }  // namespace work

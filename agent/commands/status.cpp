@@ -14,7 +14,7 @@ Cell cell_of(const Json& entry, std::string_view field) { return {std::string(ku
 Cell verdict_cell(const Json& entry, std::string_view field) {
   Cell cell = cell_of(entry, field);
   cell.colour = Colour::yellow;
-  if (cell.text == "Applied" || cell.text == "Healthy") cell.colour = Colour::green;
+  if (cell.text == "Applied" || cell.text == "Ready" || cell.text == "Healthy") cell.colour = Colour::green;
   if (cell.text == "Failed" || cell.text == "Unhealthy") cell.colour = Colour::red;
   return cell;
 }
@@ -54,6 +54,16 @@ void print_table(std::initializer_list<const char*> titles, const kube::Array& e
   print_rows(rows);
 }
 
+Row work_row(const Json& work) {
+  Cell cause = cell_of(work, "cause");
+  // Why an applied Work is not ready. For any other, its outcome's cause says that too.
+  if (const auto unready = kube::text(work, {"unreadyCause"});
+      !unready.empty() && kube::text(work, {"outcome"}) == "Applied")
+    cause.text = cause.text.empty() ? std::string(unready) : fmt::format("{}; {}", unready, cause.text);
+  return {cell_of(work, "name"), verdict_cell(work, "outcome"), verdict_cell(work, "health"),
+          verdict_cell(work, "ready"), cause};
+}
+
 Row repair_row(const Json& repair) {
   std::vector<std::string_view> fields;
   for (const auto& field : kube::items(repair, {"fields"})) fields.push_back(kube::text(field));
@@ -75,9 +85,7 @@ void print_overview(const Json& all, std::string_view only, bool elects) {
     print_line("");
     print_line(only.empty() ? "No Works are known." : fmt::format("No Work named {} is known.", only));
   }
-  print_table({"WORK", "OUTCOME", "HEALTH", "CAUSE"}, works, [](const Json& work) -> Row {
-    return {cell_of(work, "name"), verdict_cell(work, "outcome"), verdict_cell(work, "health"), cell_of(work, "cause")};
-  });
+  print_table({"WORK", "OUTCOME", "HEALTH", "READY", "CAUSE"}, works, work_row);
   if (!only.empty() && !works.empty()) {
     print_table({"OBJECT", "HEALTH"}, kube::items(works.front(), {"objects"}),
                 [](const Json& object) -> Row { return {cell_of(object, "object"), verdict_cell(object, "health")}; });

@@ -7,6 +7,7 @@
 #include "agent/interpreters.hpp"
 #include "agent/site.hpp"
 #include "agent/sync/retirement.hpp"
+#include "apply/blockers.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "apply/withdraw.hpp"
@@ -32,21 +33,22 @@ std::vector<std::string> masked_diff(Json before, Json after) {
 
 class Rehearsal {
  public:
-  Rehearsal(const apply::Member& member, Ledger& ledger, Record& record, std::function<void(const Preview&)> each)
-      : member_(member), ledger_(ledger), record_(record), each_(std::move(each)) {}
+  Rehearsal(const apply::Member& member, Snapshot& snapshot, Record& record, std::function<void(const Preview&)> each)
+      : member_(member), ledger_(snapshot.ledger), store_(snapshot.store), record_(record), each_(std::move(each)) {}
 
   Task<> run(const apply::Customize& customize) {
     const Json work = ledger_.body(record_);
     if (record_.terminating ? !kube::has_finalizer(work, work::kFinalizer) : record_.suspended) co_return;
     owner_ = work::Owner::of(work);
+    reported_applied_ = status::is_applied(ledger_.status(record_), kube::integer(work, {"metadata", "generation"}));
     for (auto& manifest : apply::prepare(work, owner_, customize)) {
       if (Tracked* object = record_.find(pack(manifest.key))) object->list_with(manifest.controls);
       if (!record_.terminating) co_await place(manifest);
     }
     if (obstructed_) co_return;
     const bool preserve = kube::flag(work, {"spec", "preserveResourcesOnDeletion"});
-    for (const auto& object : record_.objects) {
-      if (!object.read_only && (record_.terminating || !object.listed)) co_await let_go(object, preserve);
+    for (const auto& key : withdrawal_order(record_, record_.terminating)) {
+      if (!record_.find(key)->read_only) co_await let_go(*record_.find(key), preserve);
     }
   }
 
@@ -84,10 +86,23 @@ class Rehearsal {
       const Tracked* object = record_.find(pack(manifest.key));
       apply::Situation situation{.owner = owner_,
                                  .holder_of = [this](const Json& live) { return ledger_.holder_of(live, record_); },
+                                 .may_delete = [this](const Json&) { return !is_held(); },
                                  .last_holder = ledger_.last_holder_of(pack(manifest.key), record_),
-                                 .memory = object != nullptr ? object->memory : apply::Memory()};
-      const apply::Result result = co_await apply::converge(member_, *resource, manifest, std::move(situation));
+                                 .memory = object != nullptr ? object->memory : apply::Memory(),
+                                 .reported_applied = reported_applied_,
+                                 .retry_dropped_fields = true};
+      apply::Result result = co_await apply::converge(member_, *resource, manifest, std::move(situation));
       wanted_uids_.emplace(kube::uid_of(result.live));
+      if (result.outcome == Outcome::failed) {
+        std::vector<kube::ObjectKey> dropped;
+        for (const auto& key : withdrawal_order(record_, false)) dropped.push_back(unpack(key));
+        const auto blocker = co_await apply::find_blocker(member_, manifest, result.problem, dropped, owner_);
+        if (blocker && blocker->prune_first) {
+          co_return tell(manifest.describe(), result.live.is_null() ? "create" : "update", blocker->explanation,
+                         masked_diff(result.live, manifest.object));
+        }
+        if (blocker) result.problem += "; " + blocker->explanation;
+      }
       tell_result(manifest, result);
     } catch (const kube::Error& error) {
       tell_obstacle(manifest, "fail", error.what());
@@ -96,7 +111,7 @@ class Rehearsal {
 
   void tell_result(const apply::Manifest& manifest, const apply::Result& result) {
     const auto tell_write = [&](std::string_view action) {
-      tell(manifest.describe(), action, {}, masked_diff(result.before, result.live));
+      tell(manifest.describe(), action, result.memory.remark, masked_diff(result.before, result.live));
     };
     switch (result.outcome) {
       case Outcome::created:
@@ -107,6 +122,8 @@ class Rehearsal {
         return tell_write("update");
       case Outcome::adopted:
         return tell_write("adopt");
+      case Outcome::replaced:
+        return tell_write("recreate");
       case Outcome::conflict:
         return tell_obstacle(manifest, "conflict", result.problem);
       case Outcome::failed:
@@ -119,16 +136,19 @@ class Rehearsal {
   }
 
   Task<> let_go(const Tracked& object, bool preserve) {
-    const apply::Withdrawal withdrawal = withdrawal_of(record_, ledger_, owner_, preserve, wanted_uids_);
+    const apply::Withdrawal withdrawal = withdrawal_of(record_, ledger_, store_, owner_, preserve, wanted_uids_);
     try {
       const apply::Withdrawn result = co_await apply::withdraw(member_, unpack(object.key), withdrawal);
       const std::string name = kube::ObjectKey::of(result.live).describe();
       if (result.disposal == apply::Disposal::release) {
         tell(name, "release", {}, masked_diff(result.live, result.released));
       } else if (result.disposal == apply::Disposal::remove) {
-        tell(name, "delete", is_held() ? "the deletion guard waits for a confirmation" : "",
-             masked_diff(result.live, nullptr));
+        std::string cause = is_held() ? "the deletion guard waits for a confirmation" : "";
+        if (cause.empty() && !awaited_.empty() && !apply::is_custom(unpack(object.key)))
+          cause = fmt::format("once {} has gone", awaited_);
+        tell(name, "delete", std::move(cause), masked_diff(result.live, nullptr));
       }
+      if (result.lingers && is_awaited(unpack(object.key), record_)) awaited_ = name;
     } catch (const kube::Error& error) {
       tell(unpack(object.key).describe(), "fail", error.what());
     }
@@ -141,12 +161,15 @@ class Rehearsal {
 
   const apply::Member& member_;
   Ledger& ledger_;
+  store::Store& store_;
   Record& record_;
   std::function<void(const Preview&)> each_;
   work::Owner owner_;
   std::set<std::string> wanted_uids_;
   // Nothing is pruned until every manifest applies.
   bool obstructed_ = false;
+  bool reported_applied_ = false;
+  std::string awaited_;
 };
 
 void require_usable(const Link& link) {
@@ -171,10 +194,13 @@ void preview_all(const config::Settings& settings, const std::function<void(cons
   const apply::Customize customize = site.customization();
 
   kube::Discovery discovery(*links.member.client);
-  const apply::Member member{
-      .client = *links.member.client, .discovery = discovery, .interpreter = interpreter, .dry_run = true};
+  const apply::Member member{.client = *links.member.client,
+                             .discovery = discovery,
+                             .interpreter = interpreter,
+                             .dry_run = true,
+                             .field_validation = settings.sync.field_validation};
   for (const auto& record : snapshot.sorted()) {
-    kube::run(Rehearsal(member, snapshot.ledger, *record, each).run(customize));
+    kube::run(Rehearsal(member, snapshot, *record, each).run(customize));
     if (!member.client.link_up()) kube::fail("cannot reach the member: {}", member.client.link_failure());
   }
 }

@@ -24,7 +24,8 @@ Progress progress_of(const Json& work, const Json& status) {
   const auto generation = kube::integer(work, {"metadata", "generation"});
   if (applied.is_null() || kube::integer(applied, {"observedGeneration"}, generation) < generation) return {"Pending"};
   if (kube::text(applied, {"status"}) != "True") return {"Failed", kube::text(applied, {"message"})};
-  return {held ? "Held" : "Applied", why_not_deleted};
+  const auto remarks = status::remarks_in(kube::text(applied, {"message"}));
+  return {held ? "Held" : "Applied", why_not_deleted.empty() ? remarks : why_not_deleted};
 }
 
 std::string_view worst_health(const kube::Array& objects) {
@@ -44,10 +45,13 @@ Json summarize_work(const Json& work, const Json& status) {
         kube::Object{{"object", status::key_of_entry(entry).describe()}, {"health", kube::text(entry, {"health"})}});
   }
   const Progress progress = progress_of(work, status);
+  const Json& ready = status::find_condition(status, status::kReady);
   return kube::Object{{"name", kube::name_of(work)},
                       {"outcome", progress.outcome},
                       {"health", worst_health(objects)},
+                      {"ready", kube::text(ready, {"reason"})},
                       {"cause", progress.cause},
+                      {"unreadyCause", kube::text(ready, {"status"}) == "False" ? kube::text(ready, {"message"}) : ""},
                       {"objects", objects}};
 }
 

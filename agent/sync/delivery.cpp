@@ -4,6 +4,8 @@
 
 #include "agent/sync/placement.hpp"
 #include "agent/sync/retirement.hpp"
+#include "apply/blockers.hpp"
+#include "kube/text.hpp"
 
 namespace agent {
 namespace {
@@ -14,6 +16,7 @@ using Placements = std::vector<Placement>;
 
 // A cut connection or a busy server is not the manifest's fault, and is reported only if it goes on.
 constexpr int kQuietRetries = 2;
+constexpr std::size_t kLongestUnreadyCause = 500;
 
 bool has_failed(const Placement& each) { return each.outcome == Outcome::failed || each.outcome == Outcome::conflict; }
 
@@ -30,7 +33,14 @@ void judge_success(Pass& pass, const Placements& placements) {
   const bool still_recreated =
       kube::text(before, {"reason"}) == status::applied(true).reason && !any_is(placements, Outcome::updated);
   pass.record->state = WorkState::applied;
-  const bool changed = pass.set_condition(status::applied(still_recreated || any_is(placements, Outcome::recreated)));
+  std::vector<std::string> remarks;
+  for (const auto& each : placements) {
+    const Tracked* object = pass.record->find(pack(each.manifest->key));
+    if (object != nullptr && !object->read_only && !object->memory.remark.empty())
+      remarks.push_back(each.manifest->describe() + ": " + object->memory.remark);
+  }
+  const bool changed =
+      pass.set_condition(status::applied(still_recreated || any_is(placements, Outcome::recreated), remarks));
   if ((changed || any_is(placements, Outcome::updated)) && pass.shop.events && pass.shop.events->wants_successes()) {
     pass.raise_on_work(status::kExecution, "SyncSucceed",
                        fmt::format("Sync work({}/{}) to cluster({}) successful.", pass.owner.space, pass.owner.name,
@@ -68,6 +78,28 @@ void judge_failure(Pass& pass, const Placements& placements) {
   }
 }
 
+// It is about the revision that `Applied` is about.
+void judge_readiness(Pass& pass, const Placements& placements) {
+  using State = status::Readiness::State;
+  const Json& applied = status::find_condition(pass.status(), status::kApplied);
+  const bool suspended = pass.record->suspended;
+  if (!pass.shop.settings.controllers.work_status || (suspended && kube::text(applied, {"status"}) != "True")) return;
+  std::vector<status::Readiness> objects;
+  for (const auto& each : placements) {
+    const Tracked* object = pass.record->find(pack(each.manifest->key));
+    status::Readiness readiness = object != nullptr ? object->readiness : status::Readiness();
+    if (has_failed(each) && !suspended)
+      readiness = {each.lasting ? State::failed : State::progressing,
+                   kube::shortened(each.problem, kLongestUnreadyCause)};
+    if (readiness.state == State::ready || readiness.state == State::unknown) continue;
+    objects.push_back({readiness.state, each.manifest->describe() + ": " + readiness.cause});
+  }
+  const auto condition = status::ready(std::move(objects));
+  pass.record->readiness = condition.reason == "Failed" ? State::failed : State::progressing;
+  if (condition.holds) pass.record->readiness = State::ready;
+  status::put_work_condition(pass.status(), condition, kube::integer(applied, {"observedGeneration"}));
+}
+
 void write_conditions(Pass& pass, const Placements& placements) {
   Record& record = *pass.record;
   record.in_conflict = any_is(placements, Outcome::conflict);
@@ -83,7 +115,10 @@ void write_conditions(Pass& pass, const Placements& placements) {
     judge_failure(pass, placements);
   } else if (!any_is(placements, Outcome::waiting)) {
     judge_success(pass, placements);
+  } else {
+    return;
   }
+  judge_readiness(pass, placements);
 }
 
 void write_entries(Pass& pass, Placements& placements, const Placer& placer) {
@@ -115,6 +150,38 @@ void note_what_was_judged(Record& record, const Placements& placements) {
   }
 }
 
+// Names them in the failures. Gives those to prune first, which is only done if then nothing else is left to fail.
+kube::Task<std::set<std::string>> find_blockers(Pass& pass, Placements& placements) {
+  std::vector<kube::ObjectKey> dropped;
+  for (const auto& object : pass.record->objects) {
+    if (!object.listed && !object.read_only) dropped.push_back(unpack(object.key));
+  }
+  std::set<std::string> first;
+  bool others_fail = false;
+  for (auto& each : placements) {
+    if (!has_failed(each)) continue;
+    std::optional<apply::Blocker> blocker;
+    if (each.outcome == Outcome::failed && each.manifest->problem.empty())
+      blocker = co_await apply::find_blocker(pass.shop.member, *each.manifest, each.problem, dropped, pass.owner);
+    others_fail |= !blocker || !blocker->prune_first;
+    if (!blocker) continue;
+    each.problem += "; " + blocker->explanation;
+    each.lasting = !blocker->prune_first;
+    first.insert(pack(blocker->key));
+  }
+  co_return others_fail ? std::set<std::string>() : first;
+}
+
+void hold_recreations(Pass& pass, const Placements& placements) {
+  std::vector<std::string> held;
+  for (const auto& each : placements) {
+    if (each.held) held.push_back(each.manifest->describe());
+  }
+  if (held.empty()) return;
+  pass.record->held = true;
+  pass.set_condition(status::deletion_held(held));
+}
+
 }  // namespace
 
 kube::Task<> deliver(Pass& pass) {
@@ -135,13 +202,25 @@ kube::Task<> deliver(Pass& pass) {
   const bool all_applied =
       !suspended && std::ranges::none_of(placements, has_failed) && !any_is(placements, Outcome::waiting);
   const bool deletion_was_pending = !status::find_condition(pass.status(), status::kDeleted).is_null();
-  if (has_dropped_objects(record) ? all_applied : deletion_was_pending || record.admitted) {
-    std::set<std::string> wanted;
-    for (const auto& each : placements) wanted.insert(each.uid);
-    co_await prune(pass, wanted);
+  const bool may_recreate =
+      std::ranges::any_of(pass.manifests, [](const apply::Manifest& each) { return each.controls.recreate; });
+  std::set<std::string> wanted;
+  for (const auto& each : placements) wanted.insert(each.uid);
+  if (has_dropped_objects(record) && !all_applied && !suspended) {
+    const auto blockers = co_await find_blockers(pass, placements);
     if (pass.superseded()) co_return;
+    if (!blockers.empty()) {
+      const bool out_of_the_way = co_await prune(pass, wanted, blockers);
+      if (out_of_the_way) co_return pass.come_back_in({});
+    }
+  } else if (has_dropped_objects(record)
+                 ? all_applied
+                 : (deletion_was_pending || record.admitted) && (all_applied || !may_recreate)) {
+    co_await prune(pass, wanted);
   }
+  if (pass.superseded()) co_return;
 
+  hold_recreations(pass, placements);
   write_conditions(pass, placements);
   write_entries(pass, placements, placer);
   pass.store_status();

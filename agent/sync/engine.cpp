@@ -28,10 +28,7 @@ void observe_duration(bool failed, kube::Clock::duration time) {
 
 // After a restart, what nobody has applied yet goes before what only needs checking.
 Urgency urgency_in_a_list(const Json& work) {
-  const Json& applied = kube::condition(work, status::kApplied);
-  const auto generation = kube::integer(work, {"metadata", "generation"});
-  const bool done = kube::text(applied, {"status"}) == "True" &&
-                    kube::integer(applied, {"observedGeneration"}, generation) == generation;
+  const bool done = status::is_applied(kube::at(work, {"status"}), kube::integer(work, {"metadata", "generation"}));
   return done && !kube::is_terminating(work) ? Urgency::backlog : Urgency::overdue;
 }
 
@@ -43,7 +40,14 @@ Engine::Engine(const config::Settings& settings, store::Store& store, const appl
 void Engine::start() {
   shop_.store.listeners.written = [this] { untidy_.ring(); };
   shop_.member.client.on_link_change([this](bool up) {
-    if (up) queue_unfinished();
+    if (!up) return;
+    // The server may have been away for its upgrade.
+    for (const auto& [name, record] : shop_.ledger.records()) {
+      record->retry_fields_at = {};
+      record->unfinished |=
+          std::ranges::any_of(record->objects, [](const Tracked& each) { return each.memory.incomplete; });
+    }
+    queue_unfinished();
   });
   for (int i = 0; i < shop_.settings.sync.concurrency; ++i) kube::spawn(work());
   kube::spawn(shop_.queue.run_timer());
@@ -202,10 +206,18 @@ void Engine::export_counts() const {
   std::array<double, kStateNames.size()> by_state{};
   double conflicts = 0;
   double held = 0;
+  double waiting = 0;
+  double progressing = 0;
+  double failed = 0;
+  double remarks = 0;
   for (const auto& [name, record] : shop_.ledger.records()) {
     by_state.at(static_cast<std::size_t>(record->state)) += 1;
     conflicts += record->in_conflict ? 1 : 0;
     held += record->held ? 1 : 0;
+    waiting += record->awaits_finalizers ? 1 : 0;
+    progressing += record->readiness == status::Readiness::State::progressing ? 1 : 0;
+    failed += record->readiness == status::Readiness::State::failed ? 1 : 0;
+    for (const auto& object : record->objects) remarks += object.listed && !object.memory.remark.empty() ? 1 : 0;
   }
   for (std::size_t state = 0; state < by_state.size(); ++state) {
     kube::metrics::gauge("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}})
@@ -213,6 +225,12 @@ void Engine::export_counts() const {
   }
   kube::metrics::gauge("worksync_conflicts", "Works refused because an object is somebody else's.").Set(conflicts);
   kube::metrics::gauge("worksync_deletions_held", "Works whose deletions wait for a confirmation.").Set(held);
+  kube::metrics::gauge("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.").Set(waiting);
+  for (const auto& [reason, count] : {std::pair("Progressing", progressing), std::pair("Failed", failed)})
+    kube::metrics::gauge("worksync_works_unready", "Works with Ready=False, by reason.", {{"reason", reason}})
+        .Set(count);
+  kube::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
+      .Set(remarks);
   kube::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
       .Set(static_cast<double>(shop_.orphans.count()));
 }

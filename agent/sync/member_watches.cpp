@@ -8,6 +8,8 @@ namespace agent {
 namespace {
 
 constexpr std::size_t kMostObjectsAtHand = 16;
+// A watch by name hears of nothing else, but holds a connection. Past this, one watch hears of the whole kind.
+constexpr std::ptrdiff_t kMostWatchesByName = 8;
 
 // In a field selector these three mean something.
 std::string selector_value(std::string_view text) {
@@ -24,26 +26,35 @@ std::string selector_value(std::string_view text) {
 struct MemberWatches::Followed {
   // With a name only if it follows that one object.
   kube::ObjectKey scope;
+  bool read_only = false;
   // Hashes of the keys in the list under way.
   std::vector<std::uint64_t> listed;
   bool unserved = false;
   std::optional<kube::Watch> watch;
 };
 
-std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, const kube::ObjectKey& key, bool by_name) {
-  auto& place = followed_[by_name ? resource.path(key.space, key.name) : resource.path()];
-  if (auto running = place.lock()) return running;
+std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, const kube::ObjectKey& key,
+                                            bool read_only) {
+  std::string id = read_only ? resource.path(key.space, key.name) : resource.path();
+  if (auto running = followed_[id].lock()) return running;
+  const bool by_name = read_only && std::ranges::count_if(followed_, [](const auto& entry) {
+                                      const auto running = entry.second.lock();
+                                      return running && !running->scope.name.empty();
+                                    }) < kMostWatchesByName;
+  if (read_only && !by_name) {
+    followed_.erase(id);
+    id = resource.path() + "?all";
+    if (auto running = followed_[id].lock()) return running;
+  }
 
   auto made = std::make_shared<Followed>();
-  place = made;
+  followed_[id] = made;
   Followed* followed = made.get();
+  followed->read_only = read_only;
   followed->scope = by_name ? key : kube::ObjectKey{.group = key.group, .kind = key.kind};
-  kube::Selection selection{.path = resource.path(followed->scope.space)};
-  if (by_name) {
-    selection.fields = "metadata.name=" + selector_value(key.name);
-  } else {
-    selection.labels = fmt::format("{}=true", work::kManaged);
-  }
+  kube::Selection selection{.path = resource.path(followed->scope.space), .metadata_only = read_only && !by_name};
+  if (by_name) selection.fields = "metadata.name=" + selector_value(key.name);
+  if (!read_only) selection.labels = fmt::format("{}=true", work::kManaged);
   kube::WatchHandlers handlers{
       .list_started = [followed] { followed->listed.clear(); },
       .changed = [this, followed](kube::Change change,
@@ -67,15 +78,17 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const kube:
                                 .kind = followed.scope.kind,
                                 .space = std::string(kube::namespace_of(object)),
                                 .name = std::string(kube::name_of(object))});
+  const auto claimants = ledger_.claimants(key);
+  if (followed.read_only && claimants.empty()) return;
   if (change == kube::Change::listed) followed.listed.push_back(kube::hash_text(key));
   if (change == kube::Change::deleted) orphans_.remove(key);
 
   const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
-  const auto claimants = ledger_.claimants(key);
   const bool has_owner =
       std::ranges::any_of(claimants, [&](const RecordPtr& each) { return !each->find(key)->refused; });
   for (const auto& record : claimants) {
     Tracked& tracked = *record->find(key);
+    if (followed.read_only && !tracked.read_only) continue;
     // A refused Work must not race the holder to re-create the object. It is queued when the holder lets go.
     if (tracked.refused && has_owner && !record->busy) continue;
     const bool newer =
@@ -95,7 +108,8 @@ void MemberWatches::note_absences(Followed& followed) {
       by_name ? pack(followed.scope) : fmt::format("{}/{}/", followed.scope.group, followed.scope.kind);
   for (const auto& [name, record] : ledger_.records()) {
     for (auto& object : record->objects) {
-      if (object.read_only != by_name || (by_name ? object.key != wanted : !object.key.starts_with(wanted))) continue;
+      if (object.read_only != followed.read_only || (by_name ? object.key != wanted : !object.key.starts_with(wanted)))
+        continue;
       const bool ever_looked_at = object.judged != 0 || record->busy;
       if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, kube::hash_text(object.key))) {
         note(record, object, kAbsent, Urgency::overdue);

@@ -15,8 +15,8 @@ class MemberWatches {
   MemberWatches(kube::Client& member, Ledger& ledger, Queue& queue, Orphans& orphans)
       : member_(member), ledger_(ledger), queue_(queue), orphans_(orphans) {}
 
-  // The watch lasts as long as any copy of the result. `by_name` is for an object that carries no label of ours.
-  std::shared_ptr<void> follow(const kube::Resource& resource, const kube::ObjectKey& key, bool by_name);
+  // The watch lasts as long as any copy of the result. `read_only` is for an object that carries no label of ours.
+  std::shared_ptr<void> follow(const kube::Resource& resource, const kube::ObjectKey& key, bool read_only);
 
   // The object as its watch just showed it, which saves reading it. Null if that is no longer at hand.
   kube::Json take_seen(const Tracked& object, std::string_view api_version);

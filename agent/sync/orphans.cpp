@@ -10,11 +10,17 @@ Orphans::Orphans(store::Store& store, const apply::Member& member) : store_(stor
   store_.each(Table::orphans, [this](std::string_view key, std::string_view) { known_.insert(kube::hash_text(key)); });
 }
 
-void Orphans::add(const std::string& key, const work::Owner& last_owner) {
+std::string Orphans::handed_over_by(store::Store& store, const std::string& key) {
+  const auto stored = store.get(Table::orphans, key);
+  const kube::Json row = stored ? kube::parse_json(*stored) : kube::Json();
+  return std::string(kube::flag(row, {"handedOver"}) ? kube::text(row, {"id"}) : "");
+}
+
+void Orphans::add(const std::string& key, const work::Owner& last_owner, bool handed_over) {
   known_.insert(kube::hash_text(key));
-  store_.put(
-      Table::orphans, key,
-      kube::to_json(kube::Object{{"work", last_owner.name}, {"id", last_owner.id}, {"since", kube::timestamp()}}));
+  kube::Object row{{"work", last_owner.name}, {"id", last_owner.id}, {"since", kube::timestamp()}};
+  if (handed_over) row["handedOver"] = true;
+  store_.put(Table::orphans, key, kube::to_json(row));
   unchecked_.push_back(key);
   added_.ring();
 }

@@ -13,7 +13,9 @@ class Orphans {
  public:
   Orphans(store::Store& store, const apply::Member& member);
 
-  void add(const std::string& key, const work::Owner& last_owner);
+  void add(const std::string& key, const work::Owner& last_owner, bool handed_over = false);
+  // The id that the object had when its Work left it to another. Empty if it is not such an orphan.
+  static std::string handed_over_by(store::Store& store, const std::string& key);
   void remove(const std::string& key);
   [[nodiscard]] bool has(std::string_view key) const { return known_.contains(kube::hash_text(key)); }
   [[nodiscard]] std::size_t count() const { return known_.size(); }

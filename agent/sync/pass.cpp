@@ -130,6 +130,7 @@ Task<> reconcile(Pass& pass) {
   } else {
     record.state = WorkState::deleting;
     record.in_conflict = false;
+    record.readiness = status::Readiness::State::unknown;
     // Whoever stripped the finalizer wants the objects to stay.
     if (!kube::has_finalizer(pass.work, work::kFinalizer) || !pass.shop.settings.controllers.execution) co_return;
     const bool was_obstructed = !status::find_condition(pass.status(), status::kDeleted).is_null();

@@ -24,6 +24,7 @@ struct Pass {
   // To be taken up again when the source of Works is back.
   bool waits_for_source = false;
   bool asked_member = false;
+  bool guard_holds = false;
 
   // False if the store has lost the Work.
   bool load();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/sync/retirement.hpp"
 #include "apply/secrets.hpp"
 
 namespace agent {
@@ -14,6 +15,9 @@ using kube::Task;
 constexpr kube::Duration kPollUnwatchable = std::chrono::seconds(30);
 constexpr kube::Duration kPollNewKind{100};
 constexpr int kPollsForANewKind = 30;
+// A server takes a moment to follow a changed CRD. Nothing announces the upgrade of a server that keeps answering.
+constexpr kube::Duration kRetryFieldsSoon = std::chrono::seconds(2);
+constexpr kube::Duration kRetryFieldsLater = std::chrono::minutes(10);
 
 bool is_one_of(Outcome outcome, std::initializer_list<Outcome> some) { return std::ranges::count(some, outcome) > 0; }
 
@@ -25,7 +29,9 @@ Placer::Placer(Pass& pass, bool suspended, bool look_at_all)
       record_(*pass.record),
       suspended_(suspended),
       look_at_all_(look_at_all),
-      applied_before_(!status::find_condition(pass.status(), status::kApplied).is_null()) {
+      applied_before_(!status::find_condition(pass.status(), status::kApplied).is_null()),
+      reported_applied_(status::is_applied(pass.status(), kube::integer(pass.work, {"metadata", "generation"}))),
+      retries_fields_(kube::Clock::now() >= record_.retry_fields_at) {
   for (const auto& entry : kube::items(pass.status(), {"manifestStatuses"}))
     earlier_.emplace(pack(status::key_of_entry(entry)), entry);
 }
@@ -52,14 +58,18 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
     const std::string key = admit(manifest, resource);
     placement.entry = blank_entry();
     const bool has_entry = !earlier_entry(key).is_null() || !shop_.settings.controllers.work_status;
-    if (look_at_all_ || !has_entry || !resource.watchable ||
-        record_.find(key)->needs_look(apply::intent_of(manifest, shop_.member.interpreter))) {
+    const Tracked& known = *record_.find(key);
+    if (look_at_all_ || !has_entry || !resource.watchable || (known.memory.incomplete && retries_fields_) ||
+        known.needs_look(apply::intent_of(manifest, shop_.member.interpreter))) {
       co_await look(placement, resource, key);
     } else {
       status::carry_over(placement.entry, earlier_entry(key));
     }
+    if (const Tracked* object = record_.find(key); object != nullptr && object->memory.incomplete && !suspended_)
+      await_dropped_fields(manifest);
   } catch (const kube::Error& error) {
     placement.outcome = Outcome::failed;
+    placement.lasting = !manifest.problem.empty() || std::exchange(listed_twice_, false);
     placement.problem = error.what();
     if (manifest.problem.empty()) pass_.retry_after = std::max(pass_.retry_after, shop_.member.client.asked_to_wait());
     placement.entry = blank_entry();
@@ -67,6 +77,16 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
     if (Tracked* object = record_.find(pack(manifest.key))) object->settled = false;
   }
   co_return placement;
+}
+
+void Placer::await_dropped_fields(const apply::Manifest& manifest) {
+  const auto now = kube::Clock::now();
+  if (retries_fields_ && !std::exchange(awaits_fields_, true)) {
+    record_.retry_fields_at = now + (record_.quick_field_retries > 0 ? kRetryFieldsSoon : kRetryFieldsLater);
+    if (record_.quick_field_retries > 0) --record_.quick_field_retries;
+  }
+  pass_.come_back_in(std::chrono::ceil<kube::Duration>(std::max(record_.retry_fields_at, now) - now));
+  if (apply::is_custom(manifest.key)) shop_.prerequisites.await_group(manifest.key.group, pass_.record);
 }
 
 Task<kube::Resource> Placer::resolve(const apply::Manifest& manifest) {
@@ -94,7 +114,8 @@ std::string Placer::admit(apply::Manifest& manifest, const kube::Resource& resou
   manifest.fit_scope(resource);
   std::string key = pack(manifest.key);
   if (key != as_written) shop_.ledger.untrack(record_, as_written);
-  if (!placed_.insert(key).second) kube::fail("the Work lists this object twice");
+  listed_twice_ = !placed_.insert(key).second;
+  if (listed_twice_) kube::fail("the Work lists this object twice");
 
   Tracked& object = shop_.ledger.track(record_, key);
   object.list_with(manifest.controls);
@@ -113,8 +134,11 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
   const kube::Duration rest = shop_.repair_pace.wait_for(kube::hash_text(key), kube::Clock::now());
   apply::Situation situation{.owner = pass_.owner,
                              .holder_of = [this](const Json& live) { return shop_.ledger.holder_of(live, record_); },
+                             .may_delete = [this](const Json& live) { return guard_lets_go(pass_, live); },
                              .last_holder = shop_.ledger.last_holder_of(key, record_),
                              .memory = object->memory,
+                             .reported_applied = reported_applied_,
+                             .retry_dropped_fields = retries_fields_,
                              .online = shop_.mode == Mode::online,
                              .suspended = suspended_,
                              .may_repair = rest.count() == 0,
@@ -141,7 +165,11 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
 
   placement.outcome = result.outcome;
   placement.problem = result.problem;
-  placement.transient = result.transient;
+  // The server may not yet have followed a CRD that this pass has changed.
+  placement.transient =
+      result.transient || (result.outcome == Outcome::failed && new_groups_.contains(manifest.key.group));
+  placement.lasting = result.lasting;
+  placement.held = result.held;
   placement.judged = version_token(result.live);
   placement.wholly_ours = result.wholly_ours && kube::version_number(kube::version_of(result.live)) != 0;
   placement.uid = kube::uid_of(result.live);
@@ -149,7 +177,10 @@ Task<> Placer::look(Placement& placement, const kube::Resource& resource, const 
       result.outcome, {Outcome::observed, Outcome::postponed, Outcome::waiting, Outcome::conflict, Outcome::failed});
   if (result.outcome == Outcome::postponed) pass_.come_back_in(rest);
   if (result.ours || result.outcome == Outcome::waiting) status::carry_over(placement.entry, earlier_entry(key));
-  if (result.ours && shop_.settings.controllers.work_status) co_await reflect(placement, result.live);
+  if (result.live.is_null() && result.memory.intent != 0 && result.outcome != Outcome::failed)
+    object->readiness = {status::Readiness::State::progressing, "it does not exist"};
+  if (!shop_.settings.controllers.work_status) object->readiness = {status::Readiness::State::ready};
+  if (result.ours && shop_.settings.controllers.work_status) co_await reflect(placement, result.live, key);
 }
 
 void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& result, const std::string& key) {
@@ -164,7 +195,13 @@ void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& 
   }
 
   const bool repaired = is_one_of(outcome, {Outcome::repaired, Outcome::recreated});
-  if (!repaired && !is_one_of(outcome, {Outcome::created, Outcome::updated, Outcome::adopted})) return;
+  if (!repaired && !is_one_of(outcome, {Outcome::created, Outcome::updated, Outcome::adopted, Outcome::replaced}))
+    return;
+  if (outcome == Outcome::replaced) shop_.recreations.Increment();
+  if (!result.memory.remark.empty()) {
+    kube::log::warn("applied with a difference",
+                    {{"work", record_.name}, {"object", manifest.describe()}, {"cause", result.memory.remark}});
+  }
   if (repaired) {
     shop_.note_repair(record_, manifest, result);
   } else {
@@ -183,8 +220,12 @@ void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& 
   }
 }
 
-Task<> Placer::reflect(Placement& placement, const Json& live) {
+Task<> Placer::reflect(Placement& placement, const Json& live, const std::string& tracked_key) {
   interpret::Reflection reflection = co_await shop_.member.interpreter.reflect(live);
+  if (Tracked* tracked = record_.find(tracked_key)) {
+    tracked->readiness = status::readiness_of(live, reflection.health);
+    tracked->readiness.cause = apply::redacted(std::move(tracked->readiness.cause), live);
+  }
   const auto& key = placement.manifest->key;
   const auto object = [&] { return fmt::format("{}/{}/{}", key.kind, key.space, key.name); };
   const auto complain = [&](std::string_view reason, std::string_view doing, const std::string& cause) {

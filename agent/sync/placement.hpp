@@ -12,6 +12,9 @@ struct Placement {
   apply::Outcome outcome = apply::Outcome::unchanged;
   std::string problem;
   bool transient = false;
+  bool lasting = false;
+  // The deletion guard keeps it from being made again.
+  bool held = false;
   // It failed while putting back a deleted object.
   bool recreating = false;
   // Its entry in manifestStatuses.
@@ -39,7 +42,8 @@ class Placer {
   std::string admit(apply::Manifest& manifest, const kube::Resource& resource);
   kube::Task<> look(Placement& placement, const kube::Resource& resource, const std::string& key);
   void note_outcome(const apply::Manifest& manifest, const apply::Result& result, const std::string& key);
-  kube::Task<> reflect(Placement& placement, const kube::Json& live);
+  void await_dropped_fields(const apply::Manifest& manifest);
+  kube::Task<> reflect(Placement& placement, const kube::Json& live, const std::string& tracked_key);
 
   Pass& pass_;
   Workshop& shop_;
@@ -47,6 +51,10 @@ class Placer {
   bool suspended_;
   bool look_at_all_;
   bool applied_before_;
+  bool reported_applied_;
+  bool retries_fields_;
+  bool awaits_fields_ = false;
+  bool listed_twice_ = false;
   std::map<std::string, kube::Json> earlier_;
   std::set<std::string> placed_;
   // The groups of the CRDs that this pass has written.

@@ -35,6 +35,8 @@ void Prerequisites::arrived(Room& room, std::string_view name) {
     if (const auto record = waiter.lock()) {
       // Discovery lags a little behind a CRD, so the quick first retries are due again.
       record->failures = 0;
+      record->retry_fields_at = {};
+      record->quick_field_retries = 2;
       queue_.add(record, Urgency::overdue);
     }
   }

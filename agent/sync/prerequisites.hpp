@@ -7,8 +7,8 @@
 
 namespace agent {
 
-// Wakes the Works that failed for want of a Namespace or a CRD as soon as it arrives, whoever creates it. Those two
-// kinds are watched only while some Work waits.
+// Wakes the Works that wait for a Namespace, a CRD or a field of one as soon as it arrives, whoever writes it. Those
+// two kinds are watched only while some Work waits.
 class Prerequisites {
  public:
   Prerequisites(const apply::Member& member, Queue& queue) : member_(member), queue_(queue) {}

@@ -9,7 +9,13 @@ namespace {
 template <class T, class Visit>
 void each_stored_field_of_object(T& object, Visit visit) {
   visit("intent", object.memory.intent);
-  visit("fingerprint", object.memory.fingerprint);
+  // Not "fingerprint", under which the first release keeps a hash of another kind.
+  visit("governed", object.memory.fingerprint);
+  visit("mutations", object.memory.mutations);
+  visit("remark", object.memory.remark);
+  visit("incomplete", object.memory.incomplete);
+  visit("readiness", object.readiness.state);
+  visit("unready", object.readiness.cause);
   visit("judged", object.judged);
   visit("listed", object.listed);
   visit("overwrite", object.overwrite);
@@ -34,14 +40,25 @@ void each_stored_field_of_work(T& record, Visit visit) {
 }
 
 auto writing_to(kube::Object& out) {
-  return [&out](std::string_view name, auto value) {
-    if (value != decltype(value){}) out[name] = value;
+  return [&out]<class Field>(std::string_view name, const Field& value) {
+    if (value == Field{}) return;
+    if constexpr (std::is_enum_v<Field>) {
+      out[name] = static_cast<int>(value);
+    } else {
+      out[name] = boost::json::value_from(value);
+    }
   };
 }
 
 auto reading_from(const kube::Json& in) {
   return [&in]<class Field>(std::string_view name, Field& value) {
-    value = static_cast<Field>(kube::flag(in, {name}) ? 1 : kube::integer(in, {name}));
+    if constexpr (std::is_same_v<Field, std::string>) {
+      value = kube::text(in, {name});
+    } else if constexpr (std::is_same_v<Field, apply::Mutations>) {
+      for (const auto& each : kube::items(in, {name})) value.push_back(static_cast<std::uint64_t>(kube::integer(each)));
+    } else {
+      value = static_cast<Field>(kube::flag(in, {name}) ? 1 : kube::integer(in, {name}));
+    }
   };
 }
 

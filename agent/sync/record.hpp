@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apply/converge.hpp"
+#include "status/readiness.hpp"
 
 // All that is kept in memory for a Work. Its manifests and its status are in the store.
 namespace agent {
@@ -25,6 +26,7 @@ kube::ObjectKey unpack(std::string_view packed);
 struct Tracked {
   std::string key;
   apply::Memory memory;
+  status::Readiness readiness;
   // What the status describes, and what the watch last showed.
   Version judged = 0;
   Version seen = 0;
@@ -46,7 +48,8 @@ struct Tracked {
   void list_with(const apply::Controls& controls);
   [[nodiscard]] bool is(const kube::ObjectKey& live) const;
   [[nodiscard]] bool needs_look(std::uint64_t intent) const {
-    return !settled || seen != judged || memory.intent != intent;
+    return !settled || seen != judged || memory.intent != intent ||
+           readiness.state == status::Readiness::State::unknown;
   }
 };
 
@@ -75,6 +78,8 @@ struct Record {
   WorkState state = WorkState::pending;
   bool in_conflict = false;
   bool held = false;
+  bool awaits_finalizers = false;
+  status::Readiness::State readiness = status::Readiness::State::unknown;
   bool in_list = false;
   bool gone = false;
   // To be taken up again when a link returns.
@@ -85,6 +90,9 @@ struct Record {
   bool stirred = false;
   Urgency queued = Urgency::none;
   std::uint16_t failures = 0;
+  // For fields that the member dropped: when to offer them again, and how often soon, after a change to a CRD.
+  std::uint8_t quick_field_retries = 0;
+  kube::Clock::time_point retry_fields_at;
   std::uint32_t taken_as = 0;
   std::uint64_t saved = 0;
   std::uint64_t hub_status = 0;

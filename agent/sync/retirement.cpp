@@ -11,49 +11,58 @@ namespace {
 
 using kube::Json;
 
+constexpr kube::Duration kPollFinalizers = std::chrono::seconds(30);
+
 bool is_confirmed(const Json& object) { return kube::annotation(object, work::kConfirmDeletion) == "true"; }
+
+// Once held, a deletion stays held when the window has passed, and also when the store was lost.
+bool was_held(Pass& pass) {
+  return kube::text(status::find_condition(pass.status(), status::kDeleted), {"reason"}) == status::kDeletionHeld;
+}
+
+std::string with_finalizers(const Json& live) {
+  std::vector<std::string_view> finalizers;
+  for (const auto& each : kube::items(live, {"metadata", "finalizers"})) finalizers.push_back(kube::text(each));
+  return fmt::format("{} ({})", kube::ObjectKey::of(live).describe(), fmt::join(finalizers, ", "));
+}
 
 class Retirement {
  public:
   Retirement(Pass& pass, const std::set<std::string>& wanted_uids)
-      : pass_(pass), shop_(pass.shop), record_(*pass.record), wanted_uids_(wanted_uids) {
-    // Once held, a deletion stays held when the window has passed, and also when the store was lost.
-    was_held_ =
-        kube::text(status::find_condition(pass.status(), status::kDeleted), {"reason"}) == status::kDeletionHeld;
-  }
+      : pass_(pass), shop_(pass.shop), record_(*pass.record), wanted_uids_(wanted_uids), was_held_(was_held(pass)) {}
 
   // True when all are withdrawn.
-  kube::Task<bool> run(bool listed_too) {
+  kube::Task<bool> run(std::vector<std::string> order) {
     // Another agent, with newer Works than the stored ones, may have written these objects since.
     if (shop_.mode != Mode::online) {
       pass_.waits_for_source = true;
       co_return false;
     }
-    std::vector<std::pair<int, std::string>> order;
-    for (const auto& object : record_.objects) {
-      // What is only read stays on record to the last, so that its Namespace is spared.
-      const int turn = object.read_only ? INT_MAX : -apply::rank(unpack(object.key));
-      if (listed_too || !object.listed) order.emplace_back(turn, object.key);
-    }
-    std::ranges::sort(order);
-    for (const auto& [rank, key] : order) {
+    bool operator_is_needed = false;
+    for (const auto& key : order) {
+      const kube::ObjectKey object = unpack(key);
+      if (record_.find(key) == nullptr) continue;
+      if (operator_is_needed && (!apply::is_custom(object) || record_.find(key)->read_only)) break;
       // Deleting a Namespace or a CRD would take with it the very object that is held or refused.
-      if (rank >= -apply::rank({.kind = "Namespace"}) && (!held_.empty() || !problems_.empty())) break;
+      const bool is_container = apply::rank(object) <= apply::rank({.kind = "Namespace"});
+      if ((is_container || record_.find(key)->read_only) && (!held_.empty() || !problems_.empty())) break;
       co_await withdraw_from(key);
       if (pass_.superseded() || (pass_.failed && !shop_.member.client.link_up())) co_return false;
+      operator_is_needed |= apply::is_custom(object) && (!lingering_.empty() || !problems_.empty());
     }
     conclude();
-    co_return held_.empty() && problems_.empty();
+    co_return held_.empty() && problems_.empty() && lingering_.empty();
   }
 
  private:
   kube::Task<> withdraw_from(const std::string& key) {
     if (record_.find(key)->read_only) co_return shop_.ledger.untrack(record_, key);
-    apply::Withdrawal withdrawal = withdrawal_of(record_, shop_.ledger, pass_.owner, pass_.preserve, wanted_uids_);
+    apply::Withdrawal withdrawal =
+        withdrawal_of(record_, shop_.ledger, shop_.store, pass_.owner, pass_.preserve, wanted_uids_);
     withdrawal.still_wanted = [this, wanted = withdrawal.still_wanted](const Json& live) {
       return pass_.superseded() || wanted(live);
     };
-    withdrawal.may_delete = [this](const Json& live) { return may_delete(live); };
+    withdrawal.may_delete = [this](const Json& live) { return guard_lets_go(pass_, live); };
     pass_.asked_member = true;
     try {
       const apply::Withdrawn result = co_await apply::withdraw(shop_.member, unpack(key), withdrawal);
@@ -65,42 +74,33 @@ class Retirement {
     }
   }
 
-  bool may_delete(const Json& live) {
-    if (!shop_.guard.enabled() || is_confirmed(pass_.work) || is_confirmed(live)) return true;
-    if (const auto other = contents_of(live, shop_.ledger, record_).other_work; !other.empty()) {
-      kube::fail(
-          "the deletion guard waits, since that would also delete objects of Work {}; to go ahead, annotate this Work "
-          "or the object with {}=true",
-          other, work::kConfirmDeletion);
-    }
-    if (record_.admitted) return true;
-    if (was_held_ || !held_.empty() || !shop_.guard_admits()) return false;
-    record_.admitted = true;
-    shop_.ledger.save(record_);
-    shop_.store.commit();
-    return true;
-  }
-
   void note(const std::string& key, const apply::Withdrawn& result) {
     const auto live = kube::ObjectKey::of(result.live);
-    if (result.held) {
-      held_.push_back(live.describe());
-      // So that a confirmation on the object is noticed.
-      if (result.resource && result.resource->watchable)
-        record_.find(key)->watch = shop_.watches.follow(*result.resource, live, false);
-      return;
+    const bool is_awaited_now = result.lingers && is_awaited(live, record_);
+    if (result.held || is_awaited_now) {
+      result.held ? held_.push_back(live.describe()) : lingering_.push_back(with_finalizers(result.live));
+      // So that a confirmation on the object, or its end, is noticed.
+      Tracked& object = *record_.find(key);
+      object.judged = version_token(result.live);
+      object.settled = false;
+      if (result.resource->watchable) object.watch = shop_.watches.follow(*result.resource, live, false);
+      if (is_awaited_now) pass_.come_back_in(kPollFinalizers);
+      if (result.held) return;
     }
     static constexpr std::array kDone{"", "handed over", "released", "deleted"};
     if (result.disposal != apply::Disposal::leave) {
       kube::log::info(kDone.at(static_cast<std::size_t>(result.disposal)),
                       {{"work", record_.name}, {"object", live.describe()}});
     }
+    if (is_awaited_now) return;
     if (result.disposal == apply::Disposal::release &&
         (record_.says(&Tracked::keep, result.live) || apply::Controls::of(result.live).keep))
       note_kept(live, *result.resource, shop_.ledger);
     // It is nobody's until the other Work has written it, which may fail.
     if (result.disposal == apply::Disposal::hand_over) {
-      shop_.orphans.add(pack(live), pass_.owner);
+      const work::Owner last_holder{.name = record_.name,
+                                    .id = std::string(kube::label(result.live, work::kPermanentId))};
+      shop_.orphans.add(pack(live), last_holder, true);
       note_kept(live, *result.resource, shop_.ledger, &record_);
     }
     shop_.ledger.untrack(record_, key);
@@ -109,11 +109,18 @@ class Retirement {
 
   void conclude() {
     record_.held = !held_.empty();
-    if (held_.empty() && problems_.empty()) {
-      record_.admitted = false;
+    record_.awaits_finalizers = !lingering_.empty();
+    const bool only_waits = held_.empty() && problems_.empty();
+    const auto left = withdrawal_order(record_, record_.terminating).size();
+    if (only_waits && left == lingering_.size()) record_.admitted = false;
+    if (only_waits && lingering_.empty()) {
       status::remove_condition(pass_.status(), status::kDeleted);
+    } else if (only_waits &&
+               (!was_held_ || record_.admitted || left == lingering_.size() || is_confirmed(pass_.work))) {
+      pass_.set_condition(status::deletion_waits(lingering_));
     } else {
       auto condition = held_.empty() ? status::deletion_refused(problems_) : status::deletion_held(held_);
+      if (only_waits) condition = status::deletion_waits(lingering_);
       // A failure to read the object must not lift a hold.
       if (was_held_ && shop_.guard.enabled() && !is_confirmed(pass_.work)) condition.reason = status::kDeletionHeld;
       if (pass_.set_condition(condition)) {
@@ -121,6 +128,8 @@ class Retirement {
         pass_.raise_on_work(status::kExecution, "DeleteFailed", condition.message);
       }
     }
+    if (record_.terminating && !status::find_condition(pass_.status(), status::kDeleted).is_null())
+      pass_.set_condition(status::ready({{status::Readiness::State::progressing, "the Work is being deleted"}}));
     pass_.store_status();
   }
 
@@ -130,13 +139,55 @@ class Retirement {
   const std::set<std::string>& wanted_uids_;
   bool was_held_;
   std::vector<std::string> held_;
+  std::vector<std::string> lingering_;
   std::vector<std::string> problems_;
 };
 
 }  // namespace
 
-apply::Withdrawal withdrawal_of(const Record& record, const Ledger& ledger, const work::Owner& owner, bool preserve,
-                                const std::set<std::string>& wanted_uids) {
+std::vector<std::string> withdrawal_order(const Record& record, bool listed_too) {
+  std::vector<std::pair<int, std::string>> turns;
+  for (const auto& object : record.objects) {
+    const kube::ObjectKey key = unpack(object.key);
+    int turn = apply::is_custom(key) ? INT_MIN : -apply::rank(key);
+    // What is only read stays on record to the last, so that its Namespace is spared.
+    if (object.read_only) turn = INT_MAX;
+    if (listed_too || !object.listed) turns.emplace_back(turn, object.key);
+  }
+  std::ranges::sort(turns);
+  std::vector<std::string> order(turns.size());
+  std::ranges::transform(turns, order.begin(), &std::pair<int, std::string>::second);
+  return order;
+}
+
+bool is_awaited(const kube::ObjectKey& key, const Record& record) {
+  return apply::is_custom(key) && std::ranges::any_of(record.objects, [](const Tracked& each) {
+           return !each.read_only && !apply::is_custom(unpack(each.key));
+         });
+}
+
+bool guard_lets_go(Pass& pass, const Json& live) {
+  Workshop& shop = pass.shop;
+  Record& record = *pass.record;
+  if (pass.superseded()) return false;
+  if (!shop.guard.enabled() || is_confirmed(pass.work) || is_confirmed(live)) return true;
+  if (const auto other = contents_of(live, shop.ledger, record).other_work; !other.empty()) {
+    kube::fail(
+        "the deletion guard waits, since that would also delete objects of Work {}; to go ahead, annotate this Work "
+        "or the object with {}=true",
+        other, work::kConfirmDeletion);
+  }
+  if (record.admitted) return true;
+  pass.guard_holds = pass.guard_holds || was_held(pass) || !shop.guard_admits();
+  if (pass.guard_holds) return false;
+  record.admitted = true;
+  shop.ledger.save(record);
+  shop.store.commit();
+  return true;
+}
+
+apply::Withdrawal withdrawal_of(const Record& record, const Ledger& ledger, store::Store& store,
+                                const work::Owner& owner, bool preserve, const std::set<std::string>& wanted_uids) {
   return {
       .owner = owner,
       .keep =
@@ -149,7 +200,9 @@ apply::Withdrawal withdrawal_of(const Record& record, const Ledger& ledger, cons
           },
       .another_work_waits =
           [&](const Json& live) { return ledger.another_work_waits(live, record) || ledger.holder_of(live, record); },
-      .may_delete = [](const Json&) { return true; }};
+      .may_delete = [](const Json&) { return true; },
+      .handed_over_by =
+          [&](const Json& live) { return Orphans::handed_over_by(store, pack(kube::ObjectKey::of(live))); }};
 }
 
 kube::Task<bool> retire(Pass& pass) {
@@ -159,12 +212,14 @@ kube::Task<bool> retire(Pass& pass) {
   }
   const std::set<std::string> none;
   Retirement retirement(pass, none);
-  co_return co_await retirement.run(true);
+  co_return co_await retirement.run(withdrawal_order(*pass.record, true));
 }
 
-kube::Task<> prune(Pass& pass, const std::set<std::string>& wanted_uids) {
+kube::Task<bool> prune(Pass& pass, const std::set<std::string>& wanted_uids, std::set<std::string> only) {
+  auto order = withdrawal_order(*pass.record, false);
+  if (!only.empty()) std::erase_if(order, [&](const std::string& key) { return !only.contains(key); });
   Retirement retirement(pass, wanted_uids);
-  co_await retirement.run(false);
+  co_return co_await retirement.run(std::move(order));
 }
 
 }  // namespace agent

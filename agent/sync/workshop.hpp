@@ -6,6 +6,7 @@
 #include "apply/pacing.hpp"
 #include "config/settings.hpp"
 #include "kube/log.hpp"
+#include "kube/metrics.hpp"
 #include "status/events.hpp"
 
 namespace agent {
@@ -51,6 +52,8 @@ struct Workshop {
   apply::DeletionGuard guard;
   std::optional<HubWorks> hub;
   std::optional<status::EventSink> events;
+  prometheus::Counter& recreations =
+      kube::metrics::counter("worksync_recreations_total", "Objects deleted and made again for an immutable change.");
   kube::log::Trouble hub_trouble{"writing Works on the hub"};
 };
 

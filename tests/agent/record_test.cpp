@@ -35,13 +35,13 @@ TEST(Record, AFormat1RowIsReadWhole) {
 
   const Tracked& full = record.objects[0];
   EXPECT_EQ(unpack(full.key), (kube::ObjectKey{.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"}));
-  EXPECT_THAT(full.memory, testing::FieldsAre(12345678901234567890U, 6U));
+  EXPECT_EQ(full.memory.intent, 12345678901234567890U);
   EXPECT_EQ(full.judged, 7U);
   EXPECT_THAT(flags_of(full), testing::Each(true));
 
   const Tracked& bare = record.objects[1];
   EXPECT_EQ(unpack(bare.key), (kube::ObjectKey{.kind = "Namespace", .name = "shop"}));
-  EXPECT_THAT(bare.memory, testing::FieldsAre(0U, 0U));
+  EXPECT_EQ(bare.memory.intent, 0U);
   EXPECT_THAT(flags_of(bare), testing::Each(false));
 }
 
@@ -63,12 +63,21 @@ TEST(Record, EachFormat1NameSetsItsOwnFlagOnly) {
 }
 
 TEST(Record, IsWrittenAsItWasRead) {
-  const kube::Json row = kube::parse_json(kFormat1Record);
+  kube::Json row = kube::parse_json(kFormat1Record);
+  kube::Json& object = kube::ensure(row, {"objects", "apps/Deployment/shop/web"});
+  kube::erase(object, {"fingerprint"});
+  const kube::Json added = kube::parse_json(R"({"governed": 8, "mutations": [1, 18446744073709551615], "remark": "a",
+                                                "incomplete": true, "readiness": 3, "unready": "b"})");
+  for (const auto& field : added.get_object()) kube::ensure(object, {field.key()}) = field.value();
   EXPECT_EQ(kube::parse_json(kube::to_json(Record::from_stored("web-work", row).to_stored())), row);
 }
 
 TEST(Record, AfterARestartASettledObjectNeedsALookOnlyIfItOrItsManifestChanged) {
   Tracked object = Record::from_stored("web-work", kube::parse_json(kFormat1Record)).objects.at(0);
+  // The first release's row says nothing of readiness, and its fingerprint is of another kind.
+  EXPECT_TRUE(object.needs_look(object.memory.intent));
+  EXPECT_EQ(object.memory.fingerprint, 0U);
+  object.readiness.state = status::Readiness::State::ready;
   EXPECT_FALSE(object.needs_look(object.memory.intent));
   EXPECT_TRUE(object.needs_look(object.memory.intent + 1));
   object.seen = version_token(nullptr);

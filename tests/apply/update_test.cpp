@@ -7,30 +7,17 @@ namespace {
 
 std::vector<kube::Pointer> only(std::string_view pointer) { return {kube::parse_pointer(pointer).value()}; }
 
-Manifest deployment_with(std::string_view annotations = "", std::string_view labels = "") {
+Manifest deployment_with(std::string_view annotations = "") {
   return prepared(fmt::format(R"({{apiVersion: apps/v1, kind: Deployment, spec: {{replicas: 2, paused: false}},
-                                   metadata: {{name: web, annotations: {{{}}}, labels: {{app: web, {}}}}}}})",
-                              annotations, labels))
+                                   metadata: {{name: web, annotations: {{{}}}, labels: {{app: web}}}}}})",
+                              annotations))
       .at(0);
 }
 
-// Whether setting one field in the member, or with a null removing it, changes the fingerprint.
-bool is_drift(const Manifest& manifest, std::string_view field, const Json& value) {
-  const interpret::Interpreter interpreter;
-  const kube::Pointer pointer = kube::parse_pointer(field).value();
-  Json live = manifest.object;
-  EXPECT_TRUE(value.is_null() ? kube::remove_at(live, pointer) : kube::set_at(live, pointer, value)) << field;
-  return kube::hash_json(governed_part(live, manifest, interpreter)) !=
-         kube::hash_json(governed_part(manifest.object, manifest, interpreter));
-}
-
-TEST(Merge, TheVersionFinalizersAndOwnersAreTheLiveObjectsAndTheRestTheManifests) {
-  const Json manifest =
-      yaml("{metadata: {name: web, finalizers: [ours], ownerReferences: [{uid: a}]}, data: {a: hub}}");
-  const Json live =
-      yaml("{metadata: {name: web, resourceVersion: '7', finalizers: [theirs]}, data: {a: local, b: local}}");
-  EXPECT_EQ(merged_with_live(manifest, live),
-            yaml("{metadata: {name: web, resourceVersion: '7', finalizers: [theirs]}, data: {a: hub}}"));
+TEST(Merge, TheVersionIsTheLiveObjectsAndTheRestTheManifests) {
+  const Json live = yaml("{metadata: {name: web, resourceVersion: '7'}, data: {a: local, b: local}}");
+  EXPECT_EQ(merged_with_live(yaml("{metadata: {name: web}, data: {a: hub}}"), live),
+            yaml("{metadata: {name: web, resourceVersion: '7'}, data: {a: hub}}"));
 }
 
 TEST(Merge, AKeyOnlyInTheMemberIsKeptUnlessTheLiveRecordListsIt) {
@@ -86,47 +73,6 @@ TEST(Restamp, ChangesTheMarksOfOwnershipAndNothingElse) {
             yaml("{team: a, karmada.io/managed: 'true', work.karmada.io/permanent-id: our-id}"));
   EXPECT_EQ(kube::annotation(written, "work.karmada.io/name"), "web-work");
   EXPECT_EQ(kube::annotation(written, "worksync.io/keep"), "true");
-}
-
-TEST(Drift, IsAnyChangeToTheBodyOrToOurLabelsAndAnnotations) {
-  const Manifest manifest = deployment_with("note: hub");
-  EXPECT_TRUE(is_drift(manifest, "/spec/replicas", 5));
-  EXPECT_TRUE(is_drift(manifest, "/spec/paused", nullptr));
-  EXPECT_TRUE(is_drift(manifest, "/spec/minReadySeconds", 5));
-  EXPECT_TRUE(is_drift(manifest, "/metadata/labels/app", "other"));
-  EXPECT_TRUE(is_drift(manifest, "/metadata/labels/karmada.io~1managed", nullptr));
-  EXPECT_TRUE(is_drift(manifest, "/metadata/annotations/note", "local"));
-}
-
-TEST(Drift, IsNeverStatusBookkeepingOrOtherPeoplesKeys) {
-  for (const char* field : {"/status/replicas", "/metadata/resourceVersion", "/metadata/generation",
-                            "/metadata/managedFields", "/metadata/finalizers", "/metadata/ownerReferences",
-                            "/metadata/labels/team", "/metadata/annotations/deployment.kubernetes.io~1revision"}) {
-    EXPECT_FALSE(is_drift(deployment_with(), field, "7")) << field;
-  }
-}
-
-TEST(Drift, IsNeverARetainedField) {
-  const Manifest scaled_locally = deployment_with("", "resourcetemplate.karmada.io/retain-replicas: 'true'");
-  EXPECT_FALSE(is_drift(scaled_locally, "/spec/replicas", 5));
-  EXPECT_TRUE(is_drift(scaled_locally, "/spec/paused", true));
-  const Manifest claim =
-      prepared("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: {volumeMode: Block}}").at(0);
-  EXPECT_FALSE(is_drift(claim, "/spec/volumeName", "pv-1"));
-}
-
-TEST(Drift, IsNeverAnIgnoredFieldNorTheMapsMadeToHoldIt) {
-  const Manifest manifest =
-      deployment_with("worksync.io/ignore-fields: '/spec/replicas,/spec/template/metadata/annotations/at'");
-  EXPECT_FALSE(is_drift(manifest, "/spec/replicas", 5));
-  EXPECT_FALSE(is_drift(manifest, "/spec/template/metadata/annotations/at", "noon"));
-  EXPECT_TRUE(is_drift(manifest, "/spec/template/metadata/annotations/by", "hand"));
-}
-
-TEST(Drift, UnderServerSideApplyIsOnlyInTheManifestsFields) {
-  const Manifest manifest = deployment_with("worksync.io/update-strategy: ServerSideApply");
-  EXPECT_TRUE(is_drift(manifest, "/spec/replicas", 5));
-  EXPECT_FALSE(is_drift(manifest, "/spec/minReadySeconds", 5));
 }
 
 TEST(ChangedFields, ArePointersToTheDeepestDifferencesUpToALimit) {

@@ -50,14 +50,16 @@ TEST(Precedence, ARetainScriptReplacesTheBuiltInRuleAndMayNotRenameTheObject) {
   Interpreter interpreter;
   const auto retain_with = [&](std::string_view body) {
     const auto script = fmt::format("function Retain(d) {} return d end", body);
-    interpreter.configure({.local = kube::Object{{"a", service_script("retention", script)}}});
+    Json customization = service_script("retention", script);
+    kube::ensure(customization, {"target", "kind"}) = "ServiceAccount";
+    interpreter.configure({.local = kube::Object{{"a", customization}}});
   };
-  const Json desired = typed("v1", "Service", R"({"metadata":{"name":"a","resourceVersion":"7"}})");
-  Json live = typed("v1", "Service", R"({"spec":{"clusterIP":"10.0.0.1"}})");
+  const Json desired = typed("v1", "ServiceAccount", R"({"metadata":{"name":"a","resourceVersion":"7"}})");
+  const Json live = typed("v1", "ServiceAccount");
+  EXPECT_THAT(interpreter.retained_fields(desired, live), testing::SizeIs(2));
   retain_with("d.metadata.resourceVersion = nil");
   EXPECT_EQ(kube::run(interpreter.retain(desired, live)), desired);
-  interpreter.drop_retained(live, desired);
-  EXPECT_EQ(kube::text(live, {"spec", "clusterIP"}), "10.0.0.1");
+  EXPECT_THAT(interpreter.retained_fields(desired, live), testing::IsEmpty());
   retain_with("d.metadata.name = 'b'");
   EXPECT_THROW(kube::run(interpreter.retain(desired, live)), kube::Error);
 }
@@ -204,15 +206,6 @@ TEST(ThirdPartyKinds, ReportTheirOwnFieldsAndVerdicts) {
     EXPECT_EQ(reflection.status, parse_json(c.status)) << c.kind;
     EXPECT_EQ(reflection.health, c.health) << c.kind;
   }
-}
-
-TEST(ThirdPartyKinds, AWorkflowKeepsItsSuspensionAndItsStatus) {
-  const auto live =
-      typed("argoproj.io/v1alpha1", "Workflow", R"({"spec":{"suspend":false},"status":{"phase":"Running"}})");
-  Interpreter interpreter;
-  EXPECT_EQ(
-      kube::run(interpreter.retain(typed("argoproj.io/v1alpha1", "Workflow", R"({"spec":{"suspend":true}})"), live)),
-      live);
 }
 
 }  // namespace

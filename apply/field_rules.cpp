@@ -1,0 +1,93 @@
+#include "apply/field_rules.hpp"
+
+#include <algorithm>
+
+#include "apply/managed_fields.hpp"
+#include "kube/error.hpp"
+#include "work/keys.hpp"
+
+namespace apply {
+namespace {
+
+using interpret::Retention;
+using kube::Json;
+
+// A chart often sends the keys that its type demands, with nothing in them.
+bool is_sent_empty(const Json& object) {
+  return std::ranges::all_of(std::array{"data", "binaryData"}, [&](std::string_view map) {
+    return std::ranges::all_of(kube::fields(object, {map}),
+                               [](const auto& field) { return kube::text(field.value()).empty(); });
+  });
+}
+
+// `caBundle` belongs here too, but may be at any depth, so the comparison knows it by name.
+interpret::RetainedFields filled_by_controllers(const Manifest& manifest) {
+  interpret::RetainedFields fields{
+      {"/metadata/finalizers", Retention::other_entries},
+      {"/metadata/ownerReferences", Retention::other_entries},
+      {"/spec/replicas", Retention::unless_stated},
+      {"/spec/template/metadata/annotations/kubectl.kubernetes.io~1restartedAt", Retention::unless_stated}};
+  const auto is = [&](std::string_view kind) { return manifest.key.group.empty() && manifest.key.kind == kind; };
+  if (is("Pod")) fields.push_back({"/spec/ephemeralContainers", Retention::assigned});
+  if ((is("Secret") || is("ConfigMap")) && is_sent_empty(manifest.object)) {
+    fields.push_back({"/data", Retention::other_entries});
+    fields.push_back({"/binaryData", Retention::other_entries});
+  }
+  return fields;
+}
+
+Json last_stated_on(const Json& live) {
+  const auto record = kube::annotation(live, work::kLastStated);
+  try {
+    return record.empty() ? Json() : kube::parse_json(record);
+  } catch (const kube::Error&) {
+    return nullptr;
+  }
+}
+
+// An atomic list has one manager for all of its entries.
+void note_entries(FieldRules& rules, std::string_view field, const Json& stated) {
+  if (kube::items(stated).empty() && kube::find(rules.last_stated, {field}) == nullptr) return;
+  auto& names = kube::ensure(rules.now_stated, {field}).emplace_array();
+  for (const auto& entry : kube::items(stated)) names.push_back(kube::at(entry, {"name"}));
+}
+
+bool is_changed_locally(const Json& live, const kube::Pointer& field) {
+  FieldOwners owners(live);
+  for (const auto& step : field) owners = owners.field(step);
+  return kube::find_at(live, field) != nullptr && owners.writer() != Writer::us;
+}
+
+}  // namespace
+
+FieldRules field_rules(const Manifest& manifest, const Json& live, const interpret::Interpreter& interpreter,
+                       bool hub_changed) {
+  FieldRules rules{.retained = filled_by_controllers(manifest),
+                   .ignored = manifest.controls.ignored,
+                   .shared = manifest.controls.strategy == Strategy::server_side_apply,
+                   .hub_changed = hub_changed,
+                   .last_stated = last_stated_on(live)};
+  for (const auto& [field, retention] : interpreter.retained_fields(manifest.object, live)) {
+    kube::Pointer pointer = kube::parse_pointer(field).value();
+    const Json* found = kube::find_at(manifest.object, pointer);
+    if (retention == Retention::on_request) {
+      rules.ignored.push_back(std::move(pointer));
+    } else if (retention == Retention::until_hub_changes) {
+      const Json& stated = kube::ensure(rules.now_stated, {field}) = found != nullptr ? *found : Json();
+      const Json* last = kube::find(rules.last_stated, {field});
+      if ((last == nullptr || *last == stated) && is_changed_locally(live, pointer))
+        rules.retained.push_back({field, Retention::always});
+    } else {
+      if (retention == Retention::other_entries && (found == nullptr || found->is_array()))
+        note_entries(rules, field, found != nullptr ? *found : Json());
+      rules.retained.push_back({field, retention});
+    }
+  }
+  return rules;
+}
+
+void record_stated(Json& desired, const FieldRules& rules) {
+  if (!rules.now_stated.is_null()) kube::set_annotation(desired, work::kLastStated, kube::to_json(rules.now_stated));
+}
+
+}  // namespace apply

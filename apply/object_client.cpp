@@ -1,0 +1,128 @@
+#include "apply/object_client.hpp"
+
+#include "apply/managed_fields.hpp"
+#include "apply/refusal.hpp"
+#include "apply/remarks.hpp"
+#include "work/keys.hpp"
+
+namespace apply {
+namespace {
+
+using kube::Json;
+using kube::Task;
+
+// With its suffix, short enough for every kind.
+constexpr std::size_t kLongestStandInName = 40;
+
+// A hub's own server has validated a template, and may be newer than the member. Nobody has validated anything else.
+bool is_strict(std::string_view setting, const Json& manifest) {
+  if (setting == "Warn" || setting == "Strict") return setting == "Strict";
+  return kube::annotation(manifest, work::kTemplateUid).empty();
+}
+
+}  // namespace
+
+ObjectClient::ObjectClient(const Member& member, const kube::Resource& resource, const Manifest& manifest)
+    : member_(member),
+      resource_(resource),
+      manifest_(manifest),
+      strict_(is_strict(member.field_validation, manifest.object)) {}
+
+std::string ObjectClient::query() const {
+  return fmt::format("?fieldManager={}&fieldValidation={}", kFieldManager, strict_ ? "Strict" : "Warn");
+}
+
+Task<Written> ObjectClient::create(const Json& object) const {
+  return member_.write(
+      resource_,
+      {.method = "POST", .path = resource_.path(manifest_.key.space) + query(), .body = kube::to_json(object)});
+}
+
+Task<Written> ObjectClient::replace(const Json& object) const {
+  return member_.write(resource_, {.method = "PUT",
+                                   .path = resource_.path(manifest_.key.space, manifest_.key.name) + query(),
+                                   .body = kube::to_json(object)});
+}
+
+Task<Written> ObjectClient::send_apply(const Json& object) const {
+  return member_.write(resource_,
+                       {.method = "PATCH",
+                        .path = resource_.path(manifest_.key.space, manifest_.key.name) + query() + "&force=true",
+                        .body = kube::to_json(object),
+                        .content_type = kube::media::kApplyPatch});
+}
+
+Task<Written> ObjectClient::apply(Json object, bool exists) const {
+  // No object has this version, so the apply conflicts if somebody has created one since it was read.
+  if (!exists) kube::ensure(object, {"metadata", "resourceVersion"}) = "1";
+  try {
+    co_return co_await send_apply(object);
+  } catch (Rejected& rejection) {
+    if (!is_undeclared_field(rejection.what())) throw;
+    // The server answers this with a 500, whatever fieldValidation says.
+    rejection.transient = false;
+    if (strict_) throw;
+  }
+  // An apply names one unknown field and stops. Any other write names them all.
+  std::vector<std::string> warnings;
+  Json whole = object;
+  if (!exists) kube::erase(whole, {"metadata", "resourceVersion"});
+  const ObjectClient rehearsal = in_dry_run();
+  try {
+    auto write = exists ? rehearsal.replace(whole) : rehearsal.create(whole);
+    Written answer = co_await std::move(write);
+    if (answer.object.is_null()) co_return answer;
+    warnings = std::move(answer.warnings);
+  } catch (const Rejected& rejection) {
+    if (rejection.transient) throw;
+    warnings = rejection.warnings;
+  }
+  std::erase_if(warnings, [&](const std::string& warning) {
+    const auto field = unknown_fields({warning});
+    return field.empty() || !erase_field(object, field.front());
+  });
+  Written written = co_await send_apply(object);
+  written.warnings.insert(written.warnings.end(), warnings.begin(), warnings.end());
+  co_return written;
+}
+
+Task<Written> ObjectClient::pass_fields_to_apply(const Json& live) const {
+  Json patch;
+  kube::ensure(patch, {"metadata", "resourceVersion"}) = kube::version_of(live);
+  kube::ensure(patch, {"metadata", "managedFields"}) = with_updates_as_apply(live);
+  return member_.write(resource_, {.method = "PATCH",
+                                   .path = resource_.path(manifest_.key.space, manifest_.key.name) + query(),
+                                   .body = kube::to_json(patch),
+                                   .content_type = kube::media::kMergePatch});
+}
+
+Task<Json> ObjectClient::as_if_created() const {
+  // Under its own name the server would only say that it exists.
+  Json stand_in = manifest_.object;
+  kube::ensure(stand_in, {"metadata", "name"}) = manifest_.key.name.substr(0, kLongestStandInName) + "x-dry-run";
+  const ObjectClient rehearsal = in_dry_run();
+  try {
+    Written answer = co_await rehearsal.create(stand_in);
+    co_return std::move(answer.object);
+  } catch (const Rejected& rejection) {
+    if (rejection.transient) throw;
+  }
+  co_return nullptr;
+}
+
+Task<> ObjectClient::require_valid() const {
+  const ObjectClient rehearsal = in_dry_run();
+  // A server finds that the name is taken, and asks quotas and validating webhooks, only after its own validation. But
+  // it allocates ports and addresses before.
+  for (const Json& object : {manifest_.object, without_allocations(manifest_.object)}) {
+    try {
+      co_await rehearsal.create(object);
+      co_return;
+    } catch (const Rejected& rejection) {
+      if (rejection.transient || !is_contention(rejection.what())) throw;
+      if (object == without_allocations(object)) co_return;
+    }
+  }
+}
+
+}  // namespace apply
