@@ -1,14 +1,59 @@
 // Random changes and faults, after which the member must equal a simple model: each object that a Work lists exists
-// with the listed value and that Work's id, nothing else is left, and no stranger's object has changed.
+// with the listed value, that Work's id and what admission gave it, nothing else is left, and no stranger's object has
+// changed.
 #include <random>
 #include <thread>
 
+#include "kube/json_patch.hpp"
+#include "tests/e2e/harness/admission.hpp"
 #include "tests/e2e/harness/options.hpp"
 #include "tests/e2e/harness/site.hpp"
+#include "tests/support/yaml.hpp"
 #include "work/keys.hpp"
 
 namespace e2e {
 namespace {
+
+// An object's name begins with the resource that it is.
+struct RandomKind {
+  std::string_view resource;
+  std::string_view type;
+  std::string_view body;
+  // Where its value is, and what admission adds when it is created.
+  std::string_view value;
+  std::string_view admitted_at;
+  std::string_view admitted;
+};
+
+constexpr auto kRandomKinds = std::to_array<RandomKind>({
+    {"configmaps", "apiVersion: v1, kind: ConfigMap", "", "/data/value", "/data/site", "north"},
+    {"services", "apiVersion: v1, kind: Service", "spec: {ports: [{port: 80}]}", "/spec/selector/value",
+     "/spec/ports/0/appProtocol", "http"},
+    {"persistentvolumeclaims", "apiVersion: v1, kind: PersistentVolumeClaim",
+     "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}", "/metadata/labels/value",
+     "/spec/storageClassName", "local"},
+    {"deployments", "apiVersion: apps/v1, kind: Deployment",
+     "spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, "
+     "image: a}]}}}",
+     "/spec/template/metadata/labels/value", "/spec/template/spec/containers/1", "{name: mesh, image: mesh}"},
+});
+
+const RandomKind& kind_named(std::string_view name) {
+  const auto* found =
+      std::ranges::find_if(kRandomKinds, [&](const RandomKind& each) { return name.starts_with(each.resource); });
+  return found != kRandomKinds.end() ? *found : kRandomKinds.front();
+}
+
+Json value_at(const Json& object, std::string_view pointer) {
+  const Json* value = kube::find_at(object, kube::parse_pointer(pointer).value());
+  return value != nullptr ? *value : Json();
+}
+
+Json admit_at_random(const Json& request) {
+  const RandomKind& kind = kind_named(kube::text(request, {"name"}));
+  if (!is_creation(request)) return allow();
+  return allow(support::yaml(fmt::format("[{{op: add, path: {}, value: {}}}]", kind.admitted_at, kind.admitted)));
+}
 
 class Random : public Site {
  protected:
@@ -26,7 +71,7 @@ class Random : public Site {
 
   struct ModelWork {
     Json sent;
-    // Values by the ConfigMap's name. No two Works list one name, except a stranger's.
+    // Values by the object's name. No two Works list one name, except a stranger's.
     std::map<std::string, std::string> objects;
     bool intrudes = false;
   };
@@ -36,6 +81,8 @@ class Random : public Site {
         {"enabled", true}, {"leaseDuration", "3s"}, {"renewDeadline", "2s"}, {"retryPeriod", "200ms"}};
     for (const char* name : {"stranger-0", "stranger-1", "stranger-2"})
       strangers_[name] = member().create(config_map(name, "theirs"));
+    webhook_.emplace(space, std::vector<std::string>{"configmaps", "services", "persistentvolumeclaims", "deployments"},
+                     admit_at_random);
     restart_ended_agents();
     for (Agent* agent : nodes_) await_ready(*agent);
   }
@@ -57,6 +104,7 @@ class Random : public Site {
       (this->*action.take)();
       ++action.taken;
       if (step_ >= mend_at_) mend_links();
+      if (step_ % 10 == 0) release_claims();
       restart_ended_agents();
       std::this_thread::sleep_for(kPace);
       if (step_ % std::max(steps / 20, 200U) == 0) print_memory();
@@ -68,12 +116,36 @@ class Random : public Site {
 
  private:
   std::size_t below(std::size_t limit) { return dice_() % limit; }
-  std::string any_object() { return fmt::format("object-{}", below(kObjectNames)); }
+  std::string any_object() {
+    const std::size_t number = below(kObjectNames);
+    return fmt::format("{}-{}", kRandomKinds.at(number % kRandomKinds.size()).resource, number);
+  }
+
+  [[nodiscard]] Json object_named(std::string_view name, std::string_view value = "") const {
+    const RandomKind& kind = kind_named(name);
+    Json made = support::yaml(
+        fmt::format("{{{}, metadata: {{name: {}, namespace: {}}}, {}}}", kind.type, name, space, kind.body));
+    kube::set_at(made, kube::parse_pointer(kind.value).value(), Json(value));
+    return made;
+  }
+
+  // In place of the controller that lets go of a claim which no Pod uses.
+  void release_claims() {
+    for (const Json& claim : member().list("v1", "PersistentVolumeClaim", space)) {
+      if (kube::is_terminating(claim)) patch_if_there(claim, setting({"metadata", "finalizers"}, nullptr));
+    }
+  }
+
+  static void patch_if_there(const Json& object, const Json& change) {
+    const kube::Reply reply =
+        kube::run(member().client().merge_patch(member().path_of(object) + kAsAdministrator, change));
+    if (!reply.not_found()) reply.require_ok();
+  }
 
   std::vector<Json> manifests(const ModelWork& work) {
     std::vector<Json> all;
     all.reserve(work.objects.size());
-    for (const auto& [name, value] : work.objects) all.push_back(config_map(name, value));
+    for (const auto& [name, value] : work.objects) all.push_back(object_named(name, value));
     return all;
   }
 
@@ -103,7 +175,7 @@ class Random : public Site {
   // A new leader has another store, and learns what a Work used to list only from the Work's status. An object that is
   // dropped before it got there may be left behind, which the rules for deleting prefer to a guess.
   void note_drop(const ModelWork& work, const std::string& name, bool still_in_spec) {
-    const Json live = member().get(config_map(name));
+    const Json live = member().get(object_named(name));
     const Json now = hub().get(work.sent);
     const bool reported = std::ranges::any_of(kube::items(now, {"status", "manifestStatuses"}), [&](const Json& entry) {
       return kube::text(entry, {"identifier", "name"}) == name;
@@ -140,11 +212,12 @@ class Random : public Site {
   }
 
   void edit_object() {
-    const auto path = member().path_of(config_map(any_object()));
-    const kube::Reply reply = kube::run(member().client().merge_patch(path, setting({"data", "value"}, "edited")));
-    if (!reply.not_found()) reply.require_ok();
+    const std::string name = any_object();
+    Json edit;
+    kube::set_at(edit, kube::parse_pointer(kind_named(name).value).value(), "edited");
+    patch_if_there(object_named(name), edit);
   }
-  void remove_object() { member().remove(config_map(any_object())); }
+  void remove_object() { member().remove(object_named(any_object())); }
 
   void break_link(Relay& link, void (Relay::*how)()) {
     (link.*how)();
@@ -192,7 +265,12 @@ class Random : public Site {
   std::vector<std::string> differences() {
     std::vector<std::string> found;
     std::map<std::string, Json, std::less<>> live;
-    for (Json& object : member().list("v1", "ConfigMap", space)) live.emplace(kube::name_of(object), object);
+    release_claims();
+    for (const RandomKind& kind : kRandomKinds) {
+      const Json sample = object_named(kind.resource);
+      for (Json& object : member().list(kube::api_version_of(sample), kube::kind_of(sample), space))
+        live.emplace(kube::name_of(object), object);
+    }
     for (const auto& [name, original] : strangers_) {
       if (kube::version_of(live[name]) != kube::version_of(original)) found.push_back(name + " was touched");
       live.erase(name);
@@ -206,7 +284,9 @@ class Random : public Site {
       }
       if (work.intrudes) continue;
       for (const auto& [name, value] : work.objects) {
-        if (kube::text(live[name], {"data", "value"}) != value ||
+        const RandomKind& kind = kind_named(name);
+        if (value_at(live[name], kind.value) != Json(value) || value_at(live[name], kind.admitted_at).is_null() ||
+            kube::is_terminating(live[name]) ||
             kube::label(live[name], work::kPermanentId) != kube::label(now, work::kPermanentId)) {
           found.push_back(fmt::format("{} of {} is {}", name, kube::name_of(now), kube::to_json(live[name])));
         }
@@ -238,6 +318,7 @@ class Random : public Site {
     may_linger_.clear();
   }
 
+  std::optional<AdmissionWebhook> webhook_;
   std::mt19937 dice_{options().seed};
   unsigned step_ = 0;
   std::size_t mend_at_ = 0;

@@ -127,13 +127,15 @@ kube::Array Server::list(std::string_view api_version, std::string_view kind, st
 
 Json Server::create(const Json& object) {
   const auto path = collection(kube::api_version_of(object), kube::kind_of(object), kube::namespace_of(object));
-  return kube::run(client_.post(path, object)).json();
+  return kube::run(client_.post(path + kAsAdministrator, object)).json();
 }
 
-Json Server::replace(const Json& object) { return kube::run(client_.put(path_of(object), object)).json(); }
+Json Server::replace(const Json& object) {
+  return kube::run(client_.put(path_of(object) + kAsAdministrator, object)).json();
+}
 
 Json Server::patch(const Json& object, const Json& change) {
-  return kube::run(client_.merge_patch(path_of(object), change)).json();
+  return kube::run(client_.merge_patch(path_of(object) + kAsAdministrator, change)).json();
 }
 
 Json Server::patch_status(const Json& object, const Json& status) {

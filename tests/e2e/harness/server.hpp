@@ -12,6 +12,9 @@ namespace e2e {
 
 using kube::Json;
 
+// A query for writes. Without it the server would take the tests' client for the agent's field manager.
+inline constexpr const char* kAsAdministrator = "?fieldManager=administrator";
+
 // One request by an agent, from a server's audit log.
 struct Audited {
   std::string user;
