@@ -40,7 +40,7 @@ function(folder_library folder)
   target_precompile_headers(${folder} REUSE_FROM foundation)
 endfunction()
 
-folder_library(kube foundation yaml-cpp spdlog::spdlog prometheus-cpp::core ZLIB::ZLIB)
+folder_library(kube foundation yaml-cpp PkgConfig::libyaml spdlog::spdlog prometheus-cpp::core ZLIB::ZLIB)
 folder_library(work kube)
 folder_library(interpret kube PkgConfig::lua)
 folder_library(config kube CLI11::CLI11)

@@ -15,3 +15,4 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 # The C++ build of Lua unwinds the stack on an error, where the C build would skip destructors.
 pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1-c++)
+pkg_check_modules(libyaml REQUIRED IMPORTED_TARGET yaml-0.1)

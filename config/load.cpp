@@ -39,7 +39,9 @@ class Loader {
     settings_.file = file;
     std::vector<kube::YamlDocument> documents;
     try {
-      documents = kube::parse_yaml(text, file.string(), {.refuse_duplicate_keys = true, .scalars_as_text = true});
+      documents = kube::parse_yaml(
+          text, file.string(),
+          {.parser = kube::YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true});
     } catch (const kube::Error& error) {
       throw Mistake(error.what());
     }

@@ -52,7 +52,8 @@ void write_setting(kube::Json& tree, const Setting& setting, const std::vector<s
 
 Revision revise(std::string_view text, const std::filesystem::path& file, const Flags& flags) {
   Settings scratch = parse_file(text, file);
-  const auto documents = kube::parse_yaml(text, file.string(), {.scalars_as_text = true});
+  const auto documents =
+      kube::parse_yaml(text, file.string(), {.parser = kube::YamlParser::yaml_cpp, .scalars_as_text = true});
   const kube::Json old = documents.empty() ? kube::Json(kube::Object()) : documents.front().value;
   kube::Json tree = old;
   for (const Setting& setting : table(scratch)) {

@@ -43,8 +43,8 @@ class YamlExpander {
 
  private:
   [[nodiscard]] Json plain(const YamlNode& node) const {
-    if (options_.scalars_as_text) return Json(tree_.text(node));
     Json typed = typed_scalar(tree_.text(node));
+    if (options_.scalars_as_text && !typed.is_null()) return Json(tree_.text(node));
     if (typed.is_double() && !std::isfinite(typed.get_double())) refuse(node, "JSON has no infinity or NaN; quote it");
     return typed;
   }
@@ -133,7 +133,7 @@ int YamlDocument::line_of(std::string_view json_pointer) const {
 }
 
 std::vector<YamlDocument> parse_yaml(std::string_view text, std::string_view file_name, YamlOptions options) {
-  const auto tree = std::make_shared<const YamlTree>(YamlTree::read(text, file_name));
+  const auto tree = std::make_shared<const YamlTree>(YamlTree::read(text, file_name, options.parser));
   const YamlExpander expander(*tree, file_name, options);
   std::vector<YamlDocument> documents;
   for (std::size_t index = 0; index < tree->documents().size(); ++index) {

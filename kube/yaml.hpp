@@ -11,7 +11,10 @@ namespace kube {
 
 class YamlTree;
 
+enum class YamlParser : std::uint8_t { libyaml, yaml_cpp };
+
 struct YamlOptions {
+  YamlParser parser = YamlParser::libyaml;
   // Otherwise the last of two equal keys wins, as in kubectl.
   bool refuse_duplicate_keys = false;
   // Every scalar but a null is a string, as it was typed: `no` and `007` stay "no" and "007".

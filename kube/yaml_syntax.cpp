@@ -1,18 +1,13 @@
-// From a file's bytes to a YamlTree, through yaml-cpp or, for JSON, Boost.JSON.
+// From a file's bytes to a YamlTree, through a YAML parser or, for JSON, Boost.JSON.
 
-#include <istream>
 #include <sstream>
-#include <streambuf>
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
 #include <boost/locale/encoding_utf.hpp>
 
 #include "kube/error.hpp"
 #include "kube/files.hpp"
 #include "kube/json.hpp"
-#include "kube/yaml_tree.hpp"
+#include "kube/yaml_parsers.hpp"
 
 namespace kube {
 namespace {
@@ -56,16 +51,11 @@ std::string clean_lines(std::string_view bytes, const YamlBuilder& builder) {
 
 // One JSON object or several in a row. Anything else that starts with "{" is tried as YAML, as in kubectl.
 bool is_json_stream(std::string_view text) {
-  boost::json::parse_options options;
-  options.max_depth = kMaxDepth + 1;
   bool any = false;
   for (std::size_t start = 0; (start = text.find_first_not_of(" \t\n")) != std::string_view::npos; any = true) {
-    if (text[start] != '{') return false;
-    boost::json::parser parser({}, options);
-    boost::json::error_code error;
-    text.remove_prefix(parser.write_some(text, error));
-    // The walk stops at the same depth, and names the line.
-    if (error) return error == boost::json::error::too_deep;
+    const std::size_t length = text[start] == '{' ? json_prefix(text) : 0;
+    if (length == 0) return false;
+    text.remove_prefix(length);
   }
   return any;
 }
@@ -91,96 +81,7 @@ void walk_json(std::string_view source, YamlBuilder& builder) {
   }
 }
 
-// yaml-cpp queues every token of a bracketed value, at about 200 bytes each, before it reports the first.
-// So the text is handed over in pieces, and only while values keep coming out.
-class MeteredText : public std::streambuf {
- public:
-  MeteredText(std::string& text, const YamlBuilder& builder) : rest_(text), builder_(builder) {}
-
- private:
-  static constexpr std::size_t kMaxMarks = 500'000;
-
-  int_type underflow() override {
-    if (rest_.empty()) return traits_type::eof();
-    if (std::exchange(values_seen_, builder_.values()) != builder_.values()) marks_ = 0;
-    const auto piece = rest_.first(std::min<std::size_t>(rest_.size(), 4096));
-    rest_ = rest_.subspan(piece.size());
-    for (const char each : piece) marks_ += std::string_view("[]{},:?&*!\"'").find(each) != std::string_view::npos;
-    if (marks_ > kMaxMarks) {
-      builder_.refuse(builder_.last_line(),
-                      fmt::format("one value has more brackets, commas and quotes than the limit of {}", kMaxMarks));
-    }
-    setg(piece.data(), piece.data(), piece.data() + piece.size());
-    return traits_type::to_int_type(piece.front());
-  }
-
-  std::span<char> rest_;
-  const YamlBuilder& builder_;
-  std::size_t values_seen_ = 0;
-  std::size_t marks_ = 0;
-};
-
-// yaml-cpp turns the escapes \_ and \N into their Latin-1 bytes.
-std::string with_escapes_as_utf8(std::string_view value) {
-  std::string mended;
-  for (const auto* next = value.begin(); next != value.end();) {
-    const auto* start = next;
-    if (utf::utf_traits<char>::decode(next, value.end()) == utf::illegal) mended += '\xc2';
-    mended.append(start, static_cast<std::size_t>(next - start));
-  }
-  return mended;
-}
-
-class YamlEvents : public YAML::EventHandler {
- public:
-  explicit YamlEvents(YamlBuilder& builder) : builder_(builder) {}
-
- private:
-  using Tag = const std::string&;
-  using Style = YAML::EmitterStyle::value;
-
-  void OnDocumentStart(const YAML::Mark& mark) override { separator_at_ = first_document_ ? -1 : mark.pos; }
-  void OnDocumentEnd() override { first_document_ = false; }
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    builder_.scalar(NodeKind::null, "", line_of(mark), anchor);
-  }
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override { builder_.alias(anchor, line_of(mark)); }
-  void OnScalar(const YAML::Mark& mark, Tag tag, YAML::anchor_t anchor, const std::string& value) override {
-    const NodeKind kind = kind_for(tag);
-    builder_.scalar(kind, kind == NodeKind::string ? with_escapes_as_utf8(value) : value, line_of(mark), anchor);
-  }
-  void OnSequenceStart(const YAML::Mark& mark, Tag /*tag*/, YAML::anchor_t anchor, Style /*style*/) override {
-    builder_.open(NodeKind::list, line_of(mark), anchor);
-  }
-  void OnSequenceEnd() override { builder_.close(); }
-  void OnMapStart(const YAML::Mark& mark, Tag /*tag*/, YAML::anchor_t anchor, Style /*style*/) override {
-    builder_.open(NodeKind::map, line_of(mark), anchor);
-  }
-  void OnMapEnd() override { builder_.close(); }
-
-  static NodeKind kind_for(std::string_view tag) {
-    constexpr std::string_view kStandard = "tag:yaml.org,2002:";
-    if (!tag.starts_with(kStandard)) return tag == "?" ? NodeKind::plain : NodeKind::string;
-    tag.remove_prefix(kStandard.size());
-    if (tag == "null") return NodeKind::null;
-    if (tag == "binary") return NodeKind::binary;
-    return tag == "int" || tag == "float" || tag == "bool" || tag == "merge" ? NodeKind::plain : NodeKind::string;
-  }
-
-  // yaml-cpp takes text that it cannot place for a new document, without end if that text is a comma.
-  [[nodiscard]] int line_of(const YAML::Mark& mark) const {
-    if (mark.pos == separator_at_) {
-      builder_.refuse(mark.line + 1, "not valid YAML: this belongs to nothing above it; check its indentation");
-    }
-    return mark.line + 1;
-  }
-
-  YamlBuilder& builder_;
-  bool first_document_ = true;
-  int separator_at_ = -1;
-};
-
-// What pasting from a page or an editor's settings leave behind, and nobody can see in yaml-cpp's message.
+// What pasting from a page or an editor's settings leave behind, and nobody can see in a parser's message.
 std::optional<std::pair<int, std::string_view>> unseen_cause(const std::string& text, int failing_line) {
   std::optional<std::pair<int, std::string_view>> nearest;
   std::istringstream lines(text);
@@ -194,40 +95,37 @@ std::optional<std::pair<int, std::string_view>> unseen_cause(const std::string& 
   return nearest;
 }
 
-void walk_yaml(std::string& text, YamlBuilder& builder) {
-  const int lines = static_cast<int>(std::ranges::count(text, '\n'));
-  // yaml-cpp lets the end of the file close a quote, but not the start of another document.
-  text += "---\n";
-  MeteredText metered(text, builder);
-  std::istream stream(&metered);
-  YamlEvents events(builder);
+void walk_yaml(const std::string& text, YamlParser parser, YamlBuilder& builder) {
   try {
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(events)) {
-    }
-  } catch (const YAML::Exception& error) {
-    if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR) {
-      builder.refuse(builder.last_line(), "not valid YAML: a quote that opens here or below is never closed");
-    }
-    if (const auto cause = unseen_cause(text, error.mark.line + 1))
-      builder.refuse(cause->first, fmt::format("not valid YAML: {}", cause->second));
-    // What follows a colon in yaml-cpp's messages is a piece of the file.
-    builder.refuse(std::clamp(error.mark.line + 1, 1, lines),
-                   "not valid YAML: " + error.msg.substr(0, error.msg.find(':')));
+    parser == YamlParser::libyaml ? walk_with_libyaml(text, builder) : walk_with_yaml_cpp(text, builder);
+  } catch (const YamlSyntaxError& error) {
+    const int last_line = static_cast<int>(std::ranges::count(text, '\n'));
+    const auto [line, cause] =
+        unseen_cause(text, error.line).value_or(std::pair(error.line, std::string_view(error.cause)));
+    builder.refuse(std::clamp(line, 1, last_line), fmt::format("not valid YAML: {}", cause));
   }
 }
 
 }  // namespace
 
-YamlTree YamlTree::read(std::string_view bytes, std::string_view file_name) {
+YamlTree::Kind kind_for_tag(std::string_view tag) {
+  constexpr std::string_view kStandard = "tag:yaml.org,2002:";
+  if (!tag.starts_with(kStandard)) return NodeKind::string;
+  tag.remove_prefix(kStandard.size());
+  if (tag == "null") return NodeKind::null;
+  if (tag == "binary") return NodeKind::binary;
+  return tag == "int" || tag == "float" || tag == "bool" || tag == "merge" ? NodeKind::plain : NodeKind::string;
+}
+
+YamlTree YamlTree::read(std::string_view bytes, std::string_view file_name, YamlParser parser) {
   if (bytes.size() > kMaxFileBytes) fail("{} is larger than the limit of {} MiB", file_name, kMaxFileBytes >> 20);
   YamlBuilder builder(file_name, bytes.size());
   const bool utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  std::string text = utf16 ? clean_lines(from_utf16(bytes), builder) : clean_lines(bytes, builder);
+  const std::string text = utf16 ? clean_lines(from_utf16(bytes), builder) : clean_lines(bytes, builder);
   if (is_json_stream(text)) {
     walk_json(text, builder);
   } else {
-    walk_yaml(text, builder);
+    walk_yaml(text, parser, builder);
   }
   return std::move(builder).finish();
 }

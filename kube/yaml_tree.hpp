@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/yaml.hpp"
+
 namespace kube {
 
 // A file's structure, before scalars are typed and aliases expanded. An alias shares its anchor's children, so the
@@ -24,7 +26,7 @@ class YamlTree {
   };
 
   // Throws Error "file:line: cause".
-  static YamlTree read(std::string_view bytes, std::string_view file_name);
+  static YamlTree read(std::string_view bytes, std::string_view file_name, YamlParser parser);
 
   [[nodiscard]] const std::vector<Node>& documents() const { return documents_; }
   [[nodiscard]] std::string_view text(const Node& scalar) const {
@@ -54,7 +56,6 @@ class YamlBuilder {
   YamlTree finish() &&;
 
   [[noreturn]] void refuse(int line, std::string_view cause) const;
-  [[nodiscard]] std::size_t values() const { return values_; }
   [[nodiscard]] int last_line() const { return last_line_; }
 
  private:

@@ -34,7 +34,7 @@ TEST(YamlLimits, EachIsRefusedByNameInBoundedMemoryAndTime) {
       {repeated("- ", kLarge), "limit of 256"},
       {repeated("{\"a\":", kLarge), "limit of 256"},
       {repeated("[", 1024), "limit of 256"},
-      {repeated("[", kLarge), "limit of 500000"},
+      {repeated("[", kLarge), "limit of 256"},
       {"{\"a\": \"" + repeated("x", 16 << 20) + "x\"}", "limit of 16 MiB"},
       {",", "not valid YAML"},
   };

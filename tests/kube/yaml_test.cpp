@@ -62,6 +62,8 @@ TEST(Yaml, NamesTheLineOfAMistakeButNoValue) {
       {"a:\n  b: 1\n\tc: hunter2\n", "f.yaml:3: not valid YAML: indent with spaces"},
       {"a:\u00a0hunter2\nb: 1\n", "f.yaml:1: not valid YAML: a no-break space"},
       {"```yaml\na: hunter2\n```\n", "f.yaml:1: not valid YAML: a Markdown code fence"},
+      {"a:\n  b: 1\n  hunter2:5\n", "f.yaml:3: not valid YAML: a key needs a colon and a space"},
+      {"a: 1\nb: hunter2\x7f", "f.yaml:2: not valid YAML: control characters"},
       {",", "f.yaml:1: not valid YAML"},
       {"a: 1\nb: hunter2\xff", "f.yaml:2: not valid UTF-8"},
       {"a: hunter2\x04\nb: 1", "f.yaml:1: holds a control character"},
@@ -77,9 +79,12 @@ TEST(Yaml, NamesTheLineOfAMistakeButNoValue) {
 }
 
 TEST(Yaml, CanKeepScalarsAsTypedAndRefuseDuplicateKeys) {
-  const YamlOptions strict{.refuse_duplicate_keys = true, .scalars_as_text = true};
+  const YamlOptions strict{.parser = YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true};
   EXPECT_EQ(yaml_as_json("region: no\nname: 007\nzone:\n", strict), R"({"region":"no","name":"007","zone":null})");
   EXPECT_EQ(yaml_as_json("<<: {a: 1}\na: 2", strict), R"({"a":"2"})");
+  EXPECT_THAT(yaml_refusal(",", strict), HasSubstr("f.yaml:1: not valid YAML"));
+  EXPECT_THAT(yaml_refusal("a: 1\nb: 'open\n", strict), HasSubstr("f.yaml:2: not valid YAML: a quote"));
+  EXPECT_THAT(yaml_refusal(std::string(1 << 20, '['), strict), HasSubstr("limit of 512 KiB"));
   EXPECT_EQ(yaml_refusal("a: 1\nb: 2\na: 3", strict), "f.yaml:3: duplicate key \"a\"");
   EXPECT_EQ(yaml_refusal("{\"a\": 1,\n\"a\": 3}", strict), "f.yaml:2: duplicate key \"a\"");
 }
