@@ -31,6 +31,23 @@ std::string index_key(std::string_view type, std::string_view space, std::string
   return std::string(type).append(1, '\n').append(space).append(1, '\n').append(name);
 }
 
+// Each list has labels, as "key=value" or "key", of which a matching object must have one.
+std::vector<std::vector<std::string>> needed_labels(const Json& label_selector) {
+  std::vector<std::vector<std::string>> needs;
+  for (const auto& label : kube::fields(label_selector, {"matchLabels"})) {
+    needs.push_back({fmt::format("{}={}", std::string_view(label.key()), kube::text(label.value()))});
+  }
+  for (const auto& expression : kube::items(label_selector, {"matchExpressions"})) {
+    const auto key = kube::text(expression, {"key"});
+    if (kube::text(expression, {"operator"}) == "Exists") needs.push_back({std::string(key)});
+    if (kube::text(expression, {"operator"}) != "In") continue;
+    auto& any = needs.emplace_back();
+    for (const auto& value : kube::items(expression, {"values"}))
+      any.push_back(fmt::format("{}={}", key, kube::text(value)));
+  }
+  return needs;
+}
+
 }  // namespace
 
 ClusterAffinity::ClusterAffinity(const Part& affinity)
@@ -67,7 +84,7 @@ void SelectorIndex::add(const Source& policy) {
   const std::size_t number = policies_++;
   const auto reach = kube::namespace_of(policy.object);
   const auto selectors = Part(policy)["spec"]["resourceSelectors"].items();
-  if (selectors.empty()) entries_[index_key("", reach, "")].push_back({{number, Exactness::kind}, {}});
+  if (selectors.empty()) shelve(index_key("", reach, ""), {{number, Exactness::kind}, {}}, nullptr);
   for (const auto& selector : selectors) {
     const auto space = selector["namespace"].text();
     if (!reach.empty() && !space.empty() && space != reach) {
@@ -78,22 +95,48 @@ void SelectorIndex::add(const Source& policy) {
     if (name.empty() && selector["labelSelector"].given()) {
       entry = {{number, Exactness::labels}, selector_at(selector["labelSelector"])};
     }
-    entries_[index_key(type_key(selector.value()), reach.empty() ? space : reach, name)].push_back(std::move(entry));
+    shelve(index_key(type_key(selector.value()), reach.empty() ? space : reach, name), std::move(entry),
+           name.empty() ? selector["labelSelector"].value() : Json());
   }
+}
+
+void SelectorIndex::shelve(const std::string& key, Entry entry, const Json& label_selector) {
+  Shelf& shelf = shelves_[key];
+  auto needs = needed_labels(label_selector);
+  if (needs.empty()) needs.push_back({""});
+  // Under the need that fewest others share, since many policies may want `team=shop` and differ in `app`.
+  const auto crowding = [&](const std::vector<std::string>& labels) {
+    std::size_t others = 0;
+    for (const auto& label : labels) others += shelf[label].size();
+    return others;
+  };
+  for (const auto& label : *std::ranges::min_element(needs, {}, crowding)) shelf[label].push_back(entries_.size());
+  entries_.push_back(std::move(entry));
 }
 
 std::vector<Match> SelectorIndex::matches(const Json& object) const {
   if (entries_.empty()) return {};
   const std::string type = type_key(object);
   const auto name = kube::name_of(object);
+  std::vector<std::string> labels{""};
+  for (const auto& label : kube::fields(object, {"metadata", "labels"})) {
+    labels.emplace_back(label.key());
+    labels.push_back(fmt::format("{}={}", std::string_view(label.key()), kube::text(label.value())));
+  }
   std::map<std::size_t, Exactness> best;
+  const auto try_all_on = [&](const Shelf& shelf) {
+    for (const auto& label : labels) {
+      const auto found = shelf.find(label);
+      if (found == shelf.end()) continue;
+      for (const std::size_t number : found->second) {
+        const auto& [match, selector] = entries_[number];
+        if (selector.matches_labels_of(object)) best[match.policy] = std::max(best[match.policy], match.exactness);
+      }
+    }
+  };
   for (const auto space : {kube::namespace_of(object), std::string_view()}) {
     for (const auto& key : {index_key(type, space, name), index_key(type, space, ""), index_key("", space, "")}) {
-      const auto found = entries_.find(key);
-      if (found == entries_.end()) continue;
-      for (const auto& [match, labels] : found->second) {
-        if (labels.matches_labels_of(object)) best[match.policy] = std::max(best[match.policy], match.exactness);
-      }
+      if (const auto shelf = shelves_.find(key); shelf != shelves_.end()) try_all_on(shelf->second);
     }
   }
   std::vector<Match> all;

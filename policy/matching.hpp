@@ -37,7 +37,7 @@ struct Match {
   Exactness exactness;
 };
 
-// Finds the policies that select an object without looking at those that name another.
+// Finds the policies that select an object without looking at those that name another, or need a label that it lacks.
 class SelectorIndex {
  public:
   // A policy without selectors selects all within its reach. Throws kube::Error.
@@ -51,7 +51,13 @@ class SelectorIndex {
     kube::Selector labels;
   };
 
-  std::unordered_map<std::string, std::vector<Entry>> entries_;
+  // By a label that the entries need, as "key=value" or "key"; under "" if they need none. Numbers are into entries_.
+  using Shelf = std::unordered_map<std::string, std::vector<std::size_t>>;
+
+  void shelve(const std::string& key, Entry entry, const Json& label_selector);
+
+  std::vector<Entry> entries_;
+  std::unordered_map<std::string, Shelf> shelves_;
   std::size_t policies_ = 0;
 };
 

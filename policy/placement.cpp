@@ -1,6 +1,7 @@
 #include "policy/placement.hpp"
 
 #include <queue>
+#include <span>
 
 #include "policy/workload.hpp"
 #include "work/keys.hpp"
@@ -60,7 +61,7 @@ Counts deal(std::int64_t total, const Counts& weights, bool last_name_first) {
 }
 
 Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnings)
-    : tolerations_(kube::items(placement.value(), {"clusterTolerations"})) {
+    : tolerations_(kube::items(placement.value(), {"clusterTolerations"})), only_(fleet.only) {
   if (placement["spreadConstraints"].has_items()) {
     refuse_for_capacity(placement["spreadConstraints"], "spreadConstraints");
   }
@@ -74,10 +75,12 @@ Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnin
   read_division(placement["replicaScheduling"]);
 
   std::vector<const Json*> clusters;
-  clusters.reserve(fleet.clusters.size());
-  for (const auto& cluster : fleet.clusters) clusters.push_back(&cluster);
   // Only here does what one cluster gets depend on which others there are.
   const bool others_matter = divides_ || terms_.size() > 1;
+  const bool alone = !only_.empty() && !others_matter && terms_[0].name.empty();
+  for (const auto& cluster : std::span(fleet.clusters).first(alone ? 1 : fleet.clusters.size())) {
+    clusters.push_back(&cluster);
+  }
   const auto unknown = others_matter ? named_but_unknown(fleet) : std::vector<Json>();
   if (!fleet.complete && others_matter) {
     for (const auto& cluster : unknown) clusters.push_back(&cluster);
@@ -163,18 +166,27 @@ Shares Placement::share_out(const Source& source, Warnings& warnings) const {
         source.say("", "goes to no cluster: it has 0 replicas, and its pods ask for resources or for certain nodes"));
     return {};
   }
-  Shares shares{.divided = divides_ && replicas > 0};
-  if (!shares.divided) {
-    for (const auto& [name, weight] : chosen_) shares.replicas.emplace(name, replicas.value_or(0));
+  if (!divides_ || replicas.value_or(0) <= 0) {
+    Shares shares;
+    const auto [first, last] = only_.empty() ? std::pair(chosen_.begin(), chosen_.end()) : chosen_.equal_range(only_);
+    for (auto each = first; each != last; ++each) shares.replicas.emplace(each->first, replicas.value_or(0));
     return shares;
   }
+  const bool is_job = kube::kind_of(source.object) == "Job";
   // Varying the tie-break keeps the odd replicas of many workloads from piling up in one cluster.
-  const bool last_name_first = kube::hash_text(source.title()) % 2 == 1;
-  shares.replicas = deal(*replicas, chosen_, last_name_first);
+  const std::tuple task(replicas.value_or(0), is_job ? kube::integer(source.object, {"spec", "completions"}, -1) : -1,
+                        kube::hash_text(source.title()) % 2 == 1);
+  const auto [division, fresh] = divisions_.try_emplace(task);
+  if (fresh) division->second = divide(get<0>(task), get<1>(task), get<2>(task));
+  return division->second;
+}
+
+Shares Placement::divide(std::int64_t replicas, std::int64_t completions, bool last_name_first) const {
+  Shares shares{.replicas = deal(replicas, chosen_, last_name_first), .divided = true};
   std::erase_if(shares.replicas, [](const auto& share) { return share.second == 0; });
-  const auto completions = kube::integer(source.object, {"spec", "completions"}, -1);
-  if (kube::kind_of(source.object) == "Job" && completions >= 0) {
-    shares.completions = deal(completions, shares.replicas, last_name_first);
+  if (completions >= 0) shares.completions = deal(completions, shares.replicas, last_name_first);
+  for (Counts* counts : {&shares.replicas, &shares.completions}) {
+    std::erase_if(*counts, [this](const auto& share) { return !only_.empty() && share.first != only_; });
   }
   return shares;
 }

@@ -14,6 +14,8 @@ struct Fleet {
   std::vector<Json> clusters;
   // False if nobody listed the clusters. Each one that a placement names is then taken to exist.
   bool complete = true;
+  // If not empty, shares are kept only for the cluster of this name, which must be the first.
+  std::string only;
 };
 
 // By cluster name.
@@ -55,6 +57,8 @@ class Placement {
   [[nodiscard]] std::vector<Json> named_but_unknown(const Fleet& fleet) const;
   [[nodiscard]] std::string untolerated_taint(const Json& cluster) const;
   void choose_among(const std::vector<const Json*>& clusters);
+  // Negative completions: there are none.
+  [[nodiscard]] Shares divide(std::int64_t replicas, std::int64_t completions, bool last_name_first) const;
 
   std::vector<Term> terms_;
   std::vector<Weight> weights_;
@@ -63,6 +67,9 @@ class Placement {
   std::size_t term_in_use_ = 0;
   // The clusters that fit, with their weights.
   Counts chosen_;
+  std::string only_;
+  // Templates have few distinct counts, and dealing takes time for each cluster.
+  mutable std::map<std::tuple<std::int64_t, std::int64_t, bool>, Shares> divisions_;
 };
 
 }  // namespace policy

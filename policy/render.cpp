@@ -151,7 +151,7 @@ std::string absence_from(const Input& input, std::string_view name) {
 }
 
 Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation) {
-  Fleet fleet{.complete = !input.clusters.empty()};
+  Fleet fleet{.complete = !input.clusters.empty(), .only = std::string(kube::name_of(cluster))};
   fleet.clusters.push_back(input.completed(cluster));
   for (const auto& other : input.clusters) {
     if (kube::name_of(other.object) != kube::name_of(cluster)) fleet.clusters.push_back(other.object);
