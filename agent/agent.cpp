@@ -51,8 +51,19 @@ void Agent::start() {
   };
   member_.on_link_change([this](bool up) {
     if (!up) member_lost_.ring();
+    // No restore goes without an outage, and the member is cheap to ask.
+    if (up) {
+      member_.doubt_history();
+      tenure_.member_returned();
+    }
     show_state();
   });
+  if (hub_ != nullptr && !settings_.controllers.cluster_status) {
+    // With no Lease on the hub for a witness, any outage may have been a restore.
+    hub_->on_link_change([this](bool up) {
+      if (up) hub_->doubt_history();
+    });
+  }
   if (cluster::Rival* rival = tenure_.rival()) {
     engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->glance()); };
   }
@@ -79,7 +90,7 @@ kube::Task<> Agent::stop() {
   co_await engine_.drain(1500ms);
   store_.sync();
   co_await tenure_.resign();
-  store_.sync();
+  store_.sync_however_long();
 }
 
 void Agent::review_rules() {
@@ -101,7 +112,7 @@ void Agent::follow_directory() {
                                  [this, take_all](const policy::FolderRead& read) {
                                    return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
                                  },
-                             .failed = [this](const std::string&) { tenure_.source_failed(); },
+                             .failed = [this](const FolderFailure&) { tenure_.source_failed(); },
                              .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
 }
 
@@ -115,7 +126,7 @@ kube::Task<> Agent::join_hub(unsigned term) {
       continue;
     }
     try {
-      if (!answered) kube::fail("the hub does not say whether a karmada-agent is running");
+      if (!answered) kube::fail("cannot tell whether a karmada-agent is running: {}", rival.failure());
       if (failures == 0) tenure_.source_progressed();
       const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
       if (tenure_.term() != term) co_return;

@@ -9,6 +9,7 @@ namespace {
 
 // A stamp does not see everything, such as an error of the disk that has passed.
 constexpr std::chrono::seconds kReadAnywayAfter{30};
+constexpr std::chrono::seconds kHungAfter{3};
 
 class FolderFollower {
  public:
@@ -17,40 +18,64 @@ class FolderFollower {
 
   kube::Task<> poll() {
     if (handlers_.wanted_again && handlers_.wanted_again()) handled_.reset();
-    std::function<void()> result;
-    std::string failure;
+    std::optional<policy::FolderRead> read;
+    FolderFailure failure;
+    // On a thread, since a network mount may hang and a large folder takes time.
+    const std::function<void()> reading = [&] {
+      try {
+        read = read_if_due();
+      } catch (const std::exception& error) {
+        failure = {.cause = error.what(), .unused = policy::is_there_but_unused(folder_)};
+      }
+    };
     try {
-      // On a thread, since a network mount may hang and a large folder takes time.
-      const std::function<void()> job = [&] { result = read_if_due(); };
-      co_await kube::off_loop(job);
-      if (result) result();
+      const auto done = std::make_shared<kube::Bell>();
+      kube::spawn(report_if_hung(done));
+      co_await kube::off_loop(reading);
+      done->ring();
+      if (read) {
+        std::function<void()> result;
+        const std::function<void()> digesting = [&] { result = handlers_.digest(*read); };
+        co_await kube::off_loop(digesting);
+        read.reset();
+        result();
+        told_.clear();
+      }
     } catch (const std::exception& error) {
-      failure = error.what();
+      failure.cause = error.what();
     }
-    if (result && failure.empty()) told_.clear();
-    if (failure.empty()) co_return;
-    if (std::exchange(told_, failure) != failure) {
+    if (!failure.cause.empty()) report(failure);
+  }
+
+ private:
+  // The read goes on, and no other is begun beside it.
+  kube::Task<> report_if_hung(std::shared_ptr<kube::Bell> done) {
+    const bool in_time = co_await done->wait_for(kHungAfter);
+    if (!in_time) report({.cause = fmt::format("{} has not answered for {} s", folder_.string(), kHungAfter.count())});
+  }
+
+  void report(const FolderFailure& failure) {
+    if (std::exchange(told_, failure.cause) != failure.cause) {
       kube::log::warn("a folder cannot be used; its last good content stays in force",
-                      {{"folder", folder_.string()}, {"cause", failure}});
+                      {{"folder", folder_.string()}, {"cause", failure.cause}});
     }
     handlers_.failed(failure);
   }
 
- private:
-  std::function<void()> read_if_due() {
+  std::optional<policy::FolderRead> read_if_due() {
     const auto stamp = policy::folder_stamp(folder_);
     const auto now = kube::Clock::now();
     const bool unconfirmed = last_read_ && last_read_ != handled_;
-    if (stamp == stamp_ && !unconfirmed && now - read_at_ < kReadAnywayAfter) return nullptr;
+    if (stamp == stamp_ && !unconfirmed && now - read_at_ < kReadAnywayAfter) return std::nullopt;
     stamp_ = stamp;
     read_at_ = now;
 
     const auto earlier = std::exchange(last_read_, std::nullopt);
-    const policy::FolderRead read = policy::read_folder(folder_);
+    policy::FolderRead read = policy::read_folder(folder_);
     last_read_ = read.digest;
-    if (last_read_ != earlier || last_read_ == handled_) return nullptr;
+    if (last_read_ != earlier || last_read_ == handled_) return std::nullopt;
     handled_ = last_read_;
-    return handlers_.digest(read);
+    return read;
   }
 
   std::filesystem::path folder_;

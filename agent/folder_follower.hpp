@@ -7,11 +7,17 @@
 
 namespace agent {
 
+struct FolderFailure {
+  std::string cause;
+  // See policy::is_there_but_unused().
+  bool unused = false;
+};
+
 struct FolderHandlers {
   // Runs on another thread, and throws kube::Error if the files are no good. What it returns runs on the loop.
   std::function<std::function<void()>(const policy::FolderRead&)> digest;
-  // The folder is missing, broken or without YAML. The last good result stays in force.
-  std::function<void(const std::string& cause)> failed;
+  // The folder is missing, broken, hung or without YAML. The last good result stays in force.
+  std::function<void(const FolderFailure&)> failed;
   // When it gives true, the folder is digested again although it has not changed.
   std::function<bool()> wanted_again;
 };

@@ -47,7 +47,7 @@ void InterpreterFeed::start(Listeners listeners) {
     };
   };
   kube::spawn(follow_folder(settings_.customizations,
-                            {.digest = digest, .failed = [judged](const std::string&) { judged(); }}));
+                            {.digest = digest, .failed = [judged](const FolderFailure&) { judged(); }}));
 }
 
 void InterpreterFeed::follow_hub(kube::Client& hub) {

@@ -17,6 +17,8 @@ int complain(const std::exception& error, int status) {
 
 int main(int count, char** words) {
   std::signal(SIGPIPE, SIG_IGN);
+  // A write past a limit on the size of files then fails as on a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const agent::Invocation call = agent::parse_command_line(agent::all_commands(), {words + 1, words + count});
     if (call.run == nullptr) {

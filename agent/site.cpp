@@ -30,16 +30,6 @@ policy::FolderRead unpacked_files(const Json& files) {
 
 }  // namespace
 
-bool is_there_but_unused(const std::filesystem::path& folder) {
-  std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
-    const auto type = entry.path().extension();
-    const bool counts = type == ".yaml" || type == ".yml" || type == ".json" || entry.is_directory(unreadable);
-    if (counts && !entry.path().filename().string().starts_with('.')) return false;
-  }
-  return !unreadable;
-}
-
 Json own_cluster(const config::Settings& settings, const kube::Object& labels) {
   const auto& own = settings.cluster;
   Json cluster = kube::new_object(work::kClusterApiVersion, "Cluster", "", own.name);
@@ -65,7 +55,7 @@ kube::Task<> SiteRules::follow(std::function<void()> changed) {
   changed_ = std::move(changed);
   return follow_folder(settings_.overrides,
                        {.digest = [this](const policy::FolderRead& read) { return [this, read] { accept(read); }; },
-                        .failed = [this](const std::string& cause) { fall_back(cause); },
+                        .failed = [this](const FolderFailure& failure) { fall_back(failure); },
                         .wanted_again = [this] { return std::exchange(wanted_again_, false); }});
 }
 
@@ -74,7 +64,7 @@ void SiteRules::read_once() {
     if (!settings_.overrides.empty()) accept(policy::read_folder(settings_.overrides));
   } catch (const kube::Error& error) {
     kube::log::warn("the overrides cannot be used; their last good content stays in force", {{"cause", error.what()}});
-    fall_back(error.what());
+    fall_back({.cause = error.what(), .unused = policy::is_there_but_unused(settings_.overrides)});
   }
 }
 
@@ -97,15 +87,15 @@ void SiteRules::accept(const policy::FolderRead& read) {
   if (changed_) changed_();
 }
 
-void SiteRules::fall_back(const std::string& cause) {
+void SiteRules::fall_back(const FolderFailure& failure) {
   if (overrides_) return;
   try {
     if (const Json stored = store_.json(kStoredOverrides); !stored.is_null()) return accept(unpacked_files(stored));
   } catch (const kube::Error& error) {
     kube::log::warn("the stored overrides cannot be used", {{"cause", error.what()}});
   }
-  if (is_there_but_unused(settings_.overrides)) overrides_.emplace();
-  if ((std::exchange(failure_, cause) != cause || overrides_) && changed_) changed_();
+  if (failure.unused) overrides_.emplace();
+  if ((std::exchange(failure_, failure.cause) != failure.cause || overrides_) && changed_) changed_();
 }
 
 apply::Customize SiteRules::customization() const {

@@ -10,9 +10,6 @@
 // What a site's own folders say.
 namespace agent {
 
-// The folder exists and holds nothing that could be meant as a rule.
-bool is_there_but_unused(const std::filesystem::path& folder);
-
 // The Cluster that policies see: the settings, and any labels that the hub has given it.
 kube::Json own_cluster(const config::Settings& settings, const kube::Object& labels = {});
 
@@ -37,7 +34,7 @@ class SiteRules {
  private:
   [[nodiscard]] kube::Json cluster() const;
   void accept(const policy::FolderRead& read);
-  void fall_back(const std::string& cause);
+  void fall_back(const FolderFailure& failure);
 
   const config::Settings& settings_;
   store::Store& store_;

@@ -121,14 +121,18 @@ bool Tenure::scouting() const { return election_.seat() == Seat::vacant && !sour
 kube::Task<> Tenure::keep_scouting() {
   const std::string path =
       kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name)) + "?limit=1";
+  kube::log::Trouble trouble("asking the hub for Works");
   for (unsigned failures = 0;;) {
     while (!scouting()) co_await scout_due_.wait();
     kube::Request request{.path = path, .timeout = std::chrono::seconds(10), .heartbeat = true};
     const kube::Reply reply = co_await hub_->send(std::move(request));
     // Before the cluster is registered, its namespace and its rights may be missing.
-    if (reply.ok() || reply.code == 403 || reply.not_found()) {
+    if (reply.ok() || reply.forbidden() || reply.not_found()) {
       source_answers_ = true;
       election_.reconsider();
+      trouble.cleared();
+    } else if (hub_->link_up()) {
+      trouble.failed(reply.problem());
     }
     failures = reply.ok() ? 0 : failures + 1;
     co_await kube::sleep(reply.retry_after + kube::Backoff{.first = std::chrono::seconds(1)}.delay(failures));
@@ -159,6 +163,9 @@ void Tenure::review() {
   standing_.leading = in_term_;
   standing_.source_current = listed_ && current_;
   standing_.patience_over |= in_term_ && !paused && (source_quiet || mode_ == Mode::online);
+  if (lease_doubted_ && standing_.source_current && !is_named_store(store_, election_.named_store())) {
+    lease_doubted_ = standing_.store_named = false;
+  }
   name_store();
   standing_.store_trusted = is_named_store(store_, election_.named_store());
   stale_ = !standing_.store_trusted && !election_.named_store().empty();
@@ -200,6 +207,7 @@ void Tenure::name_store() {
   if (token_to_name_.empty()) {
     const std::string token = kube::random_uuid();
     store_.set_value(kStoreTokens, std::string(election_.named_store()) + "," + token);
+    store_.supersede_disk();
     store_.sync();
     token_to_name_ = token;
     election_.name_store(token);

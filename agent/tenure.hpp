@@ -36,6 +36,8 @@ class Tenure {
   void set_rules_ready(bool ready);
   // The copy on disk is no longer this store, so the Lease must stop naming it.
   void disown_disk();
+  // It may have been restored, with a Lease that names an earlier token.
+  void member_returned() { lease_doubted_ = true; }
   // Somebody else renews the cluster's Lease on the hub.
   void heartbeat_contested();
 
@@ -80,6 +82,7 @@ class Tenure {
   bool source_answers_ = false;
   bool source_failing_ = false;
   bool stale_ = false;
+  bool lease_doubted_ = false;
   std::string token_to_name_;
   kube::Clock::time_point progress_at_;
   kube::Bell review_due_;

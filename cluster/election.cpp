@@ -132,7 +132,7 @@ kube::Task<bool> Election::write(Json lease) {
                         .body = kube::to_json(lease)};
   const kube::Reply reply = co_await send(std::move(request));
   if (reply.not_found() && !exists) co_await create_namespace();
-  lease_known_ = !reply.conflict() && !reply.not_found();
+  lease_known_ = !reply.lost_race() && !reply.not_found();
   if (lease_known_) lease_ = reply.json();
   co_return lease_known_;
 }
@@ -143,14 +143,14 @@ kube::Task<> Election::create_namespace() {
                         .path = kube::api_path("v1", "namespaces"),
                         .body = kube::to_json(system_object("v1", "Namespace", "", options_.space))};
   const kube::Reply reply = co_await send(std::move(request));
-  if (!reply.conflict()) require(reply, "make the Namespace " + options_.space);
+  if (!reply.lost_race()) require(reply, "make the Namespace " + options_.space);
 }
 
 kube::Task<kube::Reply> Election::send(kube::Request request) {
   request.timeout = options_.renew_deadline / 2;
   request.heartbeat = true;
   const kube::Reply reply = co_await member_.send(std::move(request));
-  forbidden_ = reply.code == 403;
+  forbidden_ = reply.forbidden();
   co_return reply;
 }
 

@@ -53,7 +53,7 @@ kube::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, 
   if (reply.code == 403 && cause.find("cannot update resource") != std::string::npos) {
     reply = co_await hub.put(cluster_path(membership.name) + "/status", wanted);
   }
-  if (reply.unanswered() || reply.conflict() || reply.code == 429) require(reply, "update the Cluster");
+  if (reply.unanswered() || reply.lost_race() || reply.code == 429) require(reply, "update the Cluster");
   if (reply.ok() && with_our_spec(reply.json(), membership, id) == reply.json()) {
     kube::log::info("updated the Cluster's spec", {{"cluster", membership.name}});
   } else {
@@ -113,7 +113,7 @@ kube::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member,
     const Json fresh =
         with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
     reply = co_await hub.post(cluster_path(""), fresh);
-    if (!reply.conflict()) {
+    if (!reply.lost_race()) {
       require(reply, "create the Cluster");
       kube::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});
       co_return Registered{.id = id, .uid = std::string(kube::uid_of(reply.json()))};

@@ -39,11 +39,12 @@ kube::Task<bool> Rival::look() {
   const kube::Reply reply = co_await hub_.send(std::move(request));
   try {
     // Without the right to read that Lease, a karmada-agent with these credentials could not hold it either.
-    const kube::Json lease = reply.not_found() || reply.code == 403 ? kube::Json() : reply.json();
+    const kube::Json lease = reply.not_found() || reply.forbidden() ? kube::Json() : reply.json();
     observer_.see(lease, kube::Clock::now(), reply.server_time());
     holder_ = holder_of(lease);
     answered_ = true;
-  } catch (const kube::Error&) {
+  } catch (const kube::Error& error) {
+    failure_ = error.what();
     answered_ = false;
   }
   looking_ = false;

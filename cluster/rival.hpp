@@ -36,12 +36,15 @@ class Rival {
 
   [[nodiscard]] bool live() const { return observer_.held(kube::Clock::now()); }
   [[nodiscard]] const std::string& holder() const { return holder_; }
+  // Why the last look got no answer.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
 
  private:
   kube::Client& hub_;
   Options options_;
   LeaseObserver observer_;
   std::string holder_;
+  std::string failure_;
   std::optional<kube::Clock::time_point> looked_at_;
   kube::Clock::time_point asked_at_;
   bool looking_ = false;

@@ -46,7 +46,7 @@ kube::Task<kube::Json> ensure_object(kube::Client& client, kube::Json object) {
   kube::Reply reply = co_await client.get(path_of(object));
   if (reply.not_found()) {
     reply = co_await client.post(collection_of(object), object);
-    if (reply.conflict()) reply = co_await client.get(path_of(object));
+    if (reply.lost_race()) reply = co_await client.get(path_of(object));
   }
   require(reply, fmt::format("make {} in the {}", kube::ObjectKey::of(object).describe(), client.name()));
   co_return reply.json();

@@ -86,7 +86,7 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
 
   void refused(const kube::Reply& reply) {
     if (reply.not_found()) return count_as_empty();
-    if (reply.code != 403) return;
+    if (!reply.forbidden()) return;
     // A webhook can still be reached by its Service's DNS name.
     if (extract_ == service_address) return parts_.is_null() ? replace(kube::Object()) : void();
     kube::spawn(look_for_api(weak_from_this(), &owner_.hub_));

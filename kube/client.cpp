@@ -50,7 +50,8 @@ class Client::State {
         options(std::move(chosen)),
         route_(Route::of(endpoint)),
         limit_(options.rate, options.burst > 0 ? options.burst : static_cast<int>(options.rate)),
-        outage_("reaching the " + options.name) {
+        outage_("reaching the " + options.name),
+        unauthorized_("authenticating to the " + options.name) {
     if (route_.tls && !endpoint.authority_pem.empty()) tls_ = make_tls_context(endpoint, *identity_);
   }
 
@@ -58,6 +59,7 @@ class Client::State {
   Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink,
                       Interrupt* interrupt) {
     Reply reply = co_await persist(request, sink ? &sink : nullptr, interrupt);
+    note_credentials(request, reply);
     if (is_foreign_success(request, reply, sink != nullptr)) co_return not_the_servers(reply);
     if (!is_api_path(request.path) || !is_bare_404(reply)) co_return reply;
     reply.unserved = co_await is_unserved(request);
@@ -222,6 +224,14 @@ class Client::State {
       note_link(foreign ? not_the_servers(reply).failure : reply.problem());
   }
 
+  // Here, since callers that only poll would drop the cause. A write does not count: a webhook may answer it with 401.
+  void note_credentials(const Request& request, const Reply& reply) {
+    if (reply.ok()) unauthorized_.cleared();
+    if (reply.code == 401 && request.method == "GET" && options.log_outages) {
+      unauthorized_.failed("the credentials are refused with HTTP status 401");
+    }
+  }
+
   void note_link(const std::string& cause) {
     const bool changed = cause.empty() != failure.empty();
     failure = cause;
@@ -251,6 +261,7 @@ class Client::State {
   const Route route_;
   RateLimit limit_;
   log::Trouble outage_;
+  log::Trouble unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
   TlsContext tls_;
   unsigned gateway_errors_ = 0;

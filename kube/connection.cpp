@@ -4,8 +4,10 @@
 
 #include <array>
 #include <charconv>
+#include <thread>
 
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -30,6 +32,7 @@ using Sink = std::function<void(std::string_view)>;
 constexpr std::size_t kReadBytes = 16384;
 constexpr std::size_t kMaxHeaderBytes = 256 << 10;
 constexpr int kSecondsToReachAnAddress = 4;
+constexpr std::chrono::seconds kPatienceWithNameServer{1};
 
 auto into(error_code& error) { return net::redirect_error(net::use_awaitable_t<Executor>(), error); }
 
@@ -113,20 +116,42 @@ class ReplyParser final : public http::basic_parser<false> {
   bool got_body_ = false;
 };
 
-// getaddrinfo cannot be cancelled, so its result goes to a place that outlives a caller who gave up.
+// All connections to one name share a lookup, so that a silent name server costs one thread.
 struct Lookup {
-  net::ip::basic_resolver<net::ip::tcp, Executor> resolver{loop().get_executor()};
+  bool running = false;
+  // Of the last lookup that succeeded.
   Addresses addresses;
   error_code error;
-  Bell done;
+  Signal changed;
 };
+
+// Asio's asynchronous resolver has one thread for all names, and getaddrinfo cannot be cancelled.
+Lookup& look_up(const Route::Hop& hop) {
+  // Never destroyed: a thread may still be waiting for its answer at exit.
+  static auto* const lookups = new std::map<std::string, Lookup>();
+  Lookup& lookup = (*lookups)[hop.authority()];
+  if (lookup.running) return lookup;
+  std::thread([&lookup, hop] {
+    error_code error;
+    Addresses found =
+        net::ip::tcp::resolver(loop()).resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service, error);
+    net::post(loop(), [&lookup, error, found = std::move(found)] {
+      lookup.running = false;
+      lookup.error = error;
+      if (!error || error == net::error::host_not_found) lookup.addresses = found;
+      lookup.changed.notify_all();
+    });
+  }).detach();
+  lookup.running = true;
+  return lookup;
+}
 
 }  // namespace
 
 struct Connection::Wire {
   Socket socket{loop().get_executor()};
   std::optional<net::ssl::stream<Socket&>> tls;
-  std::shared_ptr<Lookup> lookup;
+  Lookup* lookup = nullptr;
   std::string closed_because;
   bool reusable = false;
   bool found_dead = false;
@@ -143,16 +168,15 @@ struct Connection::Wire {
       std::from_chars(hop.port.data(), hop.port.data() + hop.port.size(), port);
       co_return Addresses::create({address, port}, hop.host, hop.port);
     }
-    lookup = std::make_shared<Lookup>();
-    lookup->resolver.async_resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service,
-                                   [result = lookup](const error_code& error, Addresses found) {
-                                     result->error = error;
-                                     result->addresses = std::move(found);
-                                     result->done.ring();
-                                   });
-    co_await lookup->done.wait();
-    check(lookup->error, "cannot look up " + hop.host);
-    co_return std::exchange(lookup, nullptr)->addresses;
+    lookup = &look_up(hop);
+    // The name server is often beyond the very uplink that is down, so the last answer serves until it is back.
+    const auto patience = lookup->addresses.empty() ? Clock::time_point::max() : Clock::now() + kPatienceWithNameServer;
+    for (bool in_time = true; in_time && lookup->running && closed_because.empty();) {
+      in_time = co_await lookup->changed.wait_until(patience);
+    }
+    const Lookup& result = *std::exchange(lookup, nullptr);
+    check(result.addresses.empty() ? result.error : error_code(), "cannot look up " + hop.host);
+    co_return result.addresses;
   }
 
   Task<> connect(const Route::Hop& hop) {
@@ -216,6 +240,8 @@ struct Connection::Wire {
     } else {
       co_await net::async_write(socket, net::buffer(request), into(error));
     }
+    // A proxy that refuses a large body hangs up without reading it, and its answer says why.
+    if (error == net::error::broken_pipe || error == net::error::connection_reset) error.clear();
     boost::beast::flat_buffer buffer;
     while (!error && !parser.is_done() && closed_because.empty()) {
       const auto room = buffer.prepare(buffer.size() < kReadBytes / 2 ? kReadBytes - buffer.size() : kReadBytes);
@@ -268,7 +294,10 @@ void Connection::close(std::string reason) {
   wire_->reusable = false;
   error_code ignored;
   wire_->socket.close(ignored);
-  if (wire_->lookup) wire_->lookup->done.ring();
+  if (wire_->lookup != nullptr) {
+    wire_->closed_because += " (a name server has not answered)";
+    wire_->lookup->changed.notify_all();
+  }
 }
 
 bool Connection::reusable() const { return wire_->reusable; }

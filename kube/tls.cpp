@@ -27,6 +27,27 @@ std::vector<Owned<X509>> certificates_in(const std::string& pem, std::string_vie
   return found;
 }
 
+// Of several authorities with one subject, OpenSSL tries only the first, unless the server's certificate has a key id.
+int verify_with_any_authority(X509_STORE_CTX* whole, void*) {
+  if (X509_verify_cert(whole) == 1) return 1;
+  const Owned<STACK_OF(X509)> authorities(X509_STORE_get1_all_certs(X509_STORE_CTX_get0_store(whole)),
+                                          [](STACK_OF(X509) * all) { sk_X509_pop_free(all, X509_free); });
+  for (int i = 0; i < sk_X509_num(authorities.get()); ++i) {
+    const Owned<X509_STORE> one(X509_STORE_new(), X509_STORE_free);
+    const Owned<X509_STORE_CTX> attempt(X509_STORE_CTX_new(), X509_STORE_CTX_free);
+    if (one && attempt && X509_STORE_add_cert(one.get(), sk_X509_value(authorities.get(), i)) == 1 &&
+        X509_STORE_CTX_init(attempt.get(), one.get(), X509_STORE_CTX_get0_cert(whole),
+                            X509_STORE_CTX_get0_untrusted(whole)) == 1 &&
+        X509_VERIFY_PARAM_set1(X509_STORE_CTX_get0_param(attempt.get()), X509_STORE_CTX_get0_param(whole)) == 1 &&
+        X509_verify_cert(attempt.get()) == 1) {
+      X509_STORE_CTX_set_error(whole, X509_V_OK);
+      ERR_clear_error();
+      return 1;
+    }
+  }
+  return 0;
+}
+
 void trust(SSL_CTX* context, const Endpoint& endpoint) {
   if (endpoint.skip_verification) return;
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
@@ -34,6 +55,7 @@ void trust(SSL_CTX* context, const Endpoint& endpoint) {
     SSL_CTX_set_default_verify_paths(context);
     return;
   }
+  SSL_CTX_set_cert_verify_callback(context, verify_with_any_authority, nullptr);
   X509_STORE* store = SSL_CTX_get_cert_store(context);
   // As in Go, whatever the bundle holds is an anchor, an intermediate authority too.
   X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);

@@ -25,12 +25,19 @@ bool has_yaml_name(const fs::path& path) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
+// Hidden, or kept at the root of a disk or share by its file system: often unreadable, or full of deleted files.
+bool is_passed_over(const fs::path& path) {
+  constexpr auto kOfTheVolume = std::to_array<std::string_view>(
+      {"lost+found", "system volume information", "$recycle.bin", "#recycle", "#snapshot", "@eadir", "@recycle"});
+  const std::string name = boost::to_lower_copy(path.filename().string());
+  return name.starts_with('.') || std::ranges::count(kOfTheVolume, name) > 0;
+}
+
 void list_into(const fs::path& folder, std::set<FolderId>& entered, Listing& listing) {
   std::error_code error;
   for (fs::directory_iterator each(folder, error), end; !error && each != end; each.increment(error)) {
     const fs::path& path = each->path();
-    // Only root may read the lost+found of a mounted disk.
-    if (path.filename().string().starts_with('.') || path.filename() == "lost+found") continue;
+    if (is_passed_over(path)) continue;
     Stat facts{};
     if (stat(path.c_str(), &facts) != 0) {
       const int cause = errno;
@@ -77,6 +84,18 @@ FolderRead read_folder(const fs::path& folder) {
     read.digest = kube::hash_text(read.files.back().text, kube::hash_text(path, read.digest));
   }
   return read;
+}
+
+bool is_there_but_unused(const fs::path& folder) {
+  std::set<FolderId> entered;
+  Listing listing;
+  try {
+    list_into(folder, entered, listing);
+  } catch (const kube::Error&) {
+    return false;
+  }
+  // An empty subfolder may be a mount that has not come up.
+  return listing.empty() && entered.empty();
 }
 
 std::uint64_t folder_stamp(const fs::path& folder) {

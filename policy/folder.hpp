@@ -23,6 +23,9 @@ struct FolderRead {
 // a mounted ConfigMap is read once. Throws kube::Error if anything is unreadable, or if there is no such file.
 FolderRead read_folder(const std::filesystem::path& folder);
 
+// The folder exists and holds nothing that could be meant as a rule.
+bool is_there_but_unused(const std::filesystem::path& folder);
+
 // Changes when read_folder() might give something else, a failure included. Opens no file and never throws.
 std::uint64_t folder_stamp(const std::filesystem::path& folder);
 

@@ -39,7 +39,9 @@ kube::Task<std::optional<kube::Array>> read_api_version(kube::Client& member, st
   try {
     kube::Request request{.path = kube::api_path(api_version, ""), .timeout = kDiscoveryTimeout};
     const kube::Reply reply = co_await member.send(std::move(request));
-    const auto resources = kube::resources_in(reply.json());
+    const Json list = reply.json();
+    if (kube::text(list, {"groupVersion"}) != api_version) co_return std::nullopt;
+    const auto resources = kube::resources_in(list);
     std::map<std::string_view, std::string_view> kinds;
     for (const auto& resource : resources) kinds[resource.plural] = resource.kind;
     co_return enabled_resources(kinds);

@@ -71,7 +71,7 @@ kube::Task<bool> ClusterLease::renew() {
                         .body = kube::to_json(renewal()),
                         .accept = lean ? kube::media::kProtobuf : kube::media::kMetadata};
   const kube::Reply reply = co_await send(std::move(request));
-  if (reply.conflict() || (exists && reply.not_found())) co_return false;
+  if (reply.lost_race() || (exists && reply.not_found())) co_return false;
   if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", work::kClusterLeaseSpace);
   if (!lean) {
     metadata_ = kube::at(reply.json(), {"metadata"});
@@ -94,7 +94,15 @@ kube::Task<bool> ClusterLease::read() {
   const Json lease = reply.not_found() ? Json() : reply.json();
   metadata_ = kube::fields(lease, {"metadata"});
   const auto renewed_at = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
-  if (!renewed_at) co_return true;
+  // A renewal that the hub acknowledged is gone. Once its revision has caught up, a watch would not notice.
+  if (seen_ && (!renewed_at || *renewed_at < accounted_for_[0])) {
+    kube::log::warn("the hub has lost a renewal of the cluster's Lease, as after a restore; listing everything again");
+    hub_.doubt_history();
+  }
+  if (!renewed_at) {
+    seen_ = false;
+    co_return true;
+  }
   const bool contested = seen_ && std::ranges::count(accounted_for_, *renewed_at) == 0;
   seen_ = true;
   accounted_for_[0] = *renewed_at;

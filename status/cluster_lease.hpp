@@ -12,7 +12,8 @@ namespace status {
 // The hub takes only a later renewTime as a sign of life, whatever our wall clock has done meanwhile.
 kube::WallTime next_renew_time(kube::WallTime last, kube::WallTime now);
 
-// Renews the Lease by which the hub knows that this cluster's agent is alive.
+// Renews the Lease by which the hub knows that this cluster's agent is alive. It is also the witness that shows a hub
+// restored from a backup.
 class ClusterLease {
  public:
   struct Options {

@@ -152,7 +152,7 @@ kube::Task<> ClusterReporter::keep_probing() {
 
 kube::Task<> ClusterReporter::probe() {
   kube::Reply health = co_await ask_member(member_, "/readyz");
-  if (health.not_found()) health = co_await ask_member(member_, "/healthz");
+  if (health.code == 404) health = co_await ask_member(member_, "/healthz");
   // A request that our own gate held back says nothing about the member.
   if (!member_.link_up() && member_.link_failure().empty()) co_return;
   const Probe result = probe_result(health.code);
@@ -169,7 +169,9 @@ kube::Task<> ClusterReporter::probe() {
 kube::Task<> ClusterReporter::read_version() {
   const kube::Reply reply = co_await ask_member(member_, "/version");
   try {
-    version_ = kube::text(reply.json(), {"gitVersion"});
+    std::string version(kube::text(reply.json(), {"gitVersion"}));
+    if (version.empty()) kube::fail("the reply is not a version");
+    version_ = std::move(version);
     version_due_ = kube::Clock::now() + kVersionPeriod;
   } catch (const kube::Error& error) {
     kube::log::debug("could not read the member's version", {{"cause", error.what()}});
@@ -214,7 +216,7 @@ kube::Task<bool> ClusterReporter::publish() {
                         .body = kube::to_json(cluster),
                         .accept = kube::media::kMetadata};
   const kube::Reply reply = co_await hub_.send(std::move(request));
-  if (reply.conflict()) {
+  if (reply.lost_race()) {
     co_await read_cluster_again();
     co_return false;
   }

@@ -76,7 +76,7 @@ kube::Task<> EventSink::run() {
     try {
       const kube::Reply reply = co_await send(event);
       // The hub may no longer have the template's namespace, or may have the Event already.
-      if (!reply.unanswered() && !reply.not_found() && !reply.conflict()) reply.require_ok();
+      if (!reply.unanswered() && !reply.not_found() && !reply.lost_race()) reply.require_ok();
       if (reply.ok()) trouble_.cleared();
     } catch (const kube::Error& error) {
       trouble_.failed(error.what());

@@ -251,10 +251,10 @@ kube::Task<bool> SliceReporter::write(std::string name) {
     request.body = kube::to_json(kube::Object{{"preconditions", unchanged}});
   }
   const kube::Reply reply = co_await hub_.send(std::move(request));
-  if (reply.conflict() && report.is_null() && !reports_.contains(name)) {
+  if (reply.lost_race() && report.is_null() && !reports_.contains(name)) {
     kube::fail("a Work of that name exists and is not a report, so it is left alone");
   }
-  if (reply.conflict()) co_return false;
+  if (reply.lost_race()) co_return false;
   if (!report.is_null() && reply.not_found()) {
     reports_.erase(name);
     co_return false;

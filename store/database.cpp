@@ -9,6 +9,7 @@
 
 #include "kube/json.hpp"
 #include "kube/text.hpp"
+#include "store/mapping_guard.hpp"
 
 namespace store {
 namespace {
@@ -61,7 +62,9 @@ std::string uri_for(const std::filesystem::path& file, Database::Access access) 
 
 }  // namespace
 
-Database::Database(const std::string& uri, int flags) : handle_(nullptr, sqlite3_close_v2) {
+Database::Database(const std::string& uri, int flags)
+    : handle_(nullptr, sqlite3_close_v2), mapping_faults_(mapping_faults()) {
+  guard_mappings();
   sqlite3* opened = nullptr;
   const int result = sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(opened);
@@ -93,7 +96,7 @@ void Database::check_format(bool may_create) {
   if (found > kFormatVersion) kube::fail("it has format {}, and this release reads up to {}", found, kFormatVersion);
   execute("PRAGMA cache_size=-384");
   if (!may_create) return;
-  execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4194304");
+  execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=0");
   transaction([&] {
     for (const Table table : kTables) {
       execute(fmt::format(
@@ -158,21 +161,30 @@ void Database::transaction(const std::function<void()>& writes) {
   }
 }
 
-void Database::replace_with(Database& other) {
+void Database::replace_with(Database& other, std::initializer_list<Table> merged) {
   transaction([&] {
     for (const Table table : kTables) {
-      execute(fmt::format("DELETE FROM {}", table_name(table)));
+      if (std::ranges::count(merged, table) == 0) execute(fmt::format("DELETE FROM {}", table_name(table)));
       other.each(table, [&](std::string_view key, std::string_view value) { put(table, key, value); });
     }
   });
 }
 
-void Database::sync() {
+void Database::require_attached() {
   int moved = 0;
   sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
   if (moved != 0) kube::fail("the store's file has been removed");
-  end_reading();
-  execute("PRAGMA wal_checkpoint(PASSIVE)");
+  const char* log = sqlite3_filename_wal(sqlite3_db_filename(handle_.get(), "main"));
+  if (access(log, F_OK) != 0) kube::fail("cannot find {}: {}", log, std::strerror(errno));
+  const std::string index = sqlite3_db_filename(handle_.get(), "main") + std::string("-shm");
+  if (mapping_faults_ != mapping_faults() || access(index.c_str(), F_OK) != 0) kube::fail("{} is lost", index);
+}
+
+void Database::checkpoint(const std::filesystem::path& file) {
+  Database database("file:" + kube::url_escape(file.string()), SQLITE_OPEN_READWRITE);
+  database.execute("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4194304; PRAGMA wal_checkpoint(PASSIVE)");
+  // The first write after a checkpoint starts the log again, and waits for the disk to take its header.
+  database.execute(fmt::format("PRAGMA user_version={}", kFormatVersion));
 }
 
 void Database::verify() {

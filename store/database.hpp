@@ -51,9 +51,15 @@ class Database {
   void put(Table table, std::string_view key, std::string_view value);
   void erase(Table table, std::string_view key);
   void transaction(const std::function<void()>& writes);
-  void replace_with(Database& other);
-  // Committed rows survive a kill at once, and a power cut after this.
-  void sync();
+  // Rows of the `merged` tables stay unless `other` has their key.
+  void replace_with(Database& other, std::initializer_list<Table> merged = {});
+  // Lets go of the snapshot that reads share.
+  void end_reading();
+  // Throws if the files that are open are no longer those of the state directory.
+  void require_attached();
+  // Committed rows survive a kill at once, and a power cut after this. It has a connection of its own, for any thread,
+  // and does all the waiting for the disk that the next commit would otherwise do.
+  static void checkpoint(const std::filesystem::path& file);
   // Reads all of it.
   void verify();
 
@@ -64,7 +70,6 @@ class Database {
   Database(const std::string& uri, int flags);
   void check_format(bool may_create);
   void begin_reading();
-  void end_reading();
   sqlite3_stmt* prepared(Query query, Table table);
   void execute(const std::string& sql);
   std::string first_value(const char* sql);
@@ -72,6 +77,7 @@ class Database {
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::array<std::optional<Statement>, 4 * kTables.size()> statements_;
+  unsigned mapping_faults_;
 };
 
 }  // namespace store

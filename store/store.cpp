@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <unordered_set>
 
 #include "kube/log.hpp"
 
@@ -13,6 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostPendingBytes = 256 << 10;
 constexpr std::uintmax_t kRoomToReturn = 16 << 20;
+constexpr std::size_t kMostUnsyncedBytes = 2 << 20;
+constexpr std::chrono::milliseconds kPatienceWithTheDisk{500};
 
 void set_aside(const fs::path& file, const std::string& cause) {
   const std::string kept = file.string() + ".damaged";
@@ -46,6 +49,23 @@ void warn_of_temporary_store(const fs::path& directory, const std::string& cause
                   {{"stateDirectory", directory.string()}, {"cause", cause}});
 }
 
+bool has_works(Database& database) {
+  bool any = false;
+  database.each(Table::works, [&](std::string_view, std::string_view) { any = true; });
+  return any;
+}
+
+Database open_or_set_aside(const fs::path& file) {
+  try {
+    Database found(file, Database::Access::write);
+    found.verify();
+    return found;
+  } catch (const Damaged& damage) {
+    set_aside(file, damage.what());
+    return {file, Database::Access::write};
+  }
+}
+
 void notify(const std::function<void()>& listener) {
   if (listener) listener();
 }
@@ -57,7 +77,8 @@ fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; 
 Store::Store(fs::path directory) : directory_(std::move(directory)) {
   try {
     if (directory_.empty()) kube::fail("no state directory is set");
-    open_disk();
+    database_ = open_or_set_aside(file_in(directory_));
+    on_disk_ = true;
   } catch (const kube::Error& error) {
     warn_of_temporary_store(directory_, error.what());
     try {
@@ -65,6 +86,7 @@ Store::Store(fs::path directory) : directory_(std::move(directory)) {
           directory_.empty() ? spare_database(nullptr) : read_copy(file_in(directory_), Database::Access::salvage);
     } catch (const kube::Error&) {
       database_ = spare_database(nullptr);
+      disk_unread_ = true;
     }
   }
 }
@@ -81,33 +103,37 @@ Store Store::copy_of(const fs::path& directory) {
   }
 }
 
-void Store::open_disk() {
-  database_.reset();
-  try {
-    Database found(file_in(directory_), Database::Access::write);
-    found.verify();
-    database_ = std::move(found);
-  } catch (const Damaged& damage) {
-    set_aside(file_in(directory_), damage.what());
-    database_.emplace(file_in(directory_), Database::Access::write);
-  }
-  on_disk_ = true;
-}
-
 std::optional<std::string> Store::get(Table table, std::string_view key) {
   if (const auto row = pending_.find({table, std::string(key)}); row != pending_.end()) return row->second;
   std::optional<std::string> found;
-  survive([&] { found = database_->get(table, key); });
+  survive([&] {
+    found = database_->get(table, key);
+    // A reader would keep the checkpoint from starting the log again.
+    if (checkpoint_.valid()) database_->end_reading();
+  });
   return found;
 }
 
 void Store::each(Table table, const RowVisitor& visit) {
   commit();
-  try {
-    database_->each(table, visit);
-  } catch (const Damaged& damage) {
-    start_afresh(damage.what());
+  // After a fault of the disk the rows are read again from their copy.
+  std::unordered_set<std::string> visited;
+  std::exception_ptr visitors_error;
+  const auto visit_once = [&](std::string_view key, std::string_view value) {
+    try {
+      if (!visitors_error && visited.emplace(key).second) visit(key, value);
+    } catch (...) {
+      visitors_error = std::current_exception();
+    }
+  };
+  for (const auto& [place, value] : std::map(pending_)) {
+    if (place.first == table) value ? visit_once(place.second, *value) : void(visited.insert(place.second));
   }
+  survive([&] {
+    database_->each(table, visit_once);
+    if (checkpoint_.valid()) database_->end_reading();
+  });
+  if (visitors_error) std::rethrow_exception(visitors_error);
 }
 
 void Store::put(Table table, std::string_view key, std::string value) { queue(table, key, std::move(value)); }
@@ -125,7 +151,7 @@ bool Store::uncommitted(Table table, std::string_view key) const {
 }
 
 void Store::commit() {
-  if (pending_.empty()) return;
+  if (pending_.empty() || !await_checkpoint()) return;
   survive([this] {
     database_->transaction([this] {
       for (const auto& [place, value] : pending_) {
@@ -134,8 +160,8 @@ void Store::commit() {
     });
   });
   pending_.clear();
-  pending_bytes_ = 0;
-  unsynced_ = true;
+  unsynced_bytes_ += std::exchange(pending_bytes_, 0);
+  if (unsynced_bytes_ > kMostUnsyncedBytes) sync();
 }
 
 void Store::commit_if_large() {
@@ -144,10 +170,32 @@ void Store::commit_if_large() {
 
 void Store::sync() {
   commit();
-  if (std::exchange(unsynced_, false) && on_disk_)
-    survive([this] {
-      if (on_disk_) database_->sync();
-    });
+  if (!await_checkpoint() || std::exchange(unsynced_bytes_, 0) == 0) return;
+  survive([this] {
+    if (!on_disk_) return;
+    database_->require_attached();
+    database_->end_reading();
+    checkpoint_ = std::async(std::launch::async, Database::checkpoint, file_in(directory_));
+    checkpoint_overdue_ = std::chrono::steady_clock::now() + kPatienceWithTheDisk;
+  });
+  await_checkpoint();
+}
+
+void Store::sync_however_long() {
+  for (sync(); checkpoint_.valid(); sync()) checkpoint_.wait();
+}
+
+bool Store::await_checkpoint() {
+  if (!checkpoint_.valid()) return true;
+  if (checkpoint_.wait_until(checkpoint_overdue_) != std::future_status::ready) {
+    // So that the owner comes back for what is left to do.
+    notify(listeners.written);
+    return false;
+  }
+  survive([this] {
+    if (auto ended = std::move(checkpoint_); ended.valid() && on_disk_) ended.get();
+  });
+  return true;
 }
 
 void Store::survive(const std::function<void()>& action) {
@@ -173,6 +221,8 @@ void Store::leave_disk(const std::string& cause) {
     if (!was_on_disk) next.replace_with(*database_);
     database_ = std::move(next);
   } catch (const kube::Error& unreadable) {
+    if (was_on_disk) disk_unread_ = true;
+    superseded_ = false;
     start_afresh(unreadable.what());
   }
   if (was_on_disk) notify(listeners.degraded);
@@ -193,12 +243,18 @@ void Store::recover() {
   std::error_code unusable;
   if (degraded() && fs::create_directory(directory_, unusable))
     fs::permissions(directory_, fs::perms::owner_all, unusable);
-  if (!degraded() || fs::space(directory_, unusable).available < kRoomToReturn || unusable) return;
+  if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable)
+    return;
   try {
-    Database disk(file_in(directory_), Database::Access::write);
-    disk.replace_with(*database_);
+    Database disk = open_or_set_aside(file_in(directory_));
+    if (disk_unread_ && !superseded_ && has_works(disk)) kube::fail("its store is kept for a restart");
+    // No source can give these back.
+    disk_unread_ ? disk.replace_with(*database_, {Table::orphans, Table::values}) : disk.replace_with(*database_);
     database_ = std::move(disk);
-    on_disk_ = unsynced_ = true;
+    on_disk_ = true;
+    disk_unread_ = false;
+    ++unsynced_bytes_;
+    notify(listeners.written);
     kube::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
   } catch (const kube::Error& error) {
     kube::log::debug("the state directory is still unusable", {{"cause", error.what()}});

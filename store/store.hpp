@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <future>
 #include <map>
 
 #include "kube/json.hpp"
@@ -11,6 +13,7 @@ std::filesystem::path file_in(const std::filesystem::path& directory);
 
 // What the agent remembers. Writes gather in memory until commit(). No fault of the disk reaches the caller: a damaged
 // file is set aside, and when the disk takes no writes the content moves to a temporary database.
+// Nor does a slow disk: a checkpoint is waited for half a second, and then writes stay in memory until it has ended.
 class Store {
  public:
   struct Listeners {
@@ -50,18 +53,22 @@ class Store {
   void commit_if_large();
   // After this, a power cut loses nothing.
   void sync();
+  void sync_however_long();
 
   // A state directory was given, but is not in use.
   [[nodiscard]] bool degraded() const { return !on_disk_ && !directory_.empty(); }
   // Moves back to the state directory if that takes writes again.
   void recover();
+  // The content is now newer than any on disk. Until then, a store that could not be read is not overwritten.
+  void supersede_disk() { superseded_ = true; }
 
   Listeners listeners;
 
  private:
   explicit Store(Database database) : database_(std::move(database)) {}
-  void open_disk();
   void queue(Table table, std::string_view key, std::optional<std::string> value);
+  // False while it is still running.
+  bool await_checkpoint();
   void survive(const std::function<void()>& action);
   void leave_disk(const std::string& cause);
   void start_afresh(const std::string& cause);
@@ -69,7 +76,12 @@ class Store {
   std::filesystem::path directory_;
   std::optional<Database> database_;
   bool on_disk_ = false;
-  bool unsynced_ = false;
+  // The disk may hold rows that the temporary database lacks.
+  bool disk_unread_ = false;
+  bool superseded_ = false;
+  std::size_t unsynced_bytes_ = 0;
+  std::future<void> checkpoint_;
+  std::chrono::steady_clock::time_point checkpoint_overdue_;
   // No value: the row is to be erased.
   std::map<std::pair<Table, std::string>, std::optional<std::string>> pending_;
   std::size_t pending_bytes_ = 0;

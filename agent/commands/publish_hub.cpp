@@ -49,8 +49,8 @@ kube::Task<> take_step(kube::Client& hub, PublishStep step, std::string_view set
     auto write =
         step.action == PublishStep::Action::create ? hub.post(collection, step.object) : hub.put(path, step.object);
     const kube::Reply reply = co_await std::move(write);
-    if (reply.conflict() && key.kind == "Namespace") co_return;
-    if (!reply.conflict() || tries == kTries) co_return reply.require_ok();
+    if (reply.lost_race() && key.kind == "Namespace") co_return;
+    if (!reply.lost_race() || tries == kTries) co_return reply.require_ok();
     // Most often an agent has reported status since the list.
     const kube::Reply fresh = co_await hub.get(path);
     const kube::Json on_hub = fresh.json();

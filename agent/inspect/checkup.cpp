@@ -9,6 +9,7 @@
 #include "agent/inspect/snapshot.hpp"
 #include "agent/interpreters.hpp"
 #include "agent/site.hpp"
+#include "cluster/registration.hpp"
 
 namespace agent {
 namespace {
@@ -69,6 +70,7 @@ class Checkup {
       check_server(*links_.hub, hub_rights(settings_),
                    "run worksync join again, or turn on certificate rotation while it is valid");
     }
+    if (links_.hub && links_.hub->up() && links_.member.up()) check_identity(*links_.hub);
     findings_.push_back(state_directory_finding(settings_.state_directory, snapshot_.store_problem));
     return std::move(findings_);
   }
@@ -84,7 +86,7 @@ class Checkup {
   void check_folder(const std::string& key, const fs::path& folder,
                     const std::function<void(const policy::FolderRead&)>& digest) {
     try {
-      if (folder.empty() || (key != "directory" && is_there_but_unused(folder))) return;
+      if (folder.empty() || (key != "directory" && policy::is_there_but_unused(folder))) return;
       digest(policy::read_folder(folder));
       findings_.push_back({Level::ok, key, folder.string()});
     } catch (const kube::Error& error) {
@@ -97,6 +99,26 @@ class Checkup {
     if (link.client) check_certificates(link, how_to_renew);
     if (!link.up()) return;
     for (const auto& right : rights) findings_.push_back(ask_for(link, right));
+  }
+
+  // A member that was rebuilt has a new ID, and the agent will not start under its old name.
+  void check_identity(Link& hub) {
+    const std::string subject = "cluster ID";
+    try {
+      const std::string id = kube::run(cluster::cluster_id(*links_.member.client));
+      const kube::Reply reply = kube::run(hub.client->get(cluster::cluster_path(settings_.cluster.name)));
+      if (reply.not_found()) return findings_.push_back({Level::ok, subject, id + ", not registered yet"});
+      const std::string registered(kube::text(reply.json(), {"spec", "id"}));
+      if (registered == id) return findings_.push_back({Level::ok, subject, id});
+      findings_.push_back({Level::problem, subject,
+                           fmt::format("this member has {}, but the hub's Cluster has {}", id,
+                                       registered.empty() ? "none" : registered),
+                           "if the member was rebuilt, remove that Cluster from the hub; else check cluster.name and "
+                           "cluster.kubeconfig"});
+    } catch (const kube::Error& error) {
+      findings_.push_back({Level::warning, subject, fmt::format("cannot compare it with the hub's: {}", error.what()),
+                           "let the agent read the Namespace kube-system and its Cluster"});
+    }
   }
 
   void check_certificates(Link& link, const std::string& how_to_renew) {

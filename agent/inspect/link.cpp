@@ -19,9 +19,9 @@ kube::Task<> Link::probe() {
   // Every authenticated user may read this, and an anonymous one may not.
   kube::Request request{.path = "/api", .timeout = std::chrono::seconds(5), .heartbeat = true};
   const kube::Reply reply = co_await client->send(std::move(request));
-  if (reply.ok()) co_return;
-  fault = reply.code == 401 || reply.code == 403 ? Fault::credentials : Fault::unreachable;
-  cause = reply.problem();
+  if (reply.ok() && reply.body.find(R"("APIVersions")") != std::string::npos) co_return;
+  fault = reply.code == 401 || reply.forbidden() ? Fault::credentials : Fault::unreachable;
+  cause = reply.ok() ? "what answers is not a Kubernetes API server" : reply.problem();
 }
 
 Links::Links(const config::Settings& settings) : member(settings, Link::To::member) {
