@@ -34,13 +34,13 @@ std::size_t token_length(std::string_view text) {
   return text.starts_with("::") ? 2 : std::max<std::size_t>(1, long_bracket_length(text));
 }
 
-// Without space, comments and semicolons.
+// Without space and comments.
 std::vector<std::string_view> tokens_of(std::string_view script) {
   std::vector<std::string_view> tokens;
   while (!script.empty()) {
     const auto token = script.substr(0, token_length(script));
     script.remove_prefix(token.size());
-    if (std::isspace(static_cast<unsigned char>(token[0])) == 0 && !token.starts_with("--") && token != ";") {
+    if (std::isspace(static_cast<unsigned char>(token[0])) == 0 && !token.starts_with("--")) {
       tokens.push_back(token);
     }
   }
@@ -50,7 +50,9 @@ std::vector<std::string_view> tokens_of(std::string_view script) {
 // The body goes inside `repeat ... until true`, so that a goto can be a break. A real break sets a flag as it leaves.
 class GotoRewriter {
  public:
-  explicit GotoRewriter(std::string_view script) : script_(script), tokens_(tokens_of(script)) {}
+  explicit GotoRewriter(std::string_view script) : script_(script), tokens_(tokens_of(script)) {
+    std::erase(tokens_, ";");
+  }
 
   std::string rewrite() {
     for (std::size_t i = 0; i < tokens_.size(); ++i) take(i);
@@ -139,6 +141,19 @@ class GotoRewriter {
 };
 
 }  // namespace
+
+std::string without_empty_statements(std::string_view script) {
+  std::string out(script);
+  bool statement_ended = true;
+  bool in_signature = false;
+  for (const auto token : tokens_of(script)) {
+    if (token == ";" && statement_ended) out[static_cast<std::size_t>(token.data() - script.data())] = ' ';
+    statement_ended = token == ";" || token == "do" || token == "then" || token == "else" || token == "repeat" ||
+                      (token == ")" && in_signature);
+    in_signature = token == "function" || (in_signature && token != ")");
+  }
+  return out;
+}
 
 std::string without_goto(std::string_view script) {
   if (script.find("::") == std::string_view::npos && script.find("goto") == std::string_view::npos) {

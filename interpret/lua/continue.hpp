@@ -10,4 +10,7 @@ namespace interpret::lua {
 // numbers. Throws kube::Error for any other goto.
 std::string without_goto(std::string_view script);
 
+// Karmada's Lua allows a semicolon that ends no statement, and Lua 5.1 does not. Each becomes a space.
+std::string without_empty_statements(std::string_view script);
+
 }  // namespace interpret::lua

@@ -14,6 +14,10 @@ namespace interpret::lua {
 void open_sandbox(lua_State* state, const ScriptCall& call);
 // Into the table on top of the stack: find, match and gmatch.
 void add_pattern_functions(lua_State* state);
+// Replaces the global functions whose results differ in gopher-lua, Karmada's Lua.
+void match_gopher_lua(lua_State* state);
+// What tostring() gives.
+std::string as_text(lua_State* state, int index);
 // Pushes what require("kube") returns.
 void push_kube_library(lua_State* state, bool with_priority_class);
 

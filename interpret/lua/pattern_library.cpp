@@ -52,7 +52,8 @@ std::optional<Pattern::Match> find_plain(std::string_view subject, std::string_v
 int string_find(lua_State* state) {
   const auto subject = string_argument(state, 1);
   const auto text = string_argument(state, 2);
-  const auto from = start_argument(state, subject);
+  // As in Karmada's Lua, the empty pattern is found at the beginning, whatever the start.
+  const auto from = text.empty() ? 0 : start_argument(state, subject);
   const bool plain = lua_toboolean(state, 4) != 0 || text.find_first_of("^$*+?.([%-") == std::string_view::npos;
   const auto match = plain ? find_plain(subject, text, from) : search(state, Pattern(text, true), subject, from);
   if (!match) return push_no_match(state);

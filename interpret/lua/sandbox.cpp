@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "interpret/lua/libraries.hpp"
 #include "kube/log.hpp"
 #include "kube/text.hpp"
@@ -38,25 +36,6 @@ void wrap(lua_State* state, const char* name, lua_CFunction wrapper) {
 
 // In the wrapper's own frame, so that an error names the script's line. None of the wrapped functions has upvalues.
 int call_wrapped(lua_State* state) { return lua_tocfunction(state, lua_upvalueindex(1))(state); }
-
-// Karmada's Lua prints every digit of a number, where Lua 5.1 stops at 14.
-std::string as_text(lua_State* state, int index) {
-  switch (lua_type(state, index)) {
-    case LUA_TNUMBER: {
-      const double number = lua_tonumber(state, index);
-      const bool whole = number == std::trunc(number) && std::abs(number) < 0x1p63;
-      return whole ? std::to_string(static_cast<std::int64_t>(number)) : fmt::to_string(number);
-    }
-    case LUA_TSTRING:
-      return std::string(string_argument(state, index));
-    case LUA_TBOOLEAN:
-      return lua_toboolean(state, index) != 0 ? "true" : "false";
-    case LUA_TNIL:
-      return "nil";
-    default:
-      return fmt::format("{}: {}", luaL_typename(state, index), lua_topointer(state, index));
-  }
-}
 
 int base_tostring(lua_State* state) {
   luaL_checkany(state, 1);
@@ -113,22 +92,12 @@ int base_require(lua_State* state) {
   return 1;
 }
 
-// Karmada formats with Go's verbs, where %v, %t and %s take any value.
-int string_format(lua_State* state) {
-  std::string format(string_argument(state, 1));
-  int argument = 1;
-  for (auto at = format.find('%'); at != std::string::npos; at = format.find('%', at + 1)) {
-    at = format.find_first_not_of("-+ #.0123456789", at + 1);
-    if (at == std::string::npos) break;
-    if (format[at] == '%' || ++argument > lua_gettop(state)) continue;
-    if (format[at] != 'v' && format[at] != 't' && format[at] != 's') continue;
-    format[at] = 's';
-    if (lua_type(state, argument) == LUA_TSTRING) continue;
-    push_string(state, as_text(state, argument));
-    lua_replace(state, argument);
+// Without an end it goes on to that of the string, unless it has only a start.
+int string_byte(lua_State* state) {
+  if (lua_gettop(state) != 2 && lua_isnoneornil(state, 3)) {
+    lua_settop(state, 2);
+    lua_pushinteger(state, -1);
   }
-  push_string(state, format);
-  lua_replace(state, 1);
   return call_wrapped(state);
 }
 
@@ -139,10 +108,24 @@ int table_shift(lua_State* state) {
   return call_wrapped(state);
 }
 
+// A position below 1 means the last, and there is always a result.
+int table_remove(lua_State* state) {
+  if (luaL_optinteger(state, 2, 0) < 1) lua_settop(state, 1);
+  if (table_shift(state) == 0) lua_pushnil(state);
+  return 1;
+}
+
 int table_insert(lua_State* state) {
+  if (lua_gettop(state) > 3) lua_settop(state, 3);
   if (lua_gettop(state) == 3) {
     const double position = luaL_checknumber(state, 2);
-    luaL_argcheck(state, position >= 0 && position <= kLongestList, 2, "position out of bounds");
+    luaL_argcheck(state, position <= kLongestList, 2, "position out of bounds");
+    // Karmada's Lua shifts nothing then.
+    if (position < 1) {
+      luaL_checktype(state, 1, LUA_TTABLE);
+      lua_rawset(state, 1);
+      return 0;
+    }
   }
   return table_shift(state);
 }
@@ -160,11 +143,35 @@ int timed_comparison(lua_State* state) {
   return 1;
 }
 
+// Its arguments are the list and a comparison.
+void insertion_sort(lua_State* state, int length) {
+  for (int next = 2; next <= length; ++next) {
+    for (int at = next; at > 1; --at) {
+      lua_pushvalue(state, 2);
+      lua_rawgeti(state, 1, at);
+      lua_rawgeti(state, 1, at - 1);
+      lua_call(state, 2, 1);
+      const bool before = lua_toboolean(state, -1) != 0;
+      lua_pop(state, 1);
+      if (!before) break;
+      lua_rawgeti(state, 1, at);
+      lua_rawgeti(state, 1, at - 1);
+      lua_rawseti(state, 1, at);
+      lua_rawseti(state, 1, at - 1);
+    }
+  }
+}
+
 // No hook fires while Lua sorts without calling back into the script.
 int table_sort(lua_State* state) {
   lua_settop(state, 2);
   lua_pushcclosure(state, timed_comparison, 1);
-  return table_shift(state);
+  luaL_checktype(state, 1, LUA_TTABLE);
+  // Go sorts a short list this way, which keeps equal items in order and does not mind a comparison by <=.
+  constexpr std::size_t kShortList = 12;
+  if (lua_objlen(state, 1) > kShortList) return table_shift(state);
+  insertion_sort(state, static_cast<int>(lua_objlen(state, 1)));
+  return 0;
 }
 
 // Leaves the library's table on the stack.
@@ -214,12 +221,12 @@ void open_sandbox(lua_State* state, const ScriptCall& call) {
   open_library(state, "string", luaopen_string);
   withhold(state, {"dump", "gsub", "rep"});
   add_pattern_functions(state);
-  wrap(state, "format", guarded<string_format>);
+  wrap(state, "byte", string_byte);
 
   open_library(state, "table", luaopen_table);
   remove_fields(state, {"foreach", "foreachi", "setn"});
   wrap(state, "insert", table_insert);
-  wrap(state, "remove", table_shift);
+  wrap(state, "remove", table_remove);
   wrap(state, "sort", table_sort);
 
   open_library(state, "math", luaopen_math);
@@ -232,6 +239,7 @@ void open_sandbox(lua_State* state, const ScriptCall& call) {
   }
   lua_setglobal(state, "os");
 
+  match_gopher_lua(state);
   open_modules(state, call.with_priority_class);
   lua_settop(state, top);
 }

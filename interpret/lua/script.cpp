@@ -71,7 +71,7 @@ std::string plain_source(std::string_view source) {
   if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
   // Lua takes this for compiled code, which it runs unchecked.
   if (source.starts_with(LUA_SIGNATURE[0])) kube::fail("the script is not Lua source");
-  return without_goto(source);
+  return without_goto(without_empty_statements(source));
 }
 
 void in_new_state(lua_CFunction body, Session& session) {

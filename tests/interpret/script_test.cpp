@@ -69,7 +69,7 @@ TEST(Script, NamesWhatWentWrong) {
       {"require('io')", "module io not found"},
       {"loadstring('')", "loadstring is not available"},
       {"('a'):rep(2)", "rep is not available"},
-      {"table.insert({}, -2^31, 1)", "position out of bounds"},
+      {"table.insert({}, 2^31, 1)", "position out of bounds"},
       {"require('kube').resourceAdd(1)", "string expected"},
       {"require('kube').getResourceQuantity('-1')", "line 1: the quantity is negative"}};
   for (const auto& [body, message] : cases) EXPECT_THAT(status_by(body), HasSubstr(message));
@@ -168,6 +168,37 @@ TEST(Script, PatternsMatchAsLuasOwnDo) {
         for first in s:gmatch(p) do result = result .. "|" .. first end)",
                                   subject, pattern, static_cast<int>(random() % 21) - 10);
     ASSERT_EQ(status_by(body + " return {result}"), "[\"" + in_plain_lua(body) + "\"]") << body;
+  }
+}
+
+// The right values are those of gopher-lua 1.1.1.
+TEST(Script, LibraryFunctionsGiveWhatKarmadasLuaGives) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"('%d/%d'):format(nil, 3)", "&{}/3"},
+      {"('%d %d %d'):format('12', 'abc', true)", "12 0 %!d(lua.LBool=true)"},
+      {"('%d of %s'):format(1)", "1 of %!s(MISSING)"},
+      {"('100%'):format()", "100%!(NOVERB)"},
+      {"('%x %05d %+.2f %-4s| %.2s'):format(-42, -42, 2.5, 'é', 'éab')", "-2a -0042 +2.50 é   | éa"},
+      {"('%f %t'):format('abc', 7)", "%!f(string=abc) %!t(int64=7)"},
+      {"('%q'):format('a\\n')", R"("a\n")"},
+      {"1234567.5", "1.2345675e+06"},
+      {"1/0", "+Inf"},
+      {"math.huge", "1.7976931348623157e+308"},
+      {"math.mod(-5.5, 3)", "0.5"},
+      {"tonumber('1e3') or tonumber('inf') or tonumber('1.0e3') + tonumber(' 0x1F ') + tonumber('010')", "1041"},
+      {"table.concat({1, 1e15, 3}, ',', 0, 9)", "1,1000000000000000,3"},
+      {"table.concat({('abc'):byte()}, ',')", "97,98,99"},
+      {"string.char(65, 321)", "AA"},
+      {"(('abc'):find('', 3))", "1"},
+      {"table.remove({})", "nil"},
+      {"table.remove({1, 2, 3}, 0)", "3"},
+      {"(function() local t = {1, 2} table.insert(t, 0, 'x') return table.concat(t) end)()", "12"},
+      {"(function() local t = {'b1', 'a1', 'b2', 'a2', 'b3'} "
+       "table.sort(t, function(x, y) return x:sub(1, 1) < y:sub(1, 1) end) return table.concat(t) end)()",
+       "a1a2b1b2b3"},
+      {"(function(); local a = ';;';; if a then ; else ; end; return a; end)()", ";;"}};
+  for (const auto& [expression, wanted] : cases) {
+    EXPECT_EQ(status_by("return {tostring(" + expression + ")}"), kube::to_json(kube::Array{wanted})) << expression;
   }
 }
 
