@@ -4,7 +4,12 @@ groups:
   - name: worksync
     rules:
       - alert: WorksyncDown
-        expr: max by (cluster) (up{job="worksync"}) == 0
+        # A target that leaves service discovery, as a deleted Pod does, has no `up` at all. Of several clusters, one
+        # that is gone is remembered for a day.
+        expr: |
+          max by (cluster) (up{job="worksync"}) == 0
+          or (max by (cluster) (max_over_time(up{job="worksync"}[1d])) unless max by (cluster) (up{job="worksync"}))
+          or max(absent(up{job="worksync"})) unless on () max_over_time(up{job="worksync"}[1d])
         for: 5m
         labels: {severity: critical}
         annotations:
