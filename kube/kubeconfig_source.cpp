@@ -59,16 +59,22 @@ std::string stamp_of(const KubeconfigSource& source, const Access::User& user) {
 }
 
 // Follows a kubeconfig and the files that it names. While they are broken or half replaced, the last good ones hold.
-class FileCredentials final : public Credentials {
+// So they do while their file system hangs.
+class FileCredentials final : public Credentials, public std::enable_shared_from_this<FileCredentials> {
  public:
   FileCredentials(KubeconfigSource source, Access access) : source_(std::move(source)) {
     // `kubectl config use-context` must not move a running agent.
     source_.context = access.context;
-    adopt(std::move(access));
+    Identity identity = read_identity(access.user);
+    adopt(std::move(access), std::move(identity));
   }
 
   Task<std::shared_ptr<const Identity>> current() override {
-    if (Clock::now() >= next_look_) look();
+    if (Clock::now() >= next_look_ && !std::exchange(looking_, true)) {
+      next_look_ = look_overdue_ = Clock::now() + std::chrono::seconds(1);
+      spawn(look(shared_from_this()));
+    }
+    if (looking_ && Clock::now() < look_overdue_) co_await looked_.wait_until(look_overdue_);
     if (!plugin_) co_return identity_;
     const auto plugin = plugin_;
     co_return co_await plugin->current();
@@ -80,25 +86,32 @@ class FileCredentials final : public Credentials {
   }
 
  private:
-  void look() {
-    next_look_ = Clock::now() + std::chrono::seconds(1);
-    std::string stamp = stamp_of(source_, access_.user);
-    if (stamp == stamp_ && trouble_.failures() == 0) return;
-    try {
-      Access fresh = read_access(source_);
-      if (fresh.cluster.server != access_.cluster.server) {
-        fail("the kubeconfig now names another server, {}: restart to use it", fresh.cluster.server);
+  Task<> look([[maybe_unused]] std::shared_ptr<FileCredentials> self) {
+    std::string stamp;
+    std::optional<Access> fresh;
+    Identity identity;
+    const std::function<void()> read_files = [&] {
+      stamp = stamp_of(source_, access_.user);
+      if (stamp == stamp_ && trouble_.failures() == 0) return;
+      fresh = read_access(source_);
+      if (fresh->cluster.server != access_.cluster.server) {
+        fail("the kubeconfig now names another server, {}: restart to use it", fresh->cluster.server);
       }
-      adopt(std::move(fresh));
+      identity = read_identity(fresh->user);
+    };
+    try {
+      co_await off_loop(read_files);
+      if (fresh) adopt(std::move(*fresh), std::move(identity));
       stamp_ = std::move(stamp);
       trouble_.cleared();
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       trouble_.failed(error.what());
     }
+    looking_ = false;
+    looked_.notify_all();
   }
 
-  void adopt(Access access) {
-    Identity identity = read_identity(access.user);
+  void adopt(Access access, Identity identity) {
     // As in kubectl, a credential that is written down wins over the plugin.
     if (access.user.plugin.command.empty() || identity != Identity{}) {
       plugin_.reset();
@@ -115,6 +128,9 @@ class FileCredentials final : public Credentials {
   std::shared_ptr<Credentials> plugin_;
   std::string stamp_;
   Clock::time_point next_look_;
+  Clock::time_point look_overdue_;
+  bool looking_ = false;
+  Signal looked_;
   log::Trouble trouble_{"re-reading credentials"};
 };
 

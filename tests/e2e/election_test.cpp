@@ -60,15 +60,19 @@ TEST_F(Election, ALeaderThatWasSuspendedWritesNothingOnWaking) {
 
 TEST_F(Election, OfflineTheLeadGoesBackToTheNodeWithTheTrustedStore) {
   elect_with("3s", "2s");
+  Agent& earlier = start_node("two");
+  const Json work = deliver("settings", {config_map("settings", "outdated")});
+  earlier.stop();
   Agent& leader = start_node("one");
-  await_leading(leader);
-  deliver("settings", {config_map("settings")});
-  start_node("two");
+  await_applied(revise(work, {config_map("settings")}));
+  Agent& stale = start_node("two");
 
   hub_link.cut();
   leader.stop();
   member().remove(config_map("settings"));
-  stays("the other node has nothing to repair from", [&] { return live_value("settings").empty(); }, 1s);
+  // Past the five seconds that a leader gives the hub.
+  stays(
+      "the stale node neither leads nor repairs", [&] { return !stale.leads() && live_value("settings").empty(); }, 6s);
   start_node("one");
   eventually("the object is back", [&] { return live_value("settings") == "wanted"; });
 }

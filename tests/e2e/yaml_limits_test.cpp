@@ -19,8 +19,14 @@ std::string alias_explosion() {
 
 // Under a cap on memory and on time, a reader without the limit is killed instead of answering.
 std::string capped_refusal(const std::string& file) {
-  const auto result = run_to_end({"sh", "-c", R"(ulimit -v 524288 && exec timeout 60 "$@")", "sh", worksync_binary(),
-                                  "render", file, "--cluster", "east"});
+#if __has_feature(address_sanitizer)
+  // The sanitizer reserves terabytes of addresses.
+  const std::string cap = "export ASAN_OPTIONS=hard_rss_limit_mb=2048";
+#else
+  const std::string cap = "ulimit -v 524288";
+#endif
+  const auto result = run_to_end(
+      {"sh", "-c", cap + R"( && exec timeout 60 "$@")", "sh", worksync_binary(), "render", file, "--cluster", "east"});
   EXPECT_EQ(result.status, 1) << result.log;
   EXPECT_EQ(result.output, "");
   return result.log;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <boost/asio/ip/tcp.hpp>
 
 #include "kube/error.hpp"
 #include "kube/route.hpp"
@@ -347,6 +348,21 @@ TEST(Client, AWebhookThatRefusesWith503IsNoOutage) {
   Conversation talk(std::vector(4, answer(503, R"({"kind":"Status","message":"admission webhook denied"})")));
   for (int i = 0; i < 4; ++i) EXPECT_EQ(run(talk.client.post("/api/v1/namespaces", Object{})).code, 503);
   EXPECT_TRUE(talk.client.link_up());
+}
+
+TEST(Client, ARefusalThatComesBeforeTheBodyIsSentIsStillRead) {
+  using boost::asio::ip::tcp;
+  boost::asio::io_context context;
+  tcp::acceptor listener(context, {boost::asio::ip::address_v4::loopback(), 0});
+  Client client({.url = fmt::format("http://127.0.0.1:{}", listener.local_endpoint().port())});
+  const std::jthread proxy([&] {
+    tcp::socket peer = listener.accept();
+    std::array<char, 16> start{};
+    peer.read_some(boost::asio::buffer(start));
+    peer.send(boost::asio::buffer(answer(413, "too large").bytes));
+  });
+  EXPECT_EQ(run(client.send({.method = "POST", .path = "/a", .body = std::string(kMaxObjectBytes, ' ')})).code, 413);
+  EXPECT_TRUE(client.link_up());
 }
 
 }  // namespace

@@ -1,3 +1,7 @@
+#include <sys/stat.h>
+
+#include <fstream>
+
 #include <gmock/gmock.h>
 
 #include "kube/certificate.hpp"
@@ -8,6 +12,7 @@
 #include "kube/renewable_credentials.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/self_signed.hpp"
+#include "tests/support/turning.hpp"
 #include "tests/support/variable.hpp"
 
 namespace kube {
@@ -165,6 +170,19 @@ TEST_F(CredentialSources, ARequestTakesANameOfMoreThan64Characters) {
   const auto file = scratch.write("request", request_for(name, "agents").request_pem);
   EXPECT_THAT(output_of("openssl", {"req", "-in", file, "-verify", "-noout", "-subject"}, {}, std::chrono::seconds(30)),
               testing::HasSubstr(name));
+}
+
+TEST_F(CredentialSources, AFileThatHangsLeavesTheLastGoodCredentials) {
+  const auto token = scratch.write("token", "first");
+  const auto credentials = open("tokenFile: token");
+  EXPECT_EQ(now(*credentials).authorization, "Bearer first");
+  remove(token);
+  ASSERT_EQ(mkfifo(token.c_str(), 0600), 0);
+  EXPECT_EQ(after_refusal(*credentials).authorization, "Bearer first");
+  std::ofstream(token) << "second";
+  remove(token);
+  scratch.write("token", "second");
+  EXPECT_TRUE(support::turn_until([&] { return now(*credentials).authorization == "Bearer second"; }));
 }
 
 }  // namespace

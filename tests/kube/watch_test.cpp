@@ -182,5 +182,14 @@ TEST_F(Watching, CallsNoHandlerOnceDestroyedEvenByAHandler) {
   EXPECT_EQ(server_->heard().size(), 1U);
 }
 
+TEST_F(Watching, ListsAgainWhenTheServersHistoryIsInDoubt) {
+  start({answer(200, list_page({}, "10")), open_stream({watch_event("ADDED", "a", "11")}),
+         answer(200, list_page({"b"}, "30"))});
+  ASSERT_TRUE(hurry_until("updated a"));
+  client_->doubt_history();
+  ASSERT_TRUE(hurry_until("finish"));
+  EXPECT_THAT(told_, ElementsAre("start", "finish", "updated a", "start", "listed b", "finish"));
+}
+
 }  // namespace
 }  // namespace kube
