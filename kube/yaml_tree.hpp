@@ -64,6 +64,7 @@ class YamlBuilder {
     std::size_t anchor;
     std::size_t first_child;
     std::size_t weight_before;
+    std::size_t json_bytes_before;
   };
   struct Anchored {
     YamlTree::Node node;
@@ -72,6 +73,7 @@ class YamlBuilder {
   };
 
   void count(int line, std::size_t height);
+  [[nodiscard]] bool has_items(const YamlTree::Node& map) const;
   void remember(std::size_t anchor, const Anchored& anchored);
 
   std::string_view file_name_;
@@ -81,6 +83,8 @@ class YamlBuilder {
   std::vector<Anchored> anchors_;
   std::size_t expanded_;
   std::size_t weight_ = 0;
+  // About what has been read takes as compact JSON, without its aliases.
+  std::size_t json_bytes_ = 0;
   std::size_t values_ = 0;
   int last_line_ = 1;
 };

@@ -43,16 +43,20 @@ TEST_F(Election, AStandbyAsksNothingOfTheHubAndTakesOverWithoutWaitingForTheLeas
 
 TEST_F(Election, ALeaderThatWasSuspendedWritesNothingOnWaking) {
   elect_with("3s", "2s");
-  Agent& old_leader = start_node("one");
+  Relay own_link(member().port());
+  Agent& old_leader = start_agent({"--kubeconfig", agent_kubeconfig(own_link.port())});
   await_leading(old_leader);
   const Json work = deliver("settings", {config_map("settings")});
   Agent& successor = start_node("two");
 
   old_leader.signal(SIGSTOP);
+  own_link.freeze();
   await_leading(successor);
   await_applied(revise(work, {config_map("settings", "revised")}));
   forget_requests();
   old_leader.signal(SIGCONT);
+  eventually("it steps down by its own clock, with no word of its successor", [&] { return !old_leader.leads(); });
+  own_link.mend();
   stays("the revision stands", [&] { return live_value("settings") == "revised"; });
   EXPECT_THAT(writes(member()), testing::IsEmpty());
   EXPECT_FALSE(old_leader.leads());

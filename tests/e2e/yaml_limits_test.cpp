@@ -42,6 +42,8 @@ TEST(YamlLimits, EachIsRefusedByNameInBoundedMemoryAndTime) {
       {repeated("[", 1024), "limit of 256"},
       {repeated("[", kLarge), "limit of 256"},
       {"{\"a\": \"" + repeated("x", 16 << 20) + "x\"}", "limit of 16 MiB"},
+      {R"({"a": [)" + repeated(R"({"k":"abcdefgh"},)", 40 << 20) + "0]}",
+       "an object is larger than the limit of 16 MiB"},
       {",", "not valid YAML"},
   };
   support::Scratch scratch;
