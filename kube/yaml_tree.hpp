@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/yaml.hpp"
+
 namespace kube {
 
 // A file's structure, before scalars are typed and aliases expanded. An alias shares its anchor's children, so the
@@ -24,7 +26,7 @@ class YamlTree {
   };
 
   // Throws Error "file:line: cause".
-  static YamlTree read(std::string_view bytes, std::string_view file_name);
+  static YamlTree read(std::string_view bytes, std::string_view file_name, YamlParser parser);
 
   [[nodiscard]] const std::vector<Node>& documents() const { return documents_; }
   [[nodiscard]] std::string_view text(const Node& scalar) const {
@@ -54,7 +56,6 @@ class YamlBuilder {
   YamlTree finish() &&;
 
   [[noreturn]] void refuse(int line, std::string_view cause) const;
-  [[nodiscard]] std::size_t values() const { return values_; }
   [[nodiscard]] int last_line() const { return last_line_; }
 
  private:
@@ -63,6 +64,7 @@ class YamlBuilder {
     std::size_t anchor;
     std::size_t first_child;
     std::size_t weight_before;
+    std::size_t json_bytes_before;
   };
   struct Anchored {
     YamlTree::Node node;
@@ -71,6 +73,7 @@ class YamlBuilder {
   };
 
   void count(int line, std::size_t height);
+  [[nodiscard]] bool has_items(const YamlTree::Node& map) const;
   void remember(std::size_t anchor, const Anchored& anchored);
 
   std::string_view file_name_;
@@ -80,6 +83,8 @@ class YamlBuilder {
   std::vector<Anchored> anchors_;
   std::size_t expanded_;
   std::size_t weight_ = 0;
+  // About what has been read takes as compact JSON, without its aliases.
+  std::size_t json_bytes_ = 0;
   std::size_t values_ = 0;
   int last_line_ = 1;
 };
