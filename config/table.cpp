@@ -141,14 +141,16 @@ Rows process_rows(Settings& all) {
 
 Rows ignored_rows() {
   Rows rows;
-  for (const char* flag : {"cluster-cache-sync-timeout", "concurrent-cluster-syncs", "resync-period",
-                           "rate-limiter-qps", "rate-limiter-bucket-size", "profiling-bind-address", "vmodule",
-                           "log-flush-frequency", "log-file-max-size", "stderrthreshold", "log-dir", "log-file",
-                           "log-backtrace-at", "log-text-info-buffer-size", "log-json-info-buffer-size"}) {
+  for (const char* flag :
+       {"cluster-cache-sync-timeout", "concurrent-cluster-syncs", "resync-period", "rate-limiter-qps",
+        "rate-limiter-bucket-size", "profiling-bind-address", "vmodule", "log-flush-frequency", "log-file-max-size",
+        "stderrthreshold", "log-dir", "log-file", "log-backtrace-at", "log-text-info-buffer-size",
+        "log-json-info-buffer-size", "alsologtostderrthreshold"}) {
     rows.push_back({.flag = flag, .binding = bind::ignored(Shape::word)});
   }
-  for (const char* flag : {"enable-pprof", "logtostderr", "alsologtostderr", "add-dir-header", "one-output",
-                           "skip-headers", "skip-log-headers", "log-text-split-stream", "log-json-split-stream"}) {
+  for (const char* flag :
+       {"enable-pprof", "logtostderr", "alsologtostderr", "add-dir-header", "one-output", "skip-headers",
+        "skip-log-headers", "log-text-split-stream", "log-json-split-stream", "legacy-stderr-threshold-behavior"}) {
     rows.push_back({.flag = flag, .binding = bind::ignored(Shape::boolean)});
   }
   return rows;
