@@ -7,12 +7,13 @@ add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitiz
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
 # Only the parsers of kube/ are linked, so no input can start a plugin or open a connection.
-set(parsers framing json json_patch kubeconfig quantity selector text yaml yaml_print yaml_scalar yaml_syntax yaml_tree)
+set(parsers framing json json_parse json_patch kubeconfig quantity selector text yaml yaml_cpp yaml_libyaml yaml_print
+            yaml_scalar yaml_syntax yaml_tree)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/kube/\\0.cpp")
 add_library(fuzzed_parsers STATIC EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(fuzzed_parsers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(fuzzed_parsers PUBLIC Boost::json Boost::url fmt::fmt OpenSSL::Crypto yaml-cpp)
+target_link_libraries(fuzzed_parsers PUBLIC Boost::json Boost::url fmt::fmt OpenSSL::Crypto yaml-cpp PkgConfig::libyaml)
 
 foreach(name framing kubeconfig quantity selector yaml)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
