@@ -65,7 +65,7 @@ kube::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string ui
                         .accept = present ? kube::media::kJson : kube::media::kMetadata};
     reply = co_await send(std::move(write));
     if (reply.object_missing()) co_return nullptr;
-    if (!reply.conflict()) break;
+    if (!reply.lost_race()) break;
   }
   co_return reply.json();
 }

@@ -67,7 +67,7 @@ Task<> report(Pass& pass) {
   }
   if (!reply.ok()) {
     // After a conflict or a deletion the watch brings the news.
-    if (!reply.conflict() && !reply.object_missing() && shop.hub->link_up()) shop.hub_trouble.failed(reply.problem());
+    if (!reply.lost_race() && !reply.object_missing() && shop.hub->link_up()) shop.hub_trouble.failed(reply.problem());
     co_return pass.fail(reply.retry_after);
   }
   shop.hub_trouble.cleared();
