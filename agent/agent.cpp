@@ -1,7 +1,7 @@
 #include "agent/agent.hpp"
 
 #include "agent/cluster_options.hpp"
-#include "kube/metrics.hpp"
+#include "base/metrics.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
@@ -9,10 +9,10 @@ namespace agent {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::Json;
+using base::Json;
 
 void show_link(const std::string& server, bool up) {
-  kube::metrics::gauge("worksync_server_up", "0 while the agent needs this server and cannot use it.",
+  base::metrics::gauge("worksync_server_up", "0 while the agent needs this server and cannot use it.",
                        {{"server", server}})
       .Set(up ? 1 : 0);
 }
@@ -38,7 +38,7 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
       tenure_(settings, std::move(identity), store_, member, hub,
               {.term_began =
                    [this] {
-                     if (hub_ != nullptr) kube::spawn(join_hub(tenure_.term()));
+                     if (hub_ != nullptr) base::spawn(join_hub(tenure_.term()));
                    },
                .mode_changed = [this](Mode mode) { engine_.set_mode(mode); },
                .reviewed = [this] { show_state(); }}) {}
@@ -46,14 +46,14 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
 void Agent::start() {
   store_.listeners.degraded = [this] {
     tenure_.disown_disk();
-    store_trouble_.ring();
+    store_trouble_.set();
   };
   store_.listeners.lost = [this] {
     store_lost_ = true;
-    store_trouble_.ring();
+    store_trouble_.set();
   };
   member_.on_link_change([this](bool up) {
-    if (!up) member_lost_.ring();
+    if (!up) member_lost_.set();
     // No restore goes without an outage, and the member is cheap to ask.
     if (up) {
       member_.doubt_history();
@@ -67,11 +67,13 @@ void Agent::start() {
       if (up) hub_->doubt_history();
     });
   }
-  if (cluster::Rival* rival = tenure_.rival()) {
-    engine_.before_pass = [rival] { return rival->fresh() ? std::nullopt : std::optional(rival->glance()); };
+  if (cluster::KarmadaAgentLease* karmada_agent = tenure_.karmada_agent()) {
+    engine_.before_pass = [karmada_agent] {
+      return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance());
+    };
   }
   if (!settings_.overrides.empty()) {
-    kube::spawn(site_.follow([this] {
+    base::spawn(site_.follow([this] {
       engine_.set_customization(site_.customization());
       overrides_judged_ = true;
       review_rules();
@@ -81,15 +83,15 @@ void Agent::start() {
   if (hub_ == nullptr) follow_directory();
   engine_.start();
   tenure_.start();
-  kube::spawn(keep_member_checked());
-  kube::spawn(keep_store());
+  base::spawn(keep_member_checked());
+  base::spawn(keep_store());
   if (hub_ != nullptr && settings_.controllers.cert_rotation) {
     const auto leads = [this] { return tenure_.may_write_hub(); };
-    kube::spawn(rotation_.emplace(*hub_, member_, rotation_options(settings_, leads)).run());
+    base::spawn(rotation_.emplace(*hub_, member_, rotation_options(settings_, leads)).run());
   }
 }
 
-kube::Task<> Agent::stop() {
+base::Task<> Agent::stop() {
   co_await engine_.drain(1500ms);
   store_.sync();
   co_await tenure_.resign();
@@ -103,14 +105,14 @@ void Agent::review_rules() {
 
 void Agent::follow_directory() {
   const auto take_all = [this](const policy::Rendering& rendering) {
-    site_.set_cluster_labels(kube::fields(rendering.cluster, {"metadata", "labels"}));
+    site_.set_cluster_labels(base::fields(rendering.cluster, {"metadata", "labels"}));
     engine_.list_started();
     for (const auto& work : rendering.works) engine_.work_changed(kube::Change::listed, work);
     engine_.list_finished();
     tenure_.source_listed();
     tenure_.source_current(true);
   };
-  kube::spawn(follow_folder(settings_.directory,
+  base::spawn(follow_folder(settings_.directory,
                             {.digest =
                                  [this, take_all](const policy::FolderRead& read) {
                                    return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
@@ -119,29 +121,29 @@ void Agent::follow_directory() {
                              .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
 }
 
-kube::Task<> Agent::join_hub(unsigned term) {
-  kube::log::Trouble trouble("registering the cluster");
-  cluster::Rival& rival = *tenure_.rival();
+base::Task<> Agent::join_hub(unsigned term) {
+  base::log::OutageLog outages("registering the cluster");
+  cluster::KarmadaAgentLease& karmada_agent = *tenure_.karmada_agent();
   for (unsigned failures = 0; tenure_.term() == term;) {
-    const bool answered = co_await rival.look();
-    if (answered && rival.live()) {
-      co_await kube::sleep(1s);
+    const bool answered = co_await karmada_agent.look();
+    if (answered && karmada_agent.live()) {
+      co_await base::sleep(1s);
       continue;
     }
     try {
-      if (!answered) kube::fail("cannot tell whether a karmada-agent is running: {}", rival.failure());
+      if (!answered) base::fail("cannot tell whether a karmada-agent is running: {}", karmada_agent.failure());
       if (failures == 0) tenure_.source_progressed();
       const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
       if (tenure_.term() != term) co_return;
-      trouble.cleared();
+      outages.cleared();
       tenure_.source_progressed();
       joined_term_ = term;
       co_return start_hub_tasks(registered);
-    } catch (const kube::Error& error) {
-      if (hub_->link_up() && member_.link_up()) trouble.failed(error.what());
+    } catch (const base::Error& error) {
+      if (hub_->link_up() && member_.link_up()) outages.failed(error.what());
     }
     tenure_.source_failed();
-    co_await (member_.link_up() ? *hub_ : member_).pause(kube::Backoff{.first = 1s}.delay(++failures));
+    co_await (member_.link_up() ? *hub_ : member_).pause(base::Backoff{.first = 1s}.delay(++failures));
   }
 }
 
@@ -153,7 +155,7 @@ void Agent::start_hub_tasks(const cluster::Registered& registered) {
   }
   report_slices();
   watch_works();
-  kube::spawn(secrets_.emplace(*hub_, member_, membership_).run(registered));
+  base::spawn(secrets_.emplace(*hub_, member_, membership_).run(registered));
   if (settings_.controllers.cluster_status) report_cluster(registered);
 }
 
@@ -169,7 +171,7 @@ void Agent::report_cluster(const cluster::Registered& registered) {
   lease.set_cluster_uid(registered.uid);
   const auto on_change = [this, &lease](const Json& cluster) {
     lease.set_cluster_uid(kube::uid_of(cluster));
-    if (!cluster.is_null()) site_.set_cluster_labels(kube::fields(cluster, {"metadata", "labels"}));
+    if (!cluster.is_null()) site_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
   };
   auto& reporter =
       reporter_.emplace(*hub_, member_,
@@ -182,8 +184,8 @@ void Agent::report_cluster(const cluster::Registered& registered) {
                                                          .may_write = may_write,
                                                          .busy = [this] { return engine_.busy(); },
                                                          .on_change = on_change});
-  kube::spawn(lease.run());
-  kube::spawn(reporter.run());
+  base::spawn(lease.run());
+  base::spawn(reporter.run());
 }
 
 void Agent::report_slices() {
@@ -192,7 +194,7 @@ void Agent::report_slices() {
       .service_exports = settings_.controllers.service_export,
       .multi_cluster_services = settings_.controllers.endpointslice_collect && settings_.features.multi_cluster_service,
       .may_write = [this] { return tenure_.may_write_hub(); }};
-  kube::spawn(slices_.emplace(*hub_, member_, options).run());
+  base::spawn(slices_.emplace(*hub_, member_, options).run());
 }
 
 void Agent::watch_works() {
@@ -225,21 +227,21 @@ void Agent::watch_works() {
 }
 
 // Whatever else is switched off or waits for the hub, something must notice a member that has gone silent or come back.
-kube::Task<> Agent::keep_member_checked() {
-  constexpr kube::Duration kLongestQuiet = 15s;
+base::Task<> Agent::keep_member_checked() {
+  constexpr base::Duration kLongestQuiet = 15s;
   for (unsigned failures = 0;;) {
-    if (!member_.link_up() || kube::Clock::now() - member_.last_answer() >= kLongestQuiet) {
+    if (!member_.link_up() || base::Clock::now() - member_.last_answer() >= kLongestQuiet) {
       kube::Request request{.path = "/readyz", .accept = "*/*", .timeout = 10s, .heartbeat = true};
       co_await member_.send(std::move(request));
     }
     failures = member_.link_up() ? 0 : failures + 1;
     if (failures == 0) co_await member_lost_.wait_for(kLongestQuiet);
-    if (!member_.link_up()) co_await member_.pause(kube::Backoff{.first = 1s, .longest = 5s}.delay(failures + 1));
+    if (!member_.link_up()) co_await member_.pause(base::Backoff{.first = 1s, .longest = 5s}.delay(failures + 1));
   }
 }
 
-kube::Task<> Agent::keep_store() {
-  auto& degraded = kube::metrics::gauge("worksync_store_degraded", "1 while the state directory cannot be written.");
+base::Task<> Agent::keep_store() {
+  auto& degraded = base::metrics::gauge("worksync_store_degraded", "1 while the state directory cannot be written.");
   for (;;) {
     if (std::exchange(store_lost_, false)) {
       engine_.forget_stored();

@@ -22,19 +22,19 @@ class Agent {
 
   void start();
   // Finishes the writes in hand, saves the store and gives up the lead.
-  kube::Task<> stop();
+  base::Task<> stop();
 
  private:
   void follow_directory();
   // Once in each term, before anything else is asked of the hub.
-  kube::Task<> join_hub(unsigned term);
+  base::Task<> join_hub(unsigned term);
   void start_hub_tasks(const cluster::Registered& registered);
   void report_cluster(const cluster::Registered& registered);
   void report_slices();
   void watch_works();
   void review_rules();
-  kube::Task<> keep_member_checked();
-  kube::Task<> keep_store();
+  base::Task<> keep_member_checked();
+  base::Task<> keep_store();
   void show_state();
 
   const config::Settings& settings_;
@@ -48,7 +48,7 @@ class Agent {
   InterpreterFeed interpreters_;
   apply::Member target_;
   Engine engine_;
-  SiteRules site_;
+  LocalOverrides site_;
   Tenure tenure_;
 
   unsigned joined_term_ = 0;
@@ -56,8 +56,8 @@ class Agent {
   bool overrides_judged_ = false;
   bool store_lost_ = false;
   bool directory_wanted_again_ = false;
-  kube::Bell store_trouble_;
-  kube::Bell member_lost_;
+  base::Event store_trouble_;
+  base::Event member_lost_;
   std::optional<kube::Watch> works_;
   std::optional<status::ClusterReporter> reporter_;
   std::optional<status::ClusterLease> lease_;

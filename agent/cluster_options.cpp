@@ -8,7 +8,7 @@ cluster::Membership reported_membership(const config::Settings& settings) {
   // Not from the member's Endpoint: a proxy from this host's environment is none of the hub's business.
   const kube::Access::Cluster member = kube::read_access(config::member_source(settings)).cluster;
   return {.name = settings.cluster.name,
-          .space = settings.cluster.space,
+          .ns = settings.cluster.ns,
           .api_endpoint = settings.cluster.api_endpoint,
           .proxy_url = member.proxy_url.empty() ? settings.cluster.proxy_url : member.proxy_url,
           .skip_verification = member.skip_verification,

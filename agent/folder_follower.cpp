@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "kube/log.hpp"
+#include "base/log.hpp"
 
 namespace agent {
 namespace {
@@ -16,7 +16,7 @@ class FolderFollower {
   FolderFollower(std::filesystem::path folder, FolderHandlers handlers)
       : folder_(std::move(folder)), handlers_(std::move(handlers)) {}
 
-  kube::Task<> poll() {
+  base::Task<> poll() {
     if (handlers_.wanted_again && handlers_.wanted_again()) handled_.reset();
     std::optional<policy::FolderRead> read;
     FolderFailure failure;
@@ -29,14 +29,14 @@ class FolderFollower {
       }
     };
     try {
-      const auto done = std::make_shared<kube::Bell>();
-      kube::spawn(report_if_hung(done));
-      co_await kube::off_loop(reading);
-      done->ring();
+      const auto done = std::make_shared<base::Event>();
+      base::spawn(report_if_hung(done));
+      co_await base::off_loop(reading);
+      done->set();
       if (read) {
         std::function<void()> result;
         const std::function<void()> digesting = [&] { result = handlers_.digest(*read); };
-        co_await kube::off_loop(digesting);
+        co_await base::off_loop(digesting);
         read.reset();
         result();
         told_.clear();
@@ -49,14 +49,14 @@ class FolderFollower {
 
  private:
   // The read goes on, and no other is begun beside it.
-  kube::Task<> report_if_hung(std::shared_ptr<kube::Bell> done) {
+  base::Task<> report_if_hung(std::shared_ptr<base::Event> done) {
     const bool in_time = co_await done->wait_for(kHungAfter);
     if (!in_time) report({.cause = fmt::format("{} has not answered for {} s", folder_.string(), kHungAfter.count())});
   }
 
   void report(const FolderFailure& failure) {
     if (std::exchange(told_, failure.cause) != failure.cause) {
-      kube::log::warn("a folder cannot be used; its last good content stays in force",
+      base::log::warn("a folder cannot be used; its last good content stays in force",
                       {{"folder", folder_.string()}, {"cause", failure.cause}});
     }
     handlers_.failed(failure);
@@ -64,7 +64,7 @@ class FolderFollower {
 
   std::optional<policy::FolderRead> read_if_due() {
     const auto stamp = policy::folder_stamp(folder_);
-    const auto now = kube::Clock::now();
+    const auto now = base::Clock::now();
     const bool unconfirmed = last_read_ && last_read_ != handled_;
     if (stamp == stamp_ && !unconfirmed && now - read_at_ < kReadAnywayAfter) return std::nullopt;
     stamp_ = stamp;
@@ -84,17 +84,17 @@ class FolderFollower {
   // Digests of what was read last, and of what was last given to the handler.
   std::optional<std::uint64_t> last_read_;
   std::optional<std::uint64_t> handled_;
-  kube::Clock::time_point read_at_;
+  base::Clock::time_point read_at_;
   std::string told_;
 };
 
 }  // namespace
 
-kube::Task<> follow_folder(std::filesystem::path folder, FolderHandlers handlers) {
+base::Task<> follow_folder(std::filesystem::path folder, FolderHandlers handlers) {
   FolderFollower follower(std::move(folder), std::move(handlers));
   for (;;) {
     co_await follower.poll();
-    co_await kube::sleep(std::chrono::seconds(1));
+    co_await base::sleep(std::chrono::seconds(1));
   }
 }
 

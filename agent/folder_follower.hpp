@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "kube/async.hpp"
+#include "base/async.hpp"
 #include "policy/folder.hpp"
 
 namespace agent {
@@ -14,7 +14,7 @@ struct FolderFailure {
 };
 
 struct FolderHandlers {
-  // Runs on another thread, and throws kube::Error if the files are no good. What it returns runs on the loop.
+  // Runs on another thread, and throws base::Error if the files are no good. What it returns runs on the loop.
   std::function<std::function<void()>(const policy::FolderRead&)> digest;
   // The folder is missing, broken, hung or without YAML. The last good result stays in force.
   std::function<void(const FolderFailure&)> failed;
@@ -23,6 +23,6 @@ struct FolderHandlers {
 };
 
 // Digests a folder whenever two reads a second apart agree on something new. Never returns.
-kube::Task<> follow_folder(std::filesystem::path folder, FolderHandlers handlers);
+base::Task<> follow_folder(std::filesystem::path folder, FolderHandlers handlers);
 
 }  // namespace agent

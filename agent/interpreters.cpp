@@ -1,26 +1,26 @@
 #include "agent/interpreters.hpp"
 
 #include "agent/folder_follower.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "interpret/customization.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 
 namespace agent {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kStoredHubRules = "hubInterpreters";
 constexpr std::string_view kStoredLocalRules = "localInterpreters";
-constexpr kube::Duration kTimeForHubRules = std::chrono::seconds(10);
+constexpr base::Duration kTimeForHubRules = std::chrono::seconds(10);
 
 }  // namespace
 
 Json customizations_in(const policy::FolderRead& folder) {
-  Json specs = kube::Object();
+  Json specs = base::Object();
   bool any_document = false;
   for (const auto& file : folder.files) any_document |= interpret::read_customizations(file.text, file.path, specs);
-  if (!any_document) kube::fail("no file holds a customization; to have none, write {{kind: List, items: []}}");
+  if (!any_document) base::fail("no file holds a customization; to have none, write {{kind: List, items: []}}");
   return specs;
 }
 
@@ -46,7 +46,7 @@ void InterpreterFeed::start(Listeners listeners) {
       judged();
     };
   };
-  kube::spawn(follow_folder(settings_.customizations,
+  base::spawn(follow_folder(settings_.customizations,
                             {.digest = digest, .failed = [judged](const FolderFailure&) { judged(); }}));
 }
 
@@ -56,28 +56,28 @@ void InterpreterFeed::follow_hub(kube::Client& hub) {
   hub_rules_.emplace(hub, [this](const Json& rules) {
     take(configuration_.hub, rules);
     hub_listed_ = true;
-    listed_.ring();
+    listed_.set();
     listeners_.progressed();
   });
 }
 
-kube::Task<> InterpreterFeed::read_once(kube::Client* hub) {
+base::Task<> InterpreterFeed::read_once(kube::Client* hub) {
   try {
     if (!folder_judged_) take(configuration_.local, customizations_in(policy::read_folder(settings_.customizations)));
-  } catch (const kube::Error& error) {
-    kube::log::warn("the customizations cannot be used; their last good content stays in force",
+  } catch (const base::Error& error) {
+    base::log::warn("the customizations cannot be used; their last good content stays in force",
                     {{"cause", error.what()}});
   }
   if (hub == nullptr) co_return;
   follow_hub(*hub);
   const bool listed = co_await listed_.wait_for(kTimeForHubRules);
-  if (!listed) kube::log::warn("the hub's interpreters cannot be listed; the stored ones are used");
+  if (!listed) base::log::warn("the hub's interpreters cannot be listed; the stored ones are used");
   hub_rules_.reset();
 }
 
 void InterpreterFeed::store_again() {
-  if (!configuration_.hub.is_null()) store_.set_value(kStoredHubRules, kube::to_json(configuration_.hub));
-  if (!configuration_.local.is_null()) store_.set_value(kStoredLocalRules, kube::to_json(configuration_.local));
+  if (!configuration_.hub.is_null()) store_.set_value(kStoredHubRules, base::to_json(configuration_.hub));
+  if (!configuration_.local.is_null()) store_.set_value(kStoredLocalRules, base::to_json(configuration_.local));
 }
 
 bool InterpreterFeed::usable() const {
@@ -91,7 +91,7 @@ void InterpreterFeed::take(Json& part, const Json& rules) {
   store_again();
   store_.commit();
   interpreter_.configure(configuration_);
-  if (!first) kube::log::info("the interpreters have changed");
+  if (!first) base::log::info("the interpreters have changed");
   listeners_.changed();
 }
 

@@ -8,8 +8,8 @@
 
 namespace agent {
 
-// Throws kube::Error.
-kube::Json customizations_in(const policy::FolderRead& folder);
+// Throws base::Error.
+base::Json customizations_in(const policy::FolderRead& folder);
 
 // Gives the interpreter the hub's rules and those of the `customizations` folder. The last good ones of each are
 // stored, so that they outlast a restart. It starts with those.
@@ -28,7 +28,7 @@ class InterpreterFeed {
   // Lists the hub's rules afresh, and follows them from then on.
   void follow_hub(kube::Client& hub);
   // In place of those two, for a command. What cannot be read stays as it was stored. `hub` may be null.
-  kube::Task<> read_once(kube::Client* hub);
+  base::Task<> read_once(kube::Client* hub);
   // After the store has lost its content.
   void store_again();
 
@@ -38,7 +38,7 @@ class InterpreterFeed {
   [[nodiscard]] bool hub_listed() const { return hub_listed_; }
 
  private:
-  void take(kube::Json& part, const kube::Json& rules);
+  void take(base::Json& part, const base::Json& rules);
 
   const config::Settings& settings_;
   store::Store& store_;
@@ -48,7 +48,7 @@ class InterpreterFeed {
   std::optional<interpret::HubRules> hub_rules_;
   bool hub_listed_ = false;
   bool folder_judged_ = false;
-  kube::Bell listed_;
+  base::Event listed_;
 };
 
 }  // namespace agent

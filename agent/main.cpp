@@ -2,14 +2,14 @@
 #include <cstdio>
 
 #include "agent/commands/command_line.hpp"
-#include "config/mistake.hpp"
-#include "kube/log.hpp"
-#include "kube/text.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "config/config_error.hpp"
 
 namespace {
 
 int complain(const std::exception& error, int status) {
-  for (const auto& line : kube::split(error.what(), '\n')) fmt::print(stderr, "worksync: {}\n", kube::printable(line));
+  for (const auto& line : base::split(error.what(), '\n')) fmt::print(stderr, "worksync: {}\n", base::printable(line));
   return status;
 }
 
@@ -25,14 +25,14 @@ int main(int count, char** words) {
       fmt::print("{}", call.help);
       return 0;
     }
-    kube::log::configure(call.arguments.settings.log.format, call.arguments.settings.log.verbosity);
+    base::log::configure(call.arguments.settings.log.format, call.arguments.settings.log.verbosity);
     for (const auto& warning : call.arguments.warnings)
-      kube::log::warn("check the configuration", {{"cause", warning}});
+      base::log::warn("check the configuration", {{"cause", warning}});
     const int status = call.run(call.arguments);
-    if (std::fflush(stdout) != 0) kube::fail("cannot write to standard output");
+    if (std::fflush(stdout) != 0) base::fail("cannot write to standard output");
     return status;
-  } catch (const config::Mistake& mistake) {
-    return complain(mistake, 2);
+  } catch (const config::ConfigError& error) {
+    return complain(error, 2);
   } catch (const std::exception& error) {
     return complain(error, 1);
   }

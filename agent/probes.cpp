@@ -7,14 +7,14 @@
 #include <thread>
 
 #include "agent/systemd.hpp"
-#include "kube/error.hpp"
-#include "kube/metrics.hpp"
+#include "base/error.hpp"
+#include "base/metrics.hpp"
 
 namespace agent {
 namespace {
 
-constexpr kube::Duration kBeatPeriod = std::chrono::seconds(15);
-constexpr kube::Duration kLongestStall = std::chrono::seconds(45);
+constexpr base::Duration kBeatPeriod = std::chrono::seconds(15);
+constexpr base::Duration kLongestStall = std::chrono::seconds(45);
 
 void answer_probe(httplib::Response& response, bool good, const char* otherwise) {
   response.status = good ? 200 : 503;
@@ -23,7 +23,7 @@ void answer_probe(httplib::Response& response, bool good, const char* otherwise)
 
 // The ones that Go's client library gives every program, and dashboards expect.
 std::string process_metrics() {
-  static const auto started = std::chrono::floor<std::chrono::seconds>(kube::wall_now()).time_since_epoch().count();
+  static const auto started = std::chrono::floor<std::chrono::seconds>(base::wall_now()).time_since_epoch().count();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const auto seconds = [](timeval time) {
@@ -83,7 +83,7 @@ void Probes::serve(const config::Settings::Address& address, bool health, bool m
   });
   if (health) {
     server.Get("/healthz", [this](const httplib::Request&, httplib::Response& response) {
-      answer_probe(response, kube::Clock::now() - beat_at_.load() < kLongestStall, "the agent's loop is stuck\n");
+      answer_probe(response, base::Clock::now() - beat_at_.load() < kLongestStall, "the agent's loop is stuck\n");
     });
     server.Get("/readyz", [this](const httplib::Request&, httplib::Response& response) {
       answer_probe(response, ready_, "waiting for the member or for Works\n");
@@ -91,25 +91,25 @@ void Probes::serve(const config::Settings::Address& address, bool health, bool m
   }
   if (metrics) {
     server.Get("/metrics", [](const httplib::Request&, httplib::Response& response) {
-      response.set_content(kube::metrics::exposition() + process_metrics(), "text/plain; version=0.0.4");
+      response.set_content(base::metrics::exposition() + process_metrics(), "text/plain; version=0.0.4");
     });
   }
   const bool bound = address.host.empty()
                          ? server.bind_to_port("::", address.port) || server.bind_to_port("0.0.0.0", address.port)
                          : server.bind_to_port(address.host, address.port);
   if (!bound)
-    kube::fail("cannot listen on {}:{}: is the port in use, or the address not this host's?", address.host,
+    base::fail("cannot listen on {}:{}: is the port in use, or the address not this host's?", address.host,
                address.port);
   listener->thread = std::thread([&server] { server.listen_after_bind(); });
   listeners_.push_back(std::move(listener));
 }
 
-kube::Task<> Probes::beat() {
+base::Task<> Probes::beat() {
   const auto watchdog = systemd::watchdog_period();
   for (;;) {
-    beat_at_ = kube::Clock::now();
+    beat_at_ = base::Clock::now();
     if (watchdog) systemd::notify("WATCHDOG=1");
-    co_await kube::sleep(std::min(kBeatPeriod, watchdog.value_or(kBeatPeriod)));
+    co_await base::sleep(std::min(kBeatPeriod, watchdog.value_or(kBeatPeriod)));
   }
 }
 

@@ -4,22 +4,22 @@
 #include <memory>
 #include <vector>
 
+#include "base/async.hpp"
 #include "config/settings.hpp"
-#include "kube/async.hpp"
 
 namespace agent {
 
 // Serves /healthz, /readyz and /metrics from threads of its own, and feeds systemd's watchdog from the loop.
 class Probes {
  public:
-  // Throws kube::Error if an address cannot be bound.
+  // Throws base::Error if an address cannot be bound.
   explicit Probes(const config::Settings::Listen& listen);
   ~Probes();
   Probes(const Probes&) = delete;
   Probes& operator=(const Probes&) = delete;
 
   // Shows that the loop turns. Never returns.
-  kube::Task<> beat();
+  base::Task<> beat();
   void set_ready(bool ready) { ready_ = ready; }
 
  private:
@@ -27,7 +27,7 @@ class Probes {
   void serve(const config::Settings::Address& address, bool health, bool metrics);
 
   std::atomic<bool> ready_ = false;
-  std::atomic<kube::Clock::time_point> beat_at_ = kube::Clock::now();
+  std::atomic<base::Clock::time_point> beat_at_ = base::Clock::now();
   std::vector<std::unique_ptr<Listener>> listeners_;
 };
 

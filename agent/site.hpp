@@ -11,28 +11,28 @@
 namespace agent {
 
 // The Cluster that policies see: the settings, and any labels that the hub has given it.
-kube::Json own_cluster(const config::Settings& settings, const kube::Object& labels = {});
+base::Json own_cluster(const config::Settings& settings, const base::Object& labels = {});
 
-// The Works of the `directory`, each with its id as its UID. Logs warnings, and throws kube::Error.
+// The Works of the `directory`, each with its id as its UID. Logs warnings, and throws base::Error.
 policy::Rendering works_in(const policy::FolderRead& folder, const config::Settings& settings);
 
 // The `overrides` folder's last good content, which is stored so that it also outlasts a restart.
-class SiteRules {
+class LocalOverrides {
  public:
-  SiteRules(const config::Settings& settings, store::Store& store) : settings_(settings), store_(store) {}
+  LocalOverrides(const config::Settings& settings, store::Store& store) : settings_(settings), store_(store) {}
 
   // Calls `changed` after the first verdict on the folder, and after each change. Never returns.
-  kube::Task<> follow(std::function<void()> changed);
+  base::Task<> follow(std::function<void()> changed);
   // In place of follow(), for a command.
   void read_once();
-  void set_cluster_labels(const kube::Object& labels);
+  void set_cluster_labels(const base::Object& labels);
   // After the store has lost its content.
   void store_again() { wanted_again_ = true; }
 
   [[nodiscard]] apply::Customize customization() const;
 
  private:
-  [[nodiscard]] kube::Json cluster() const;
+  [[nodiscard]] base::Json cluster() const;
   void accept(const policy::FolderRead& read);
   void fall_back(const FolderFailure& failure);
 

@@ -8,7 +8,7 @@ namespace agent {
 struct Standing {
   bool leading = false;
   // A karmada-agent holds the hub's leader Lease.
-  bool rival_live = false;
+  bool karmada_agent_live = false;
   // The site's overrides have been read, or have failed to be.
   bool overrides_ready = true;
   // The hub's interpreters have been listed.
@@ -24,7 +24,7 @@ struct Standing {
 };
 
 constexpr Mode mode_for(const Standing& now) {
-  if (!now.leading || now.rival_live || !now.overrides_ready) return Mode::idle;
+  if (!now.leading || now.karmada_agent_live || !now.overrides_ready) return Mode::idle;
   if (now.source_current && now.store_named && now.rules_ready) return Mode::online;
   return now.store_trusted && now.patience_over ? Mode::offline : Mode::idle;
 }

@@ -34,11 +34,11 @@ void notify(std::string_view state) {
   close(sender);
 }
 
-std::optional<kube::Duration> watchdog_period() {
+std::optional<base::Duration> watchdog_period() {
   const long long meant_for = number_in("WATCHDOG_PID");
   const std::chrono::microseconds limit(number_in("WATCHDOG_USEC"));
   if (limit.count() <= 0 || (meant_for != 0 && meant_for != getpid())) return std::nullopt;
-  return std::chrono::ceil<kube::Duration>(limit / 3);
+  return std::chrono::ceil<base::Duration>(limit / 3);
 }
 
 }  // namespace agent::systemd

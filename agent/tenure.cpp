@@ -2,22 +2,22 @@
 
 #include <algorithm>
 
-#include "kube/metrics.hpp"
-#include "kube/text.hpp"
+#include "base/metrics.hpp"
+#include "base/text.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
 namespace agent {
 namespace {
 
-using kube::Clock;
+using base::Clock;
 
-constexpr kube::Duration kTimeForTheSource = std::chrono::seconds(5);
+constexpr base::Duration kTimeForTheSource = std::chrono::seconds(5);
 
 }  // namespace
 
 bool is_named_store(store::Store& store, std::string_view named) {
-  return std::ranges::count(kube::split(store.value(kStoreTokens), ','), named) > 0;
+  return std::ranges::count(base::split(store.value(kStoreTokens), ','), named) > 0;
 }
 
 Tenure::Tenure(const config::Settings& settings, std::string identity, store::Store& store, kube::Client& member,
@@ -28,7 +28,7 @@ Tenure::Tenure(const config::Settings& settings, std::string identity, store::St
       hub_(hub),
       listeners_(std::move(listeners)),
       election_(member, {.cluster = settings.cluster.name,
-                         .space = settings.leader_election.space,
+                         .ns = settings.leader_election.ns,
                          .identity = std::move(identity),
                          .enabled = settings.leader_election.enabled,
                          .lease_duration = settings.leader_election.lease_duration,
@@ -38,35 +38,37 @@ Tenure::Tenure(const config::Settings& settings, std::string identity, store::St
                          .on_change = [this] { review(); }}) {
   if (hub == nullptr) return;
   const auto& election = settings.leader_election;
-  rival_.emplace(*hub, cluster::Rival::Options{
-                           .cluster = settings.cluster.name,
-                           .space = election.space,
-                           .period = election.retry_period,
-                           .period_at_rest = election.enabled ? std::optional(election.lease_duration) : std::nullopt,
-                           .on_change = [this] { review(); }});
+  karmada_agent_.emplace(*hub,
+                         cluster::KarmadaAgentLease::Options{
+                             .cluster = settings.cluster.name,
+                             .ns = election.ns,
+                             .period = election.retry_period,
+                             .period_at_rest = election.enabled ? std::optional(election.lease_duration) : std::nullopt,
+                             .on_change = [this] { review(); }});
 }
 
 void Tenure::start() {
   // The last word on a write is spoken as it leaves, since a pass or a renewal may have been frozen since it was
   // decided.
   member_.set_gate([this](const kube::Request& request) {
-    return request.method == "GET" || request.heartbeat || (election_.seat() == Seat::ours && !standing_.rival_live);
+    return request.method == "GET" || request.heartbeat ||
+           (election_.seat() == Seat::ours && !standing_.karmada_agent_live);
   });
-  kube::spawn(election_.run());
-  kube::spawn(keep_reviewing());
-  review_due_.ring();
-  if (hub_ == nullptr || !rival_) return;
+  base::spawn(election_.run());
+  base::spawn(keep_reviewing());
+  review_due_.set();
+  if (hub_ == nullptr || !karmada_agent_) return;
   hub_->set_gate(
       [this](const kube::Request& request) { return request.method == "GET" ? may_read_hub() : may_write_hub(); });
-  kube::spawn(rival_->run());
-  kube::spawn(keep_scouting());
+  base::spawn(karmada_agent_->run());
+  base::spawn(keep_scouting());
 }
 
-kube::Task<> Tenure::resign() { return election_.resign(); }
+base::Task<> Tenure::resign() { return election_.resign(); }
 
 void Tenure::source_failed() {
   source_failing_ = true;
-  review_due_.ring();
+  review_due_.set();
 }
 
 void Tenure::source_listed() {
@@ -85,30 +87,32 @@ void Tenure::source_current(bool current) {
 
 void Tenure::set_overrides_ready(bool ready) {
   standing_.overrides_ready = ready;
-  review_due_.ring();
+  review_due_.set();
 }
 
 void Tenure::set_rules_ready(bool ready) {
   standing_.rules_ready = ready;
-  review_due_.ring();
+  review_due_.set();
 }
 
 void Tenure::disown_disk() {
   standing_.store_named = false;
   token_to_name_.clear();
-  review_due_.ring();
+  review_due_.set();
 }
 
 void Tenure::heartbeat_contested() {
   caretaker_ = false;
-  if (rival_) rival_->look_soon();
-  review_due_.ring();
+  if (karmada_agent_) karmada_agent_->look_soon();
+  review_due_.set();
 }
 
-bool Tenure::may_write_hub() const { return !standing_.rival_live && (election_.seat() == Seat::ours || caretaker_); }
+bool Tenure::may_write_hub() const {
+  return !standing_.karmada_agent_live && (election_.seat() == Seat::ours || caretaker_);
+}
 
 bool Tenure::ready() const {
-  return member_.link_up() && (mode_ != Mode::idle || standing_.rival_live || election_.seat() == Seat::taken);
+  return member_.link_up() && (mode_ != Mode::idle || standing_.karmada_agent_live || election_.seat() == Seat::taken);
 }
 
 // A stale store can do nothing without its source, and would only keep a better placed agent waiting.
@@ -118,10 +122,10 @@ bool Tenure::eligible() const {
 
 bool Tenure::scouting() const { return election_.seat() == Seat::vacant && !source_answers_ && stale_; }
 
-kube::Task<> Tenure::keep_scouting() {
+base::Task<> Tenure::keep_scouting() {
   const std::string path =
       kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name)) + "?limit=1";
-  kube::log::Trouble trouble("asking the hub for Works");
+  base::log::OutageLog outages("asking the hub for Works");
   for (unsigned failures = 0;;) {
     while (!scouting()) co_await scout_due_.wait();
     kube::Request request{.path = path, .timeout = std::chrono::seconds(10), .heartbeat = true};
@@ -130,16 +134,16 @@ kube::Task<> Tenure::keep_scouting() {
     if (reply.ok() || reply.forbidden() || reply.not_found()) {
       source_answers_ = true;
       election_.reconsider();
-      trouble.cleared();
+      outages.cleared();
     } else if (hub_->link_up()) {
-      trouble.failed(reply.problem());
+      outages.failed(reply.problem());
     }
     failures = reply.ok() ? 0 : failures + 1;
-    co_await kube::sleep(reply.retry_after + kube::Backoff{.first = std::chrono::seconds(1)}.delay(failures));
+    co_await base::sleep(reply.retry_after + base::Backoff{.first = std::chrono::seconds(1)}.delay(failures));
   }
 }
 
-kube::Task<> Tenure::keep_reviewing() {
+base::Task<> Tenure::keep_reviewing() {
   for (;;) {
     if (in_term_ && mode_ == Mode::idle) {
       co_await review_due_.wait_for(kTimeForTheSource / 20);
@@ -153,11 +157,11 @@ kube::Task<> Tenure::keep_reviewing() {
 void Tenure::review() {
   follow_seat();
   const bool source_quiet = Clock::now() - progress_at_ > kTimeForTheSource;
-  const bool paused = rival_ && rival_->live();
-  if (std::exchange(standing_.rival_live, paused) != paused && rival_) {
-    kube::log::warn(
+  const bool paused = karmada_agent_ && karmada_agent_->live();
+  if (std::exchange(standing_.karmada_agent_live, paused) != paused && karmada_agent_) {
+    base::log::warn(
         paused ? "pausing: a karmada-agent holds the hub's leader Lease" : "resuming: the karmada-agent is gone",
-        {{"holder", rival_->holder()}});
+        {{"holder", karmada_agent_->holder()}});
   }
   if (paused) source_progressed();
   standing_.leading = in_term_;
@@ -173,7 +177,7 @@ void Tenure::review() {
       std::exchange(source_answers_, false)) {
     election_.reconsider();
   }
-  if (scouting()) scout_due_.ring();
+  if (scouting()) scout_due_.set();
   if (hub_ != nullptr && std::exchange(hub_open_, may_read_hub()) != may_read_hub())
     hub_open_ ? hub_->wake() : hub_->drop_connections();
   announce(mode_for(standing_));
@@ -191,13 +195,13 @@ void Tenure::follow_seat() {
   if (!in_term_) {
     caretaker_ = seat == Seat::unknown;
     if (hub_ != nullptr) source_answers_ = false;
-    if (seat != Seat::vacant) kube::log::warn("no longer the leader");
+    if (seat != Seat::vacant) base::log::warn("no longer the leader");
     return;
   }
   ++terms_;
   source_progressed();
-  if (settings_.leader_election.enabled) kube::log::info("now the leader");
-  review_due_.ring();
+  if (settings_.leader_election.enabled) base::log::info("now the leader");
+  review_due_.set();
   listeners_.term_began();
 }
 
@@ -205,7 +209,7 @@ void Tenure::follow_seat() {
 void Tenure::name_store() {
   if (!in_term_ || !listed_ || standing_.store_named) return;
   if (token_to_name_.empty()) {
-    const std::string token = kube::random_uuid();
+    const std::string token = base::random_uuid();
     store_.set_value(kStoreTokens, std::string(election_.named_store()) + "," + token);
     store_.supersede_disk();
     store_.sync();
@@ -219,21 +223,21 @@ void Tenure::name_store() {
 
 void Tenure::announce(Mode mode) {
   static auto& stale_gauge =
-      kube::metrics::gauge("worksync_store_stale", "1 while a stale store keeps this agent from acting.");
+      base::metrics::gauge("worksync_store_stale", "1 while a stale store keeps this agent from acting.");
   static auto& paused_gauge =
-      kube::metrics::gauge("worksync_paused", "1 while a karmada-agent is in charge of the cluster.");
-  static auto& leader_gauge = kube::metrics::gauge("leader_election_master_status", "1 on the leader.",
+      base::metrics::gauge("worksync_paused", "1 while a karmada-agent is in charge of the cluster.");
+  static auto& leader_gauge = base::metrics::gauge("leader_election_master_status", "1 on the leader.",
                                                    {{"name", cluster::election_lease_name(settings_.cluster.name)}});
   const bool blocked = stale_ && !standing_.source_current && (scouting() || (in_term_ && standing_.patience_over));
   if (blocked && stale_gauge.Value() == 0)
-    kube::log::info("another store has had a newer list of Works, so this one waits for its source");
+    base::log::info("another store has had a newer list of Works, so this one waits for its source");
   stale_gauge.Set(blocked ? 1 : 0);
-  paused_gauge.Set(standing_.rival_live ? 1 : 0);
+  paused_gauge.Set(standing_.karmada_agent_live ? 1 : 0);
   leader_gauge.Set(in_term_ ? 1 : 0);
 
   if (const Mode before = std::exchange(mode_, mode); before != mode) {
     if (before == Mode::idle)
-      kube::log::info(mode == Mode::online ? "acting on a complete list of Works"
+      base::log::info(mode == Mode::online ? "acting on a complete list of Works"
                                            : "acting on stored Works until their source is back");
     listeners_.mode_changed(mode);
   }

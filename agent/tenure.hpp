@@ -2,7 +2,7 @@
 
 #include "agent/standing.hpp"
 #include "cluster/election.hpp"
-#include "cluster/rival.hpp"
+#include "cluster/karmada_agent_lease.hpp"
 
 namespace agent {
 
@@ -25,10 +25,10 @@ class Tenure {
   Tenure(const config::Settings& settings, std::string identity, store::Store& store, kube::Client& member,
          kube::Client* hub, Listeners listeners);
   void start();
-  kube::Task<> resign();
+  base::Task<> resign();
 
   // What the source of Works says of itself.
-  void source_progressed() { progress_at_ = kube::Clock::now(); }
+  void source_progressed() { progress_at_ = base::Clock::now(); }
   void source_failed();
   void source_listed();
   void source_current(bool current);
@@ -43,17 +43,17 @@ class Tenure {
 
   [[nodiscard]] unsigned term() const { return in_term_ ? terms_ : 0; }
   [[nodiscard]] bool may_write_hub() const;
-  [[nodiscard]] bool needs_hub() const { return may_read_hub() && !standing_.rival_live; }
+  [[nodiscard]] bool needs_hub() const { return may_read_hub() && !standing_.karmada_agent_live; }
   // It has Works to act on, or is rightly standing by.
   [[nodiscard]] bool ready() const;
   // Null without a hub.
-  [[nodiscard]] cluster::Rival* rival() { return rival_ ? &*rival_ : nullptr; }
+  [[nodiscard]] cluster::KarmadaAgentLease* karmada_agent() { return karmada_agent_ ? &*karmada_agent_ : nullptr; }
 
  private:
   using Seat = cluster::Election::Seat;
 
-  kube::Task<> keep_reviewing();
-  kube::Task<> keep_scouting();
+  base::Task<> keep_reviewing();
+  base::Task<> keep_scouting();
   void review();
   void follow_seat();
   void name_store();
@@ -68,7 +68,7 @@ class Tenure {
   kube::Client* hub_;
   Listeners listeners_;
   cluster::Election election_;
-  std::optional<cluster::Rival> rival_;
+  std::optional<cluster::KarmadaAgentLease> karmada_agent_;
 
   Standing standing_;
   Mode mode_ = Mode::idle;
@@ -84,9 +84,9 @@ class Tenure {
   bool stale_ = false;
   bool lease_doubted_ = false;
   std::string token_to_name_;
-  kube::Clock::time_point progress_at_;
-  kube::Bell review_due_;
-  kube::Bell scout_due_;
+  base::Clock::time_point progress_at_;
+  base::Event review_due_;
+  base::Event scout_due_;
 };
 
 }  // namespace agent

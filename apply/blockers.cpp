@@ -8,8 +8,8 @@
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
 // Empty if it may go first.
 Task<std::string> why_not_first(const Member& member, const Manifest& manifest, const Json& blocker) {
@@ -39,7 +39,7 @@ Task<std::optional<Blocker>> find_blocker(const Member& member, const Manifest& 
     if (key.kind != manifest.key.kind && refusal.find(key.name) == std::string::npos) continue;
     const auto resource = co_await member.discovery.resolve_in_group(key.group, key.kind);
     if (!resource) continue;
-    if (key.space.empty()) key.space = "default";
+    if (key.ns.empty()) key.ns = "default";
     const Json live = co_await member.read(*resource, key);
     if (!carries_id(live, owner) || !is_blocked_by(manifest, live, refusal)) continue;
 

@@ -13,8 +13,8 @@ struct Blocker {
   std::string explanation;
 };
 
-// `refusal` is the member's answer to the manifest. Throws kube::Error.
-kube::Task<std::optional<Blocker>> find_blocker(const Member& member, const Manifest& manifest, std::string refusal,
+// `refusal` is the member's answer to the manifest. Throws base::Error.
+base::Task<std::optional<Blocker>> find_blocker(const Member& member, const Manifest& manifest, std::string refusal,
                                                 std::vector<kube::ObjectKey> dropped, const work::Owner& owner);
 
 }  // namespace apply

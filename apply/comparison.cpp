@@ -9,14 +9,14 @@
 namespace apply {
 namespace {
 
+using base::Json;
 using interpret::Retention;
-using kube::Json;
 
 // Past this, admission's work inside atomic values is replaced like the hub's own.
 constexpr std::size_t kMostMutations = 256;
 
 std::uint64_t mutation_at(std::uint64_t place, const Json* stated, const Json& live) {
-  return kube::hash_text("mutation", place + (3 * kube::hash_json(live)) + (stated ? kube::hash_json(*stated) : 0));
+  return base::hash_text("mutation", place + (3 * base::hash_json(live)) + (stated ? base::hash_json(*stated) : 0));
 }
 
 // One place in both objects.
@@ -37,7 +37,7 @@ struct Place {
 };
 
 const Json* stated_field(const Json* map, std::string_view key) {
-  const Json* value = map != nullptr ? kube::find(*map, {key}) : nullptr;
+  const Json* value = map != nullptr ? base::find(*map, {key}) : nullptr;
   return value != nullptr && !value->is_null() ? value : nullptr;
 }
 
@@ -50,7 +50,7 @@ class Comparer {
 
   Comparison run(const Json& desired, const Json& live) && {
     visit_map({.stated = &desired, .live = live, .owners = FieldOwners(live), .hash = 0});
-    for (const auto& field : rules_.ignored) members_.push_back(kube::find_at(live, field));
+    for (const auto& field : rules_.ignored) members_.push_back(base::find_at(live, field));
     result_.fingerprint = fingerprint_of(live, desired, std::move(members_)) + overruled_;
     std::ranges::sort(result_.mutations);
     result_.mutations.resize(std::min(result_.mutations.size(), kMostMutations));
@@ -84,7 +84,7 @@ class Comparer {
   void note_overruled(const Json& stated) {
     if (stated.is_structured() && is_blank(stated)) return;
     result_.altered.push_back(path_);
-    overruled_ += kube::hash_text(path_);
+    overruled_ += base::hash_text(path_);
   }
 
   void visit_unstated(const Place& place) {
@@ -99,8 +99,8 @@ class Comparer {
     const bool is_opened =
         !place.owners.is_leaf() || (writer == Writer::us && (place.live.is_object() || place.owners.is_inside_leaf()));
     const bool has_parts = place.retention == Retention::other_entries || (!place.position && is_opened);
-    if (has_parts && !kube::fields(place.live).empty()) return visit_map(place);
-    if (has_parts && !kube::items(place.live).empty()) return visit_list(place);
+    if (has_parts && !base::fields(place.live).empty()) return visit_map(place);
+    if (has_parts && !base::items(place.live).empty()) return visit_list(place);
 
     if (writer != Writer::us) {
       if (rules_.shared && !place.owners.is_inside_leaf()) members_.push_back(&place.live);
@@ -136,33 +136,33 @@ class Comparer {
     // Labels and annotations that the manifest lacks are judged by Karmada's record of them, not by their managers.
     const bool stated_keys_only = path_ == "/metadata/labels" || path_ == "/metadata/annotations";
     const bool foreign = place.stated == nullptr && (place.foreign || place.owners.made_by_others());
-    for (const auto& field : kube::fields(place.live)) {
+    for (const auto& field : base::fields(place.live)) {
       const Json* stated = stated_field(place.stated, field.key());
       if ((stated == nullptr && stated_keys_only) || !is_content(path_, field.key())) continue;
-      path_ += kube::pointer_step(field.key());
+      path_ += base::pointer_step(field.key());
       visit({.stated = stated,
              .live = field.value(),
              .owners = place.owners.field(field.key()),
-             .hash = kube::hash_text(field.key(), place.hash),
+             .hash = base::hash_text(field.key(), place.hash),
              .retention = retention_of(field.key(), place),
              .foreign = foreign});
       path_.resize(parent);
     }
     if (place.stated == nullptr) return;
-    for (const auto& field : kube::fields(*place.stated)) {
+    for (const auto& field : base::fields(*place.stated)) {
       if (place.live.get_object().contains(field.key()) || !is_content(path_, field.key())) continue;
-      path_ += kube::pointer_step(field.key());
+      path_ += base::pointer_step(field.key());
       visit_missing(field.value(), retention_of(field.key(), place));
       path_.resize(parent);
     }
   }
 
   void visit_list(const Place& place) {
-    static const kube::Array none;
-    const kube::Array& stated = place.stated != nullptr ? place.stated->get_array() : none;
-    const kube::Array& live = place.live.get_array();
+    static const base::Array none;
+    const base::Array& stated = place.stated != nullptr ? place.stated->get_array() : none;
+    const base::Array& live = place.live.get_array();
     const bool is_shared = place.retention == Retention::other_entries;
-    const auto hash_of = [&](const Json& entry) { return kube::hash_text(kube::text(entry, {"name"}), place.hash); };
+    const auto hash_of = [&](const Json& entry) { return base::hash_text(base::text(entry, {"name"}), place.hash); };
     const auto stated_of = match_entries(stated, live, place.owners.list_keys(), [&](const Json& entry) {
       return place.owners.is_leaf() && !is_shared &&
              !std::ranges::binary_search(known_, mutation_at(hash_of(entry), nullptr, entry));
@@ -206,8 +206,8 @@ class Comparer {
   }
 
   [[nodiscard]] bool is_withdrawn(const Place& entry) const {
-    if (const Json* names = kube::find(rules_.last_stated, {path_}))
-      return std::ranges::count(kube::items(*names), kube::at(entry.live, {"name"})) > 0;
+    if (const Json* names = base::find(rules_.last_stated, {path_}))
+      return std::ranges::count(base::items(*names), base::at(entry.live, {"name"})) > 0;
     return entry.owners.writer() == Writer::us && (rules_.hub_changed || !entry.owners.is_inside_leaf());
   }
 
@@ -248,10 +248,10 @@ class Comparer {
   std::uint64_t overruled_ = 0;
 };
 
-void insert_entry(Json& desired, const kube::Pointer& field, std::size_t position, const Json& entry) {
-  if (const Json* list = kube::find_at(desired, field); list == nullptr || list->is_null())
-    kube::set_at(desired, field, kube::Array());
-  if (Json* list = kube::find_at(desired, field); list != nullptr && list->is_array())
+void insert_entry(Json& desired, const base::Pointer& field, std::size_t position, const Json& entry) {
+  if (const Json* list = base::find_at(desired, field); list == nullptr || list->is_null())
+    base::set_at(desired, field, base::Array());
+  if (Json* list = base::find_at(desired, field); list != nullptr && list->is_array())
     list->get_array().insert(list->get_array().begin() + std::min(position, list->get_array().size()), entry);
 }
 
@@ -265,13 +265,13 @@ Json with_additions(Json desired, const Comparison& comparison, const std::funct
   // Backwards, so that no insertion moves a place that is still to come.
   for (auto each = comparison.additions.rbegin(); each != comparison.additions.rend(); ++each) {
     if (!keep(*each)) continue;
-    const kube::Pointer field = kube::parse_pointer(each->field).value();
+    const base::Pointer field = base::parse_pointer(each->field).value();
     if (each->value == nullptr) {
-      kube::remove_at(desired, field);
+      base::remove_at(desired, field);
     } else if (each->position) {
       insert_entry(desired, field, *each->position, *each->value);
     } else {
-      kube::set_at(desired, field, *each->value);
+      base::set_at(desired, field, *each->value);
     }
   }
   return desired;

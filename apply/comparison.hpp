@@ -30,7 +30,7 @@ struct Addition {
   std::string field;
   std::optional<std::size_t> position;
   // In the live object. Null where a rule retains the lack of a value.
-  const kube::Json* value;
+  const base::Json* value;
   std::uint64_t mutation;
   // A server-side apply of the bare manifest would lose it.
   bool lost_by_apply;
@@ -56,10 +56,10 @@ struct Comparison {
 };
 
 // The result refers to `live`.
-Comparison compare(const kube::Json& desired, const kube::Json& live, const FieldRules& rules, const Mutations& known);
+Comparison compare(const base::Json& desired, const base::Json& live, const FieldRules& rules, const Mutations& known);
 
 // `desired` with those additions of a comparison with it that are to be kept.
-kube::Json with_additions(kube::Json desired, const Comparison& comparison,
+base::Json with_additions(base::Json desired, const Comparison& comparison,
                           const std::function<bool(const Addition&)>& keep);
 
 }  // namespace apply

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 #include "work/keys.hpp"
 
 namespace apply {
@@ -16,32 +16,32 @@ constexpr std::array<std::string_view, 2> kTruthNames{"false", "true"};
 
 // The index of the annotation's value among `names`; 0 if it is absent.
 template <std::size_t N>
-std::size_t choice(const kube::Json& manifest, std::string_view key, const std::array<std::string_view, N>& names) {
-  const kube::Json* value = kube::find(manifest, {"metadata", "annotations", key});
+std::size_t choice(const base::Json& manifest, std::string_view key, const std::array<std::string_view, N>& names) {
+  const base::Json* value = base::find(manifest, {"metadata", "annotations", key});
   if (value == nullptr) return 0;
-  const auto* found = std::ranges::find(names, kube::text(*value));
+  const auto* found = std::ranges::find(names, base::text(*value));
   if (found == names.end()) {
-    kube::fail(R"(annotation {} is {}, but must be one of "{}")", key, kube::shortened(kube::to_json(*value), 100),
+    base::fail(R"(annotation {} is {}, but must be one of "{}")", key, base::shortened(base::to_json(*value), 100),
                fmt::join(names, R"(", ")"));
   }
   return static_cast<std::size_t>(found - names.begin());
 }
 
-bool decides_ownership(const kube::Pointer& field) {
+bool decides_ownership(const base::Pointer& field) {
   if (field.empty() || field[0] == "apiVersion" || field[0] == "kind") return true;
   if (field[0] != "metadata") return false;
   if (field.size() != 3 || (field[1] != "labels" && field[1] != "annotations")) return true;
   return field[2].find("karmada.io/") != std::string::npos || field[2].starts_with("worksync.io/");
 }
 
-std::vector<kube::Pointer> ignored_fields(const kube::Json& manifest) {
-  std::vector<kube::Pointer> fields;
-  for (const auto& written : kube::split(kube::annotation(manifest, work::kIgnoreFields), ',')) {
-    auto field = kube::parse_pointer(written);
+std::vector<base::Pointer> ignored_fields(const base::Json& manifest) {
+  std::vector<base::Pointer> fields;
+  for (const auto& written : base::split(kube::annotation(manifest, work::kIgnoreFields), ',')) {
+    auto field = base::parse_pointer(written);
     if (!field)
-      kube::fail(R"(annotation {}: "{}" is not a JSON pointer such as /spec/replicas)", work::kIgnoreFields, written);
+      base::fail(R"(annotation {}: "{}" is not a JSON pointer such as /spec/replicas)", work::kIgnoreFields, written);
     if (decides_ownership(*field)) {
-      kube::fail(R"(annotation {}: "{}" cannot be ignored: it says what the object is or who owns it)",
+      base::fail(R"(annotation {}: "{}" cannot be ignored: it says what the object is or who owns it)",
                  work::kIgnoreFields, written);
     }
     // A server never shows stringData; it is in data that the member would change it.
@@ -53,14 +53,14 @@ std::vector<kube::Pointer> ignored_fields(const kube::Json& manifest) {
 
 }  // namespace
 
-Controls Controls::of(const kube::Json& manifest) {
+Controls Controls::of(const base::Json& manifest) {
   Controls controls{.overwrite = kube::annotation(manifest, work::kConflictResolution) == "overwrite"};
   try {
     controls.strategy = static_cast<Strategy>(choice(manifest, work::kUpdateStrategy, kStrategyNames));
     controls.keep = choice(manifest, work::kKeep, kTruthNames) == 1;
     controls.recreate = choice(manifest, work::kRecreate, kTruthNames) == 1;
     controls.ignored = ignored_fields(manifest);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     controls.keep = true;
     controls.problem = error.what();
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/json_patch.hpp"
+#include "base/json_patch.hpp"
 
 namespace apply {
 
@@ -18,11 +18,11 @@ struct Controls {
   bool keep = false;
   // An immutable change is made by deleting the object, and what blocks it is pruned first.
   bool recreate = false;
-  std::vector<kube::Pointer> ignored;
+  std::vector<base::Pointer> ignored;
   // Names the value that cannot be read, or is empty.
   std::string problem;
 
-  static Controls of(const kube::Json& manifest);
+  static Controls of(const base::Json& manifest);
 };
 
 }  // namespace apply

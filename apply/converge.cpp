@@ -13,13 +13,13 @@
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
 std::string why_terminating(const Json& live) {
   std::vector<std::string_view> finalizers;
   for (const std::string_view part : {"metadata", "spec"}) {
-    for (const auto& each : kube::items(live, {part, "finalizers"})) finalizers.push_back(kube::text(each));
+    for (const auto& each : base::items(live, {part, "finalizers"})) finalizers.push_back(base::text(each));
   }
   if (finalizers.empty()) return "it is being deleted in the member";
   return fmt::format("it is being deleted in the member, and waits for the finalizers {}", fmt::join(finalizers, ", "));
@@ -61,7 +61,7 @@ class Convergence {
       if (done) co_return;
     }
     result.transient = true;
-    kube::fail("it keeps changing in the member faster than it can be written");
+    base::fail("it keeps changing in the member faster than it can be written");
   }
 
   Result result;
@@ -120,9 +120,9 @@ class Convergence {
   }
 
   void observe() {
-    if (result.live.is_null() && !situation_.suspended) kube::fail("it does not exist, and ReadOnly never creates it");
+    if (result.live.is_null() && !situation_.suspended) base::fail("it does not exist, and ReadOnly never creates it");
     result.ours = !result.live.is_null() && (uses(Strategy::read_only) || carries_id(result.live, situation_.owner));
-    if (kube::is_terminating(result.live) && !situation_.suspended) throw kube::Error(why_terminating(result.live));
+    if (kube::is_terminating(result.live) && !situation_.suspended) throw base::Error(why_terminating(result.live));
     finish(Outcome::observed);
   }
 
@@ -145,7 +145,7 @@ class Convergence {
   // The version is the proof of ownership: if anybody has touched the object since, the write conflicts.
   Task<bool> update_unread() {
     Json desired = whole_manifest();
-    kube::ensure(desired, {"metadata", "resourceVersion"}) = situation_.wholly_ours_at;
+    base::ensure(desired, {"metadata", "resourceVersion"}) = situation_.wholly_ours_at;
     Written written;
     try {
       written = co_await client_.replace(desired);
@@ -181,7 +181,7 @@ class Convergence {
     std::string refusal;
     try {
       co_return co_await update();
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       const auto* rejection = dynamic_cast<const Rejected*>(&error);
       const bool is_refusal = rejection != nullptr ? !rejection->transient : result.lasting;
       if (!is_refusal || !is_immutable_change(error.what())) throw;
@@ -195,13 +195,13 @@ class Convergence {
     if (result.ours && hub_changed() && !deleted_ && !uses(Strategy::create_only)) {
       try {
         if (!co_await update()) co_return false;
-      } catch (const kube::Error&) {
+      } catch (const base::Error&) {
         // That it is being deleted matters more than why it cannot be changed.
       }
     }
     result.transient = true;
     result.lasting = false;
-    kube::fail("{}; it is made again once it has gone", why_terminating(result.live));
+    base::fail("{}; it is made again once it has gone", why_terminating(result.live));
   }
 
   Task<bool> restamp() {
@@ -243,7 +243,7 @@ class Convergence {
     desired = co_await member_.interpreter.retain(std::move(desired), live);
     take_ignored_fields(desired, live, rules.ignored);
     if (kube::ObjectKey::of(desired) != manifest_.key || !carries_id(desired, situation_.owner))
-      kube::fail("the Retain rule for its kind changed its identity or its ownership label");
+      base::fail("the Retain rule for its kind changed its identity or its ownership label");
     if (const std::string refusal = silent_refusal(desired, live); !refusal.empty()) refuse(refusal);
 
     Updater updater(client_, desired, live, rules, history(), situation_.memory.mutations);
@@ -255,7 +255,7 @@ class Convergence {
 
   [[noreturn]] void refuse(const std::string& message) {
     result.lasting = true;
-    throw kube::Error(message);
+    throw base::Error(message);
   }
 
   // Empty if it may be.
@@ -279,7 +279,7 @@ class Convergence {
     }
     co_await client_.require_valid();
     result.held = !situation_.may_delete(result.live);
-    if (result.held) kube::fail("{}; the deletion guard holds it until {}=true", refusal, work::kConfirmDeletion);
+    if (result.held) base::fail("{}; the deletion guard holds it until {}=true", refusal, work::kConfirmDeletion);
     const Written removed = co_await member_.remove(resource_, result.live);
     if (removed.object.is_null()) co_return false;
     deleted_ = true;
@@ -287,7 +287,7 @@ class Convergence {
     // The old one is still there, so the server shows the new one only under another name.
     Json successor = co_await client_.as_if_created();
     if (successor.is_null()) successor = manifest_.object;
-    kube::ensure(successor, {"metadata", "name"}) = manifest_.key.name;
+    base::ensure(successor, {"metadata", "name"}) = manifest_.key.name;
     result.before = std::exchange(result.live, std::move(successor));
     co_return finish(Outcome::replaced);
   }
@@ -304,7 +304,7 @@ class Convergence {
 }  // namespace
 
 std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& interpreter) {
-  return kube::hash_json(manifest.object) +
+  return base::hash_json(manifest.object) +
          interpreter.revision(kube::api_version_of(manifest.object), manifest.key.kind);
 }
 

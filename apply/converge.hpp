@@ -27,9 +27,9 @@ std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& 
 
 struct Situation {
   const work::Owner& owner;
-  std::function<std::optional<Holder>(const kube::Json& live)> holder_of;
+  std::function<std::optional<Holder>(const base::Json& live)> holder_of;
   // The deletion guard, asked just before an object is deleted to be made again.
-  std::function<bool(const kube::Json& live)> may_delete;
+  std::function<bool(const base::Json& live)> may_delete;
   // Whose turn it is to create the object again, if not this Work's.
   std::optional<Holder> last_holder;
   Memory memory;
@@ -43,7 +43,7 @@ struct Situation {
   // Create without reading first, which saves a request if true and costs one if not.
   bool expect_absent = false;
   // The live object, if a watch has just shown it.
-  kube::Json seen;
+  base::Json seen;
   // Not empty: at this resourceVersion the object was wholly the Work's, so an update need not read it first.
   std::string wholly_ours_at;
 };
@@ -74,20 +74,20 @@ struct Result {
   Outcome outcome = Outcome::failed;
   std::string problem;
   // The object as it now is, whoever's it is; null if it is absent or could not be read.
-  kube::Json live;
+  base::Json live;
   // Whether the Work may report on `live`.
   bool ours = false;
   // `live` holds nothing that an update would have to keep.
   bool wholly_ours = false;
   // What a write replaced, if that was read.
-  kube::Json before;
+  base::Json before;
   Memory memory;
   bool transient = false;
   // The failure will last until somebody changes the manifest or the member.
   bool lasting = false;
   // The deletion guard keeps it from being made again.
   bool held = false;
-  kube::Duration retry_after{0};
+  base::Duration retry_after{0};
   std::string missing_namespace;
 
   // Takes the cause of a failure from any exception.
@@ -95,7 +95,7 @@ struct Result {
 };
 
 // Makes one object what its manifest says, if the Work may. Failures are in the result.
-kube::Task<Result> converge(const Member& member, const kube::Resource& resource, const Manifest& manifest,
+base::Task<Result> converge(const Member& member, const kube::Resource& resource, const Manifest& manifest,
                             Situation situation);
 
 }  // namespace apply

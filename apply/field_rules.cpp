@@ -3,20 +3,20 @@
 #include <algorithm>
 
 #include "apply/managed_fields.hpp"
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "work/keys.hpp"
 
 namespace apply {
 namespace {
 
+using base::Json;
 using interpret::Retention;
-using kube::Json;
 
 // A chart often sends the keys that its type demands, with nothing in them.
 bool is_sent_empty(const Json& object) {
   return std::ranges::all_of(std::array{"data", "binaryData"}, [&](std::string_view map) {
-    return std::ranges::all_of(kube::fields(object, {map}),
-                               [](const auto& field) { return kube::text(field.value()).empty(); });
+    return std::ranges::all_of(base::fields(object, {map}),
+                               [](const auto& field) { return base::text(field.value()).empty(); });
   });
 }
 
@@ -39,23 +39,23 @@ interpret::RetainedFields filled_by_controllers(const Manifest& manifest) {
 Json last_stated_on(const Json& live) {
   const auto record = kube::annotation(live, work::kLastStated);
   try {
-    return record.empty() ? Json() : kube::parse_json(record);
-  } catch (const kube::Error&) {
+    return record.empty() ? Json() : base::parse_json(record);
+  } catch (const base::Error&) {
     return nullptr;
   }
 }
 
 // An atomic list has one manager for all of its entries.
 void note_entries(FieldRules& rules, std::string_view field, const Json& stated) {
-  if (kube::items(stated).empty() && kube::find(rules.last_stated, {field}) == nullptr) return;
-  auto& names = kube::ensure(rules.now_stated, {field}).emplace_array();
-  for (const auto& entry : kube::items(stated)) names.push_back(kube::at(entry, {"name"}));
+  if (base::items(stated).empty() && base::find(rules.last_stated, {field}) == nullptr) return;
+  auto& names = base::ensure(rules.now_stated, {field}).emplace_array();
+  for (const auto& entry : base::items(stated)) names.push_back(base::at(entry, {"name"}));
 }
 
-bool is_changed_locally(const Json& live, const kube::Pointer& field) {
+bool is_changed_locally(const Json& live, const base::Pointer& field) {
   FieldOwners owners(live);
   for (const auto& step : field) owners = owners.field(step);
-  return kube::find_at(live, field) != nullptr && owners.writer() != Writer::us;
+  return base::find_at(live, field) != nullptr && owners.writer() != Writer::us;
 }
 
 }  // namespace
@@ -68,13 +68,13 @@ FieldRules field_rules(const Manifest& manifest, const Json& live, const interpr
                    .hub_changed = hub_changed,
                    .last_stated = last_stated_on(live)};
   for (const auto& [field, retention] : interpreter.retained_fields(manifest.object, live)) {
-    kube::Pointer pointer = kube::parse_pointer(field).value();
-    const Json* found = kube::find_at(manifest.object, pointer);
+    base::Pointer pointer = base::parse_pointer(field).value();
+    const Json* found = base::find_at(manifest.object, pointer);
     if (retention == Retention::on_request) {
       rules.ignored.push_back(std::move(pointer));
     } else if (retention == Retention::until_hub_changes) {
-      const Json& stated = kube::ensure(rules.now_stated, {field}) = found != nullptr ? *found : Json();
-      const Json* last = kube::find(rules.last_stated, {field});
+      const Json& stated = base::ensure(rules.now_stated, {field}) = found != nullptr ? *found : Json();
+      const Json* last = base::find(rules.last_stated, {field});
       if ((last == nullptr || *last == stated) && is_changed_locally(live, pointer))
         rules.retained.push_back({field, Retention::always});
     } else {
@@ -87,7 +87,7 @@ FieldRules field_rules(const Manifest& manifest, const Json& live, const interpr
 }
 
 void record_stated(Json& desired, const FieldRules& rules) {
-  if (!rules.now_stated.is_null()) kube::set_annotation(desired, work::kLastStated, kube::to_json(rules.now_stated));
+  if (!rules.now_stated.is_null()) kube::set_annotation(desired, work::kLastStated, base::to_json(rules.now_stated));
 }
 
 }  // namespace apply

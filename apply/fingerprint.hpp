@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace apply {
 
@@ -12,7 +12,7 @@ bool is_content(std::string_view parent, std::string_view key);
 
 // A hash of the content of `live`, without these values in it, the maps and lists that hold nothing else, and the
 // labels and annotations that `desired` lacks. It is stored, and a change to it costs one dry run for each object.
-std::uint64_t fingerprint_of(const kube::Json& live, const kube::Json& desired,
-                             std::vector<const kube::Json*> left_out);
+std::uint64_t fingerprint_of(const base::Json& live, const base::Json& desired,
+                             std::vector<const base::Json*> left_out);
 
 }  // namespace apply

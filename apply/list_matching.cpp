@@ -7,7 +7,7 @@
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 // How far from its own place an entry is looked for, so that a long list does not cost its length squared.
 constexpr std::size_t kFarthestMove = 200;
@@ -15,7 +15,7 @@ constexpr std::size_t kFarthestMove = 200;
 bool has_all_of(const Json& live, const Json& stated) {
   if (stated.is_object() && live.is_object()) {
     return std::ranges::all_of(stated.get_object(), [&](const auto& field) {
-      const Json* value = kube::find(live, {field.key()});
+      const Json* value = base::find(live, {field.key()});
       return value != nullptr ? has_all_of(*value, field.value()) : is_blank(field.value());
     });
   }
@@ -27,9 +27,9 @@ bool has_all_of(const Json& live, const Json& stated) {
 bool has_stated_keys(const Json& live, const Json& stated, const std::vector<std::string>& keys) {
   bool any = false;
   for (const auto& key : keys) {
-    const Json& value = kube::at(stated, {key});
+    const Json& value = base::at(stated, {key});
     if (value.is_null()) continue;
-    if (value != kube::at(live, {key})) return false;
+    if (value != base::at(live, {key})) return false;
     any = true;
   }
   return any;
@@ -37,7 +37,7 @@ bool has_stated_keys(const Json& live, const Json& stated, const std::vector<std
 
 class Matching {
  public:
-  Matching(const kube::Array& stated, const kube::Array& live)
+  Matching(const base::Array& stated, const base::Array& live)
       : stated_of(live.size()), stated_(stated), live_(live), matched_(stated.size()) {}
 
   template <class Same>
@@ -55,8 +55,8 @@ class Matching {
   std::vector<std::optional<std::size_t>> stated_of;
 
  private:
-  const kube::Array& stated_;
-  const kube::Array& live_;
+  const base::Array& stated_;
+  const base::Array& live_;
   std::vector<bool> matched_;
 };
 
@@ -71,12 +71,12 @@ bool is_blank(const Json& value) {
 
 bool is_equivalent(const Json& stated, const Json& live) {
   if (stated == live) return true;
-  if (stated.is_number() && live.is_number()) return kube::hash_json(stated) == kube::hash_json(live);
+  if (stated.is_number() && live.is_number()) return base::hash_json(stated) == base::hash_json(live);
   const auto amount = kube::Quantity::of(stated);
-  return amount && live.is_string() && amount->text() == kube::text(live);
+  return amount && live.is_string() && amount->text() == base::text(live);
 }
 
-std::vector<std::optional<std::size_t>> match_entries(const kube::Array& stated, const kube::Array& live,
+std::vector<std::optional<std::size_t>> match_entries(const base::Array& stated, const base::Array& live,
                                                       const std::vector<std::string>& keys,
                                                       const std::function<bool(const Json& entry)>& may_guess) {
   Matching matching(stated, live);
@@ -88,7 +88,7 @@ std::vector<std::optional<std::size_t>> match_entries(const kube::Array& stated,
   if (keys.size() > 1) {
     matching.pair_where([&](const Json& entry, const Json& wanted) {
       return std::ranges::all_of(keys,
-                                 [&](const auto& key) { return kube::at(entry, {key}) == kube::at(wanted, {key}); });
+                                 [&](const auto& key) { return base::at(entry, {key}) == base::at(wanted, {key}); });
     });
   }
   if (keys.size() != 1) {
@@ -100,7 +100,7 @@ std::vector<std::optional<std::size_t>> match_entries(const kube::Array& stated,
   for (std::size_t i = 0; i < live.size(); ++i) accounted_for += matching.stated_of[i] || may_guess(live[i]) ? 1 : 0;
   if (accounted_for == stated.size()) {
     matching.pair_where([&](const Json& entry, const Json& wanted) {
-      return kube::at(entry, {"name"}) == kube::at(wanted, {"name"}) && may_guess(entry);
+      return base::at(entry, {"name"}) == base::at(wanted, {"name"}) && may_guess(entry);
     });
   }
   return std::move(matching.stated_of);

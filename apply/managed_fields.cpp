@@ -3,48 +3,48 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Object;
+using base::Json;
+using base::Object;
 
-const kube::Array& managers_of(const Json& object) { return kube::items(object, {"metadata", "managedFields"}); }
+const base::Array& managers_of(const Json& object) { return base::items(object, {"metadata", "managedFields"}); }
 
 // What karmada-agent wrote came from the same hub.
 bool is_our_manager(const Json& entry) {
-  const auto name = kube::text(entry, {"manager"});
-  return (name == kFieldManager || name == "karmada-agent") && kube::text(entry, {"subresource"}).empty();
+  const auto name = base::text(entry, {"manager"});
+  return (name == kFieldManager || name == "karmada-agent") && base::text(entry, {"subresource"}).empty();
 }
 
-bool is_status_manager(const Json& entry) { return kube::text(entry, {"subresource"}) == "status"; }
+bool is_status_manager(const Json& entry) { return base::text(entry, {"subresource"}) == "status"; }
 
 // A step such as `k:{"name":"web"}` or `v:"a"` holds JSON. Null for any other.
 Json entry_step(std::string_view step) {
   try {
-    return step.starts_with("k:") || step.starts_with("v:") ? kube::parse_json(step.substr(2)) : Json();
-  } catch (const kube::Error&) {
+    return step.starts_with("k:") || step.starts_with("v:") ? base::parse_json(step.substr(2)) : Json();
+  } catch (const base::Error&) {
     return nullptr;
   }
 }
 
 void unite(Json& fields, const Json& more) {
   if (!fields.is_object()) fields.emplace_object();
-  for (const auto& field : kube::fields(more)) unite(kube::ensure(fields, {field.key()}), field.value());
+  for (const auto& field : base::fields(more)) unite(base::ensure(fields, {field.key()}), field.value());
 }
 
 }  // namespace
 
 FieldOwners::FieldOwners(const Json& object) : tracked_(true) {
   for (const auto& entry : managers_of(object)) {
-    const Object& fields = kube::fields(entry, {"fieldsV1"});
+    const Object& fields = base::fields(entry, {"fieldsV1"});
     if (fields.empty() || is_status_manager(entry)) continue;
     // Another version may keep the same thing elsewhere, where it would seem to be nobody's.
-    tracked_ &= kube::text(entry, {"apiVersion"}) == kube::api_version_of(object);
+    tracked_ &= base::text(entry, {"apiVersion"}) == kube::api_version_of(object);
     claims_.push_back({.node = &fields, .ours = is_our_manager(entry), .inherited = false});
   }
   // Some client always wrote the id. If none is on record, the server has dropped that client's entry.
@@ -64,7 +64,7 @@ FieldOwners FieldOwners::field(std::string_view key) const {
     if (is_whole) {
       below.claims_.push_back({.node = claim.node, .ours = claim.ours, .inherited = true});
     } else if (const Json* node = claim.node->if_contains(step)) {
-      below.claims_.push_back({.node = &kube::fields(*node), .ours = claim.ours, .inherited = false});
+      below.claims_.push_back({.node = &base::fields(*node), .ours = claim.ours, .inherited = false});
     }
   }
   return below;
@@ -76,14 +76,14 @@ std::vector<std::string> FieldOwners::list_keys() const {
     for (const auto& step : *claim.node) {
       if (!std::string_view(step.key()).starts_with("k:")) continue;
       const Json parsed = entry_step(step.key());
-      for (const auto& key : kube::fields(parsed)) keys.emplace_back(key.key());
+      for (const auto& key : base::fields(parsed)) keys.emplace_back(key.key());
       return keys;
     }
   }
   return keys;
 }
 
-std::vector<FieldOwners> FieldOwners::entries(const kube::Array& list) const {
+std::vector<FieldOwners> FieldOwners::entries(const base::Array& list) const {
   FieldOwners whole;
   whole.tracked_ = tracked_;
   std::unordered_multimap<std::uint64_t, Claim> by_identity;
@@ -91,8 +91,8 @@ std::vector<FieldOwners> FieldOwners::entries(const kube::Array& list) const {
     if (is_leaf()) whole.claims_.push_back({.node = claim.node, .ours = claim.ours, .inherited = true});
     for (const auto& step : *claim.node) {
       if (step.key() == ".") continue;
-      by_identity.emplace(kube::hash_json(entry_step(step.key())),
-                          Claim{.node = &kube::fields(step.value()), .ours = claim.ours, .inherited = false});
+      by_identity.emplace(base::hash_json(entry_step(step.key())),
+                          Claim{.node = &base::fields(step.value()), .ours = claim.ours, .inherited = false});
     }
   }
   std::vector<FieldOwners> all(list.size(), whole);
@@ -100,8 +100,8 @@ std::vector<FieldOwners> FieldOwners::entries(const kube::Array& list) const {
   const auto keys = list_keys();
   for (std::size_t i = 0; i < list.size(); ++i) {
     Json identity = keys.empty() ? list[i] : Json();
-    for (const auto& key : keys) kube::ensure(identity, {key}) = kube::at(list[i], {key});
-    for (auto [claim, last] = by_identity.equal_range(kube::hash_json(identity)); claim != last; ++claim)
+    for (const auto& key : keys) base::ensure(identity, {key}) = base::at(list[i], {key});
+    for (auto [claim, last] = by_identity.equal_range(base::hash_json(identity)); claim != last; ++claim)
       all[i].claims_.push_back(claim->second);
   }
   return all;
@@ -133,12 +133,12 @@ bool has_only_our_writes(const Json& object) {
 
 bool has_our_updates(const Json& object) {
   return std::ranges::any_of(managers_of(object), [](const Json& entry) {
-    return is_our_manager(entry) && kube::text(entry, {"operation"}) == "Update";
+    return is_our_manager(entry) && base::text(entry, {"operation"}) == "Update";
   });
 }
 
-kube::Array with_updates_as_apply(const Json& object) {
-  kube::Array entries;
+base::Array with_updates_as_apply(const Json& object) {
+  base::Array entries;
   Object applied{{"manager", kFieldManager},
                  {"operation", "Apply"},
                  {"apiVersion", kube::api_version_of(object)},
@@ -148,8 +148,8 @@ kube::Array with_updates_as_apply(const Json& object) {
       entries.push_back(entry);
       continue;
     }
-    unite(applied["fieldsV1"], kube::at(entry, {"fieldsV1"}));
-    if (const Json* time = kube::find(entry, {"time"})) applied["time"] = *time;
+    unite(applied["fieldsV1"], base::at(entry, {"fieldsV1"}));
+    if (const Json* time = base::find(entry, {"time"})) applied["time"] = *time;
   }
   entries.emplace_back(std::move(applied));
   return entries;

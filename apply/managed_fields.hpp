@@ -6,7 +6,7 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 // Reads `metadata.managedFields`. A server fills it in after defaulting and before admission, so a default belongs to
 // the manager who wrote the object, and what admission or the server's own allocators added belongs to nobody.
@@ -20,11 +20,11 @@ enum class Writer : std::uint8_t { nobody, us, others };
 class FieldOwners {
  public:
   // Of the whole object. If its record is missing or incomplete, everything is taken to be others'.
-  explicit FieldOwners(const kube::Json& object);
+  explicit FieldOwners(const base::Json& object);
 
   [[nodiscard]] FieldOwners field(std::string_view key) const;
   // One for each entry of the list that is here.
-  [[nodiscard]] std::vector<FieldOwners> entries(const kube::Array& list) const;
+  [[nodiscard]] std::vector<FieldOwners> entries(const base::Array& list) const;
   // The fields that tell this list's entries apart; none if it has no such keys.
   [[nodiscard]] std::vector<std::string> list_keys() const;
 
@@ -39,7 +39,7 @@ class FieldOwners {
 
  private:
   struct Claim {
-    const kube::Object* node;
+    const base::Object* node;
     bool ours;
     bool inherited;
   };
@@ -50,11 +50,11 @@ class FieldOwners {
 };
 
 // Nobody else has written to the object, apart from its status subresource.
-bool has_only_our_writes(const kube::Json& object);
+bool has_only_our_writes(const base::Json& object);
 
 // We own some of its fields by an update, where a server-side apply would not withdraw them.
-bool has_our_updates(const kube::Json& object);
+bool has_our_updates(const base::Json& object);
 // Its managedFields, with those fields owned by our apply instead.
-kube::Array with_updates_as_apply(const kube::Json& object);
+base::Array with_updates_as_apply(const base::Json& object);
 
 }  // namespace apply

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "work/keys.hpp"
 
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 struct Ranked {
   std::string_view group;
@@ -44,33 +44,33 @@ constexpr std::array<Ranked, 19> kRanks{{
 // A server would quote such a value in its refusal, in a spelling of its own.
 void require_text_values(const Json& secret) {
   for (const std::string_view map : {"data", "stringData"}) {
-    const Json& values = kube::at(secret, {map});
-    if (!values.is_object() && !values.is_null()) kube::fail("{} is not a map", map);
-    for (const auto& field : kube::fields(values)) {
+    const Json& values = base::at(secret, {map});
+    if (!values.is_object() && !values.is_null()) base::fail("{} is not a map", map);
+    for (const auto& field : base::fields(values)) {
       if (!field.value().is_string() && !field.value().is_null())
-        kube::fail("the value of {} in {} is not text; put it in quotes", kube::shortened(field.key(), 253), map);
+        base::fail("the value of {} in {} is not text; put it in quotes", base::shortened(field.key(), 253), map);
     }
   }
 }
 
 // The server does the same. Done here, the manifest can be compared with what the server shows.
 void fold_string_data(Json& secret) {
-  const kube::Object plain = kube::fields(secret, {"stringData"});
+  const base::Object plain = base::fields(secret, {"stringData"});
   for (const auto& field : plain)
-    kube::ensure(secret, {"data", field.key()}) = kube::to_base64(kube::text(field.value()));
-  kube::erase(secret, {"stringData"});
+    base::ensure(secret, {"data", field.key()}) = base::to_base64(base::text(field.value()));
+  base::erase(secret, {"stringData"});
 }
 
 void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& customize) {
   Json& object = manifest.object;
-  if (kube::too_deep(object)) kube::fail("it is nested deeper than the limit of {}", kube::kMaxDepth);
+  if (base::too_deep(object)) base::fail("it is nested deeper than the limit of {}", base::kMaxDepth);
   for (const std::string_view map : {"labels", "annotations"}) {
-    const Json& given = kube::at(object, {"metadata", map});
-    if (!given.is_object() && !given.is_null()) kube::fail("metadata.{} is not a map", map);
+    const Json& given = base::at(object, {"metadata", map});
+    if (!given.is_object() && !given.is_null()) base::fail("metadata.{} is not a map", map);
   }
   // With a UID it is an export, which also holds what the cluster that it came from assigned.
   kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
-  kube::erase(object, {"metadata", "annotations", work::kLastStated});
+  base::erase(object, {"metadata", "annotations", work::kLastStated});
   work::stamp(object, owner);
   if (customize) customize(object);
   if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
@@ -81,12 +81,12 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
 }  // namespace
 
 void Manifest::fit_scope(const kube::Resource& resource) {
-  if (resource.namespaced != key.space.empty()) return;
-  key.space = resource.namespaced ? "default" : "";
+  if (resource.namespaced != key.ns.empty()) return;
+  key.ns = resource.namespaced ? "default" : "";
   if (resource.namespaced) {
-    kube::ensure(object, {"metadata", "namespace"}) = key.space;
+    base::ensure(object, {"metadata", "namespace"}) = key.ns;
   } else {
-    kube::erase(object, {"metadata", "namespace"});
+    base::erase(object, {"metadata", "namespace"});
   }
 }
 
@@ -96,16 +96,16 @@ std::string identity_problem(const Json& manifest) {
   if (kube::api_version_of(manifest).empty()) return "it has no apiVersion";
   if (kube::kind_of(manifest).empty()) return "it has no kind";
   if (kube::name_of(manifest).empty()) return "it has no metadata.name";
-  const Json& space = kube::at(manifest, {"metadata", "namespace"});
-  if (!space.is_string() && !space.is_null()) return "its metadata.namespace is not text";
+  const Json& ns = base::at(manifest, {"metadata", "namespace"});
+  if (!ns.is_string() && !ns.is_null()) return "its metadata.namespace is not text";
   for (const auto part :
-       {kube::api_version_of(manifest), kube::kind_of(manifest), kube::text(space), kube::name_of(manifest)}) {
+       {kube::api_version_of(manifest), kube::kind_of(manifest), base::text(ns), kube::name_of(manifest)}) {
     if (part.size() > kube::kLongestName)
       return fmt::format("its type, namespace or name is longer than the limit of {} bytes", kube::kLongestName);
   }
   try {
-    kube::api_path(kube::api_version_of(manifest), kube::kind_of(manifest), kube::text(space), kube::name_of(manifest));
-  } catch (const kube::Error& error) {
+    kube::api_path(kube::api_version_of(manifest), kube::kind_of(manifest), base::text(ns), kube::name_of(manifest));
+  } catch (const base::Error& error) {
     return error.what();
   }
   return {};
@@ -113,7 +113,7 @@ std::string identity_problem(const Json& manifest) {
 
 std::vector<Manifest> prepare(Json work, const work::Owner& owner, const Customize& customize) {
   std::vector<Manifest> manifests;
-  Json* written = kube::find(work, {"spec", "workload", "manifests"});
+  Json* written = base::find(work, {"spec", "workload", "manifests"});
   if (written == nullptr || !written->is_array()) return manifests;
   for (Json& object : written->get_array()) {
     Manifest& manifest = manifests.emplace_back();
@@ -124,7 +124,7 @@ std::vector<Manifest> prepare(Json work, const work::Owner& owner, const Customi
     manifest.identified = manifest.problem.empty();
     try {
       if (manifest.identified) make_ready(manifest, owner, customize);
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       manifest.problem = error.what();
     }
     manifest.controls = Controls::of(manifest.object);

@@ -14,7 +14,7 @@ namespace apply {
 // One entry of a Work, made ready to be written.
 struct Manifest {
   std::size_t ordinal = 0;
-  kube::Json object;
+  base::Json object;
   kube::ObjectKey key;
   Controls controls;
   // False if it does not even say which object it is.
@@ -27,14 +27,14 @@ struct Manifest {
   [[nodiscard]] std::string describe() const;
 };
 
-// Changes a stamped manifest, as a site's overrides do. Throws kube::Error.
-using Customize = std::function<void(kube::Json&)>;
+// Changes a stamped manifest, as a site's overrides do. Throws base::Error.
+using Customize = std::function<void(base::Json&)>;
 
 // Why this does not name an object, or empty.
-std::string identity_problem(const kube::Json& manifest);
+std::string identity_problem(const base::Json& manifest);
 
 // The Work's manifests, stamped and customized, in the order in which to apply them.
-std::vector<Manifest> prepare(kube::Json work, const work::Owner& owner, const Customize& customize);
+std::vector<Manifest> prepare(base::Json work, const work::Owner& owner, const Customize& customize);
 
 // Its kind is served by a CRD or an aggregated server, so an operator may have to finalize it.
 bool is_custom(const kube::ObjectKey& key);

@@ -3,7 +3,7 @@
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 [[noreturn]] void reject(const Member& member, const kube::Resource& resource, const kube::Reply& reply) {
   if (reply.not_found() && !reply.object_missing()) member.discovery.forget(kube::group_part(resource.api_version));
@@ -13,25 +13,25 @@ using kube::Json;
 }  // namespace
 
 Rejected::Rejected(const kube::Reply& reply)
-    : kube::Error(reply.problem()),
+    : base::Error(reply.problem()),
       transient(reply.status().is_null() || reply.code == 401 || reply.code == 429 || reply.code >= 500),
       retry_after(reply.retry_after),
       code(reply.code),
       warnings(reply.warnings) {
   const Json details = reply.missing();
-  if (kube::text(details, {"kind"}) == "namespaces") missing_namespace = kube::text(details, {"name"});
+  if (base::text(details, {"kind"}) == "namespaces") missing_namespace = base::text(details, {"name"});
 }
 
-kube::Task<Json> Member::read(const kube::Resource& resource, const kube::ObjectKey& key) const {
-  const kube::Reply reply = co_await client.get(resource.path(key.space, key.name));
+base::Task<Json> Member::read(const kube::Resource& resource, const kube::ObjectKey& key) const {
+  const kube::Reply reply = co_await client.get(resource.path(key.ns, key.name));
   if (reply.object_missing()) co_return nullptr;
   if (!reply.ok()) reject(*this, resource, reply);
   Json live = reply.json();
-  if (kube::name_of(live) != key.name) kube::fail("the server's reply is not the object that was asked for");
+  if (kube::name_of(live) != key.name) base::fail("the server's reply is not the object that was asked for");
   co_return live;
 }
 
-kube::Task<Written> Member::write(const kube::Resource& resource, kube::Request request) const {
+base::Task<Written> Member::write(const kube::Resource& resource, kube::Request request) const {
   const bool creates = request.method == "POST" || request.content_type == kube::media::kApplyPatch;
   if (dry_run) request.path += request.path.find('?') == std::string::npos ? "?dryRun=All" : "&dryRun=All";
   // Longer than an admission webhook may take, so that the server's explanation arrives.
@@ -40,19 +40,19 @@ kube::Task<Written> Member::write(const kube::Resource& resource, kube::Request 
   if (reply.lost_race() || (!creates && reply.object_missing())) co_return Written();
   if (!reply.ok()) reject(*this, resource, reply);
   Written written{.object = reply.json(), .warnings = std::move(reply.warnings)};
-  if (kube::kind_of(written.object).empty()) kube::fail("the server's reply is not a Kubernetes object");
+  if (kube::kind_of(written.object).empty()) base::fail("the server's reply is not a Kubernetes object");
   co_return written;
 }
 
-kube::Task<Written> Member::remove(const kube::Resource& resource, const Json& live) const {
+base::Task<Written> Member::remove(const kube::Resource& resource, const Json& live) const {
   // Without Background, a Job would leave its Pods behind.
-  kube::Object options{{"propagationPolicy", "Background"}};
-  options["preconditions"] = kube::Object{{"uid", kube::uid_of(live)}, {"resourceVersion", kube::version_of(live)}};
+  base::Object options{{"propagationPolicy", "Background"}};
+  options["preconditions"] = base::Object{{"uid", kube::uid_of(live)}, {"resourceVersion", kube::version_of(live)}};
   // With a body, the server reads the options of a deletion from there alone, and not from the query.
   if (dry_run) options["dryRun"].emplace_array().emplace_back("All");
   return write(resource, {.method = "DELETE",
                           .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
-                          .body = kube::to_json(options)});
+                          .body = base::to_json(options)});
 }
 
 }  // namespace apply

@@ -1,21 +1,21 @@
 #pragma once
 
+#include "base/error.hpp"
 #include "interpret/interpreter.hpp"
 #include "kube/client.hpp"
 #include "kube/discovery.hpp"
-#include "kube/error.hpp"
 #include "kube/object.hpp"
 
 namespace apply {
 
 // A request that the member did not carry out.
-class Rejected : public kube::Error {
+class Rejected : public base::Error {
  public:
   explicit Rejected(const kube::Reply& reply);
 
   // No answer, or one that says nothing against the request: it may well work at the next try.
   bool transient;
-  kube::Duration retry_after;
+  base::Duration retry_after;
   // The namespace that does not exist, if that is the cause.
   std::string missing_namespace;
   int code;
@@ -25,7 +25,7 @@ class Rejected : public kube::Error {
 // The answer to a write.
 struct Written {
   // Null if the object has changed, come or gone since it was read.
-  kube::Json object;
+  base::Json object;
   std::vector<std::string> warnings;
 };
 
@@ -40,11 +40,11 @@ struct Member {
   std::string_view field_validation;
 
   // Null if there is no such object. Throws Rejected.
-  [[nodiscard]] kube::Task<kube::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
+  [[nodiscard]] base::Task<base::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
   // These throw Rejected.
-  [[nodiscard]] kube::Task<Written> write(const kube::Resource& resource, kube::Request request) const;
+  [[nodiscard]] base::Task<Written> write(const kube::Resource& resource, kube::Request request) const;
   // Deletes just this version of the object.
-  [[nodiscard]] kube::Task<Written> remove(const kube::Resource& resource, const kube::Json& live) const;
+  [[nodiscard]] base::Task<Written> remove(const kube::Resource& resource, const base::Json& live) const;
 
   [[nodiscard]] Member in_dry_run() const { return {client, discovery, interpreter, true, field_validation}; }
 };

@@ -8,8 +8,8 @@
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
 // With its suffix, short enough for every kind.
 constexpr std::size_t kLongestStandInName = 40;
@@ -34,27 +34,26 @@ std::string ObjectClient::query() const {
 
 Task<Written> ObjectClient::create(const Json& object) const {
   return member_.write(
-      resource_,
-      {.method = "POST", .path = resource_.path(manifest_.key.space) + query(), .body = kube::to_json(object)});
+      resource_, {.method = "POST", .path = resource_.path(manifest_.key.ns) + query(), .body = base::to_json(object)});
 }
 
 Task<Written> ObjectClient::replace(const Json& object) const {
   return member_.write(resource_, {.method = "PUT",
-                                   .path = resource_.path(manifest_.key.space, manifest_.key.name) + query(),
-                                   .body = kube::to_json(object)});
+                                   .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query(),
+                                   .body = base::to_json(object)});
 }
 
 Task<Written> ObjectClient::send_apply(const Json& object) const {
   return member_.write(resource_,
                        {.method = "PATCH",
-                        .path = resource_.path(manifest_.key.space, manifest_.key.name) + query() + "&force=true",
-                        .body = kube::to_json(object),
+                        .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query() + "&force=true",
+                        .body = base::to_json(object),
                         .content_type = kube::media::kApplyPatch});
 }
 
 Task<Written> ObjectClient::apply(Json object, bool exists) const {
   // No object has this version, so the apply conflicts if somebody has created one since it was read.
-  if (!exists) kube::ensure(object, {"metadata", "resourceVersion"}) = "1";
+  if (!exists) base::ensure(object, {"metadata", "resourceVersion"}) = "1";
   try {
     co_return co_await send_apply(object);
   } catch (Rejected& rejection) {
@@ -66,7 +65,7 @@ Task<Written> ObjectClient::apply(Json object, bool exists) const {
   // An apply names one unknown field and stops. Any other write names them all.
   std::vector<std::string> warnings;
   Json whole = object;
-  if (!exists) kube::erase(whole, {"metadata", "resourceVersion"});
+  if (!exists) base::erase(whole, {"metadata", "resourceVersion"});
   const ObjectClient rehearsal = in_dry_run();
   try {
     auto write = exists ? rehearsal.replace(whole) : rehearsal.create(whole);
@@ -88,18 +87,18 @@ Task<Written> ObjectClient::apply(Json object, bool exists) const {
 
 Task<Written> ObjectClient::pass_fields_to_apply(const Json& live) const {
   Json patch;
-  kube::ensure(patch, {"metadata", "resourceVersion"}) = kube::version_of(live);
-  kube::ensure(patch, {"metadata", "managedFields"}) = with_updates_as_apply(live);
+  base::ensure(patch, {"metadata", "resourceVersion"}) = kube::version_of(live);
+  base::ensure(patch, {"metadata", "managedFields"}) = with_updates_as_apply(live);
   return member_.write(resource_, {.method = "PATCH",
-                                   .path = resource_.path(manifest_.key.space, manifest_.key.name) + query(),
-                                   .body = kube::to_json(patch),
+                                   .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query(),
+                                   .body = base::to_json(patch),
                                    .content_type = kube::media::kMergePatch});
 }
 
 Task<Json> ObjectClient::as_if_created() const {
   // Under its own name the server would only say that it exists.
   Json stand_in = manifest_.object;
-  kube::ensure(stand_in, {"metadata", "name"}) = manifest_.key.name.substr(0, kLongestStandInName) + "x-dry-run";
+  base::ensure(stand_in, {"metadata", "name"}) = manifest_.key.name.substr(0, kLongestStandInName) + "x-dry-run";
   const ObjectClient rehearsal = in_dry_run();
   try {
     Written answer = co_await rehearsal.create(stand_in);

@@ -12,21 +12,21 @@ class ObjectClient {
   [[nodiscard]] ObjectClient in_dry_run() const { return {member_.in_dry_run(), resource_, manifest_}; }
   [[nodiscard]] bool is_dry_run() const { return member_.dry_run; }
 
-  [[nodiscard]] kube::Task<Written> create(const kube::Json& object) const;
-  [[nodiscard]] kube::Task<Written> replace(const kube::Json& object) const;
+  [[nodiscard]] base::Task<Written> create(const base::Json& object) const;
+  [[nodiscard]] base::Task<Written> replace(const base::Json& object) const;
   // Forced. `exists` says whether the object does.
-  [[nodiscard]] kube::Task<Written> apply(kube::Json object, bool exists) const;
+  [[nodiscard]] base::Task<Written> apply(base::Json object, bool exists) const;
   // After a replacement of an object that is otherwise applied, so that a later apply withdraws its fields.
-  [[nodiscard]] kube::Task<Written> pass_fields_to_apply(const kube::Json& live) const;
+  [[nodiscard]] base::Task<Written> pass_fields_to_apply(const base::Json& live) const;
 
   // What admission would make of the manifest as a new object. Null if the server does not say.
-  [[nodiscard]] kube::Task<kube::Json> as_if_created() const;
+  [[nodiscard]] base::Task<base::Json> as_if_created() const;
   // Throws unless the manifest could be created but for the objects that are in its way.
-  [[nodiscard]] kube::Task<> require_valid() const;
+  [[nodiscard]] base::Task<> require_valid() const;
 
  private:
   [[nodiscard]] std::string query() const;
-  [[nodiscard]] kube::Task<Written> send_apply(const kube::Json& object) const;
+  [[nodiscard]] base::Task<Written> send_apply(const base::Json& object) const;
 
   Member member_;
   const kube::Resource& resource_;

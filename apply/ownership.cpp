@@ -11,11 +11,11 @@ constexpr std::string_view kHowToOverwrite =
     "annotate the manifest with work.karmada.io/conflict-resolution: overwrite (in a policy, conflictResolution: "
     "Overwrite)";
 
-Verdict against_stranger(const kube::Json& live, const work::Owner& owner, bool overwrite) {
+Verdict against_stranger(const base::Json& live, const work::Owner& owner, bool overwrite) {
   const bool managed = kube::label(live, work::kManaged) == "true";
-  const auto space = kube::annotation(live, work::kWorkNamespace);
-  if (overwrite || (managed && (space.empty() || space == owner.space))) return {Claim::adopt};
-  const std::string whose = managed ? fmt::format("is managed for another execution space, {}", space)
+  const auto ns = kube::annotation(live, work::kWorkNamespace);
+  if (overwrite || (managed && (ns.empty() || ns == owner.ns))) return {Claim::adopt};
+  const std::string whose = managed ? fmt::format("is managed for another execution space, {}", ns)
                                     : std::string("is not managed by Karmada");
   return {Claim::refuse,
           fmt::format("it already exists in the cluster and {}; delete it there, or, to take it over, {}", whose,
@@ -38,11 +38,11 @@ Verdict against_holder(const Holder& holder, bool overwrite) {
                       holder.work, kHowToOverwrite)};
 }
 
-bool carries_id(const kube::Json& live, const work::Owner& owner) {
+bool carries_id(const base::Json& live, const work::Owner& owner) {
   return !owner.id.empty() && kube::label(live, work::kPermanentId) == owner.id;
 }
 
-Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const work::Owner& owner,
+Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
                      const std::optional<Holder>& holder, bool online) {
   const bool ours = carries_id(live, owner) && !holder;
   if (!online) {
@@ -58,7 +58,7 @@ Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const wor
   return against_stranger(live, owner, manifest.controls.overwrite);
 }
 
-Disposal decide_disposal(const kube::Json& live, const work::Owner& owner, bool keep, bool another_work_waits) {
+Disposal decide_disposal(const base::Json& live, const work::Owner& owner, bool keep, bool another_work_waits) {
   if (!carries_id(live, owner)) return Disposal::leave;
   if (another_work_waits) return Disposal::hand_over;
   if (keep || Controls::of(live).keep) return Disposal::release;

@@ -29,17 +29,17 @@ struct Verdict {
   std::string explanation;
 };
 
-bool carries_id(const kube::Json& live, const work::Owner& owner);
+bool carries_id(const base::Json& live, const work::Owner& owner);
 
 Verdict against_holder(const Holder& holder, bool overwrite);
 
 // For an object that exists. `online`: the list of Works is complete and current.
-Verdict decide_claim(const kube::Json& live, const Manifest& manifest, const work::Owner& owner,
+Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
                      const std::optional<Holder>& holder, bool online);
 
 enum class Disposal : std::uint8_t { leave, hand_over, release, remove };
 
 // For an existing object that the Work lists or listed, and no longer wants.
-Disposal decide_disposal(const kube::Json& live, const work::Owner& owner, bool keep, bool another_work_waits);
+Disposal decide_disposal(const base::Json& live, const work::Owner& owner, bool keep, bool another_work_waits);
 
 }  // namespace apply

@@ -11,13 +11,13 @@ constexpr std::chrono::seconds kPeace{30};
 
 }  // namespace
 
-kube::Duration RepairPace::wait_for(std::uint64_t object, kube::Clock::time_point now) const {
+base::Duration RepairPace::wait_for(std::uint64_t object, base::Clock::time_point now) const {
   const auto found = recent_.find(object);
-  if (found == recent_.end() || found->second.next_allowed <= now) return kube::Duration(0);
-  return std::chrono::ceil<kube::Duration>(found->second.next_allowed - now);
+  if (found == recent_.end() || found->second.next_allowed <= now) return base::Duration(0);
+  return std::chrono::ceil<base::Duration>(found->second.next_allowed - now);
 }
 
-bool RepairPace::note_repair(std::uint64_t object, kube::Clock::time_point now) {
+bool RepairPace::note_repair(std::uint64_t object, base::Clock::time_point now) {
   const auto is_over = [&](const History& history) { return now - history.next_allowed > kPeace; };
   if (now - swept_at_ > kPeace) {
     std::erase_if(recent_, [&](const auto& entry) { return is_over(entry.second); });
@@ -27,7 +27,7 @@ bool RepairPace::note_repair(std::uint64_t object, kube::Clock::time_point now) 
   history.repairs = is_over(history) ? 1 : history.repairs + 1;
   history.next_allowed = now;
   if (history.repairs >= kPromptRepairs)
-    history.next_allowed += kube::Backoff{}.delay(history.repairs - kPromptRepairs + 1);
+    history.next_allowed += base::Backoff{}.delay(history.repairs - kPromptRepairs + 1);
   return history.repairs == kPromptRepairs + 1;
 }
 
@@ -39,20 +39,20 @@ bool DeletionGuard::admit(Now now) {
   return true;
 }
 
-kube::Json DeletionGuard::save(Now now) const {
-  kube::Array times;
+base::Json DeletionGuard::save(Now now) const {
+  base::Array times;
   for (const auto when : admitted_) {
-    times.emplace_back(kube::micro_timestamp(now.wall - std::chrono::floor<kube::Duration>(now.steady - when)));
+    times.emplace_back(base::micro_timestamp(now.wall - std::chrono::floor<base::Duration>(now.steady - when)));
   }
   return times;
 }
 
-void DeletionGuard::restore(const kube::Json& saved, Now now) {
-  for (const auto& each : kube::items(saved)) {
-    const auto when = kube::parse_timestamp(kube::text(each)).value_or(now.wall);
+void DeletionGuard::restore(const base::Json& saved, Now now) {
+  for (const auto& each : base::items(saved)) {
+    const auto when = base::parse_timestamp(base::text(each)).value_or(now.wall);
     // After the clock has stepped back, a deletion seems to lie ahead. It counts as just made.
     admitted_.push_back(now.steady -
-                        std::clamp(std::chrono::floor<kube::Duration>(now.wall - when), kube::Duration(0), window_));
+                        std::clamp(std::chrono::floor<base::Duration>(now.wall - when), base::Duration(0), window_));
   }
 }
 

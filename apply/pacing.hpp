@@ -4,8 +4,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "kube/json.hpp"
-#include "kube/time.hpp"
+#include "base/json.hpp"
+#include "base/time.hpp"
 
 // Limits on how fast the agent repairs and deletes.
 namespace apply {
@@ -14,17 +14,17 @@ namespace apply {
 class RepairPace {
  public:
   // Zero if the object may be repaired now.
-  [[nodiscard]] kube::Duration wait_for(std::uint64_t object, kube::Clock::time_point now) const;
+  [[nodiscard]] base::Duration wait_for(std::uint64_t object, base::Clock::time_point now) const;
   // True for the repair that makes it a fight.
-  bool note_repair(std::uint64_t object, kube::Clock::time_point now);
+  bool note_repair(std::uint64_t object, base::Clock::time_point now);
 
  private:
   struct History {
     unsigned repairs = 0;
-    kube::Clock::time_point next_allowed;
+    base::Clock::time_point next_allowed;
   };
   std::unordered_map<std::uint64_t, History> recent_;
-  kube::Clock::time_point swept_at_;
+  base::Clock::time_point swept_at_;
 };
 
 // Admits at most `limit` deletions within any `window`.
@@ -32,23 +32,23 @@ class DeletionGuard {
  public:
   // Both clocks, read together. Only the steady one judges; the wall clock carries times over a restart.
   struct Now {
-    kube::Clock::time_point steady = kube::Clock::now();
-    kube::WallTime wall = kube::wall_now();
+    base::Clock::time_point steady = base::Clock::now();
+    base::WallTime wall = base::wall_now();
   };
 
   // A limit of 0 admits everything.
-  DeletionGuard(int limit, kube::Duration window) : limit_(static_cast<std::size_t>(limit)), window_(window) {}
+  DeletionGuard(int limit, base::Duration window) : limit_(static_cast<std::size_t>(limit)), window_(window) {}
 
   [[nodiscard]] bool enabled() const { return limit_ > 0; }
   bool admit(Now now);
 
-  [[nodiscard]] kube::Json save(Now now) const;
-  void restore(const kube::Json& saved, Now now);
+  [[nodiscard]] base::Json save(Now now) const;
+  void restore(const base::Json& saved, Now now);
 
  private:
   std::size_t limit_;
-  kube::Duration window_;
-  std::deque<kube::Clock::time_point> admitted_;
+  base::Duration window_;
+  std::deque<base::Clock::time_point> admitted_;
 };
 
 }  // namespace apply

@@ -12,7 +12,7 @@
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 // Shorter ones, such as port 80, are in too many messages by chance.
 constexpr std::size_t kShortestClaim = 4;
@@ -45,32 +45,32 @@ bool mentions(std::string_view message, std::string_view word) {
 
 // Numbers, addresses and hosts.
 void collect_claims(const Json& value, std::set<std::string>& claims) {
-  for (const auto& field : kube::fields(value)) collect_claims(field.value(), claims);
-  for (const auto& entry : kube::items(value)) collect_claims(entry, claims);
-  const std::string text = value.is_number() ? kube::to_json(value) : std::string(kube::text(value));
+  for (const auto& field : base::fields(value)) collect_claims(field.value(), claims);
+  for (const auto& entry : base::items(value)) collect_claims(entry, claims);
+  const std::string text = value.is_number() ? base::to_json(value) : std::string(base::text(value));
   if (text.size() >= kShortestClaim && (value.is_number() || text.find_first_of(".:") != std::string::npos))
     claims.insert(text);
 }
 
 std::string headless_refusal(const Json& desired, const Json& live) {
   const bool withdrawn =
-      kube::text(live, {"spec", "clusterIP"}) == "None" && kube::text(desired, {"spec", "clusterIP"}).empty() &&
-      kube::items(desired, {"spec", "clusterIPs"}).empty() && kube::text(desired, {"spec", "type"}) != "ExternalName" &&
+      base::text(live, {"spec", "clusterIP"}) == "None" && base::text(desired, {"spec", "clusterIP"}).empty() &&
+      base::items(desired, {"spec", "clusterIPs"}).empty() && base::text(desired, {"spec", "type"}) != "ExternalName" &&
       FieldOwners(live).field("spec").field("clusterIP").writer() != Writer::nobody;
   return withdrawn ? "spec.clusterIP is immutable, so the Service would stay headless" : "";
 }
 
 std::string binding_refusal(const Json& desired, const Json& live) {
-  const Json& bound = kube::at(live, {"spec", "claimRef"});
-  const auto phase = kube::text(live, {"status", "phase"});
-  if (kube::text(bound, {"uid"}).empty() || phase == "Released" || phase == "Failed") return {};
+  const Json& bound = base::at(live, {"spec", "claimRef"});
+  const auto phase = base::text(live, {"status", "phase"});
+  if (base::text(bound, {"uid"}).empty() || phase == "Released" || phase == "Failed") return {};
   const bool moves = std::ranges::any_of(std::array{"namespace", "name", "uid"}, [&](std::string_view part) {
-    const auto stated = kube::text(desired, {"spec", "claimRef", part});
-    return !stated.empty() && stated != kube::text(bound, {part});
+    const auto stated = base::text(desired, {"spec", "claimRef", part});
+    return !stated.empty() && stated != base::text(bound, {part});
   });
   if (!moves) return {};
   return fmt::format("spec.claimRef is left alone: the volume is bound to the claim {}/{}, which would lose its data",
-                     kube::text(bound, {"namespace"}), kube::text(bound, {"name"}));
+                     base::text(bound, {"namespace"}), base::text(bound, {"name"}));
 }
 
 }  // namespace
@@ -98,13 +98,13 @@ bool is_blocked_by(const Manifest& manifest, const Json& other, std::string_view
   const auto key = kube::ObjectKey::of(other);
   const bool same_kind = key.group == manifest.key.group && key.kind == manifest.key.kind;
   if (!is_contention(message) || key == manifest.key) return false;
-  if (says_any(message, {"exceeded quota"})) return same_kind && key.space == manifest.key.space;
-  const bool is_named = key.name != manifest.key.name && key.name != manifest.key.space && mentions(message, key.name);
+  if (says_any(message, {"exceeded quota"})) return same_kind && key.ns == manifest.key.ns;
+  const bool is_named = key.name != manifest.key.name && key.name != manifest.key.ns && mentions(message, key.name);
   if (is_named && (same_kind || boost::icontains(message, key.kind))) return true;
   std::set<std::string> wanted;
   std::set<std::string> held;
-  collect_claims(kube::at(manifest.object, {"spec"}), wanted);
-  collect_claims(kube::at(other, {"spec"}), held);
+  collect_claims(base::at(manifest.object, {"spec"}), wanted);
+  collect_claims(base::at(other, {"spec"}), held);
   return same_kind && std::ranges::any_of(wanted, [&](const std::string& claim) {
            return held.contains(claim) && mentions(message, claim);
          });
@@ -121,20 +121,20 @@ std::string why_never_recreated(const Json& live) {
       (key.group == "apiextensions.k8s.io" && key.kind == "CustomResourceDefinition")) {
     return fmt::format("a {} is never deleted to make way, since data would go with it", key.kind);
   }
-  if (kube::text(live, {"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}) == "Delete")
+  if (base::text(live, {"spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"}) == "Delete")
     return fmt::format("a {} whose claims are deleted with it is never deleted to make way", key.kind);
   return {};
 }
 
 Json without_allocations(Json object) {
   if (!is_core(object, "Service")) return object;
-  kube::erase(object, {"spec", "healthCheckNodePort"});
-  if (kube::text(object, {"spec", "clusterIP"}) != "None") {
-    kube::erase(object, {"spec", "clusterIP"});
-    kube::erase(object, {"spec", "clusterIPs"});
+  base::erase(object, {"spec", "healthCheckNodePort"});
+  if (base::text(object, {"spec", "clusterIP"}) != "None") {
+    base::erase(object, {"spec", "clusterIP"});
+    base::erase(object, {"spec", "clusterIPs"});
   }
-  if (Json* ports = kube::find(object, {"spec", "ports"}); ports != nullptr && ports->is_array()) {
-    for (Json& port : ports->get_array()) kube::erase(port, {"nodePort"});
+  if (Json* ports = base::find(object, {"spec", "ports"}); ports != nullptr && ports->is_array()) {
+    for (Json& port : ports->get_array()) base::erase(port, {"nodePort"});
   }
   return object;
 }

@@ -17,15 +17,15 @@ bool is_passing_refusal(std::string_view message);
 bool is_undeclared_field(std::string_view message);
 
 // Whether `other` is the object that the message is about.
-bool is_blocked_by(const Manifest& manifest, const kube::Json& other, std::string_view message);
+bool is_blocked_by(const Manifest& manifest, const base::Json& other, std::string_view message);
 
 // Why this change must not be sent, though the server would answer it with success. Empty if it may.
-std::string silent_refusal(const kube::Json& desired, const kube::Json& live);
+std::string silent_refusal(const base::Json& desired, const base::Json& live);
 
 // Why `worksync.io/recreate` never deletes this object, or empty.
-std::string why_never_recreated(const kube::Json& live);
+std::string why_never_recreated(const base::Json& live);
 
 // The object without the addresses and ports that only one Service at a time can have.
-kube::Json without_allocations(kube::Json object);
+base::Json without_allocations(base::Json object);
 
 }  // namespace apply

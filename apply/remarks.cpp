@@ -6,12 +6,12 @@
 
 #include <fmt/format.h>
 
-#include "kube/text.hpp"
+#include "base/text.hpp"
 
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kUnknownField = "unknown field \"";
 constexpr std::size_t kMostNamed = 20;
@@ -37,7 +37,7 @@ bool erase_below(Json& value, std::string_view rest) {
   }
   if (!value.is_object() || !rest.starts_with('.')) return false;
   rest.remove_prefix(1);
-  return kube::erase(value, {rest}) || std::ranges::any_of(value.get_object(), [&](auto& field) {
+  return base::erase(value, {rest}) || std::ranges::any_of(value.get_object(), [&](auto& field) {
            return rest.starts_with(field.key()) && erase_below(field.value(), rest.substr(field.key().size()));
          });
 }
@@ -74,7 +74,7 @@ std::string remark_on(const Comparison& stored, const std::vector<std::string>& 
   auto rest = warnings;
   std::erase_if(rest, [](const std::string& warning) { return warning.starts_with(kUnknownField); });
   add_clause(clauses, "the member warns:", rest);
-  return kube::shortened(fmt::to_string(fmt::join(clauses, "; ")), kLongestRemark);
+  return base::shortened(fmt::to_string(fmt::join(clauses, "; ")), kLongestRemark);
 }
 
 }  // namespace apply

@@ -7,13 +7,13 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kKubectlCopy = "kubectl.kubernetes.io/last-applied-configuration";
 // A shorter value would match ordinary words, so it is looked for only between quotes.
@@ -22,19 +22,19 @@ constexpr std::size_t kShortestTelling = 4;
 bool is_secret(const Json& object) { return kube::kind_of(object) == "Secret" && kube::api_version_of(object) == "v1"; }
 
 void add_forms(std::vector<std::string>& forms, const std::string& value) {
-  const std::string in_json = kube::to_json(Json(value));
+  const std::string in_json = base::to_json(Json(value));
   forms.insert(forms.end(), {value, in_json.substr(1, in_json.size() - 2), boost::trim_copy(value)});
 }
 
 void collect_forms(const Json& value, std::vector<std::string>& forms) {
-  for (const auto& field : kube::fields(value)) collect_forms(field.value(), forms);
-  for (const auto& item : kube::items(value)) collect_forms(item, forms);
-  if (value.is_number()) forms.push_back(kube::to_json(value));
+  for (const auto& field : base::fields(value)) collect_forms(field.value(), forms);
+  for (const auto& item : base::items(value)) collect_forms(item, forms);
+  if (value.is_number()) forms.push_back(base::to_json(value));
   if (!value.is_string()) return;
-  const std::string text(kube::text(value));
+  const std::string text(base::text(value));
   add_forms(forms, text);
-  forms.push_back(kube::to_base64(text));
-  if (const auto plain = kube::from_base64(text)) add_forms(forms, *plain);
+  forms.push_back(base::to_base64(text));
+  if (const auto plain = base::from_base64(text)) add_forms(forms, *plain);
 }
 
 void mask_pair(Json* before, Json* after) {
@@ -59,8 +59,8 @@ void mask_unknown_parts(Json& secret) {
 std::string redacted(std::string message, const Json& object) {
   if (message.empty() || !is_secret(object)) return message;
   std::vector<std::string> forms;
-  collect_forms(kube::at(object, {"data"}), forms);
-  collect_forms(kube::at(object, {"stringData"}), forms);
+  collect_forms(base::at(object, {"data"}), forms);
+  collect_forms(base::at(object, {"stringData"}), forms);
   std::ranges::sort(forms, std::greater(), &std::string::size);
   for (const auto& form : forms) {
     if (form.size() >= kShortestTelling) {
@@ -77,13 +77,13 @@ void mask_secrets(Json& before, Json& after) {
   mask_unknown_parts(before);
   mask_unknown_parts(after);
   for (const std::string_view map : {"data", "stringData"}) {
-    kube::Object keys = kube::fields(before, {map});
-    keys.insert(kube::fields(after, {map}).begin(), kube::fields(after, {map}).end());
+    base::Object keys = base::fields(before, {map});
+    keys.insert(base::fields(after, {map}).begin(), base::fields(after, {map}).end());
     for (const auto& field : keys)
-      mask_pair(kube::find(before, {map, field.key()}), kube::find(after, {map, field.key()}));
+      mask_pair(base::find(before, {map, field.key()}), base::find(after, {map, field.key()}));
   }
-  mask_pair(kube::find(before, {"metadata", "annotations", kKubectlCopy}),
-            kube::find(after, {"metadata", "annotations", kKubectlCopy}));
+  mask_pair(base::find(before, {"metadata", "annotations", kKubectlCopy}),
+            base::find(after, {"metadata", "annotations", kKubectlCopy}));
 }
 
 }  // namespace apply

@@ -2,15 +2,15 @@
 
 #include <string>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 // Keeps the values of Secrets out of what people read.
 namespace apply {
 
 // The message without any value that `object` holds, if that is a Secret. Servers and webhooks quote what they refuse.
-std::string redacted(std::string message, const kube::Json& object);
+std::string redacted(std::string message, const base::Json& object);
 
 // Replaces the values in two states of one Secret by marks that show only whether each differs. Either may be null.
-void mask_secrets(kube::Json& before, kube::Json& after);
+void mask_secrets(base::Json& before, base::Json& after);
 
 }  // namespace apply

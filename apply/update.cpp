@@ -3,40 +3,40 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 #include "work/keys.hpp"
 #include "work/stamp.hpp"
 
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Object;
+using base::Json;
+using base::Object;
 
 constexpr std::array kControlKeys{work::kIgnoreFields, work::kUpdateStrategy, work::kKeep};
 
 void keep_others_keys(Json& desired, const Json& live, std::string_view map, std::string_view record) {
-  const auto ours_before = kube::split(kube::annotation(live, record), ',');
-  for (const auto& field : kube::fields(live, {"metadata", map})) {
-    if (kube::find(desired, {"metadata", map, field.key()}) != nullptr) continue;
+  const auto ours_before = base::split(kube::annotation(live, record), ',');
+  for (const auto& field : base::fields(live, {"metadata", map})) {
+    if (base::find(desired, {"metadata", map, field.key()}) != nullptr) continue;
     if (std::ranges::find(ours_before, std::string_view(field.key())) != ours_before.end()) continue;
-    kube::ensure(desired, {"metadata", map, field.key()}) = field.value();
+    base::ensure(desired, {"metadata", map, field.key()}) = field.value();
   }
 }
 
 Object body_of(const Json& object) {
   Object body;
-  for (const auto& field : kube::fields(object)) {
+  for (const auto& field : base::fields(object)) {
     if (field.key() != "metadata" && field.key() != "status") body[field.key()] = field.value();
   }
   return body;
 }
 
 // Null unless the field is an item of a list.
-kube::Array* list_holding(Json& object, kube::Pointer field) {
+base::Array* list_holding(Json& object, base::Pointer field) {
   field.pop_back();
-  Json* parent = kube::find_at(object, field);
+  Json* parent = base::find_at(object, field);
   return parent != nullptr ? parent->if_array() : nullptr;
 }
 
@@ -45,12 +45,12 @@ void collect_changes(const Json& before, const Json& after, const std::string& p
   if (found.size() >= limit || before == after) return;
   if (before.is_object() && after.is_object()) {
     for (const auto& field : before.get_object()) {
-      collect_changes(field.value(), kube::at(after, {field.key()}), path + kube::pointer_step(field.key()), found,
+      collect_changes(field.value(), base::at(after, {field.key()}), path + base::pointer_step(field.key()), found,
                       limit);
     }
     for (const auto& field : after.get_object()) {
       if (before.get_object().contains(field.key())) continue;
-      collect_changes(nullptr, field.value(), path + kube::pointer_step(field.key()), found, limit);
+      collect_changes(nullptr, field.value(), path + base::pointer_step(field.key()), found, limit);
     }
   } else if (before.is_array() && after.is_array() && before.get_array().size() == after.get_array().size()) {
     for (std::size_t i = 0; i < before.get_array().size(); ++i) {
@@ -65,7 +65,7 @@ void collect_changes(const Json& before, const Json& after, const std::string& p
 
 Json merged_with_live(const Json& manifest, const Json& live) {
   Json desired = manifest;
-  kube::ensure(desired, {"metadata", "resourceVersion"}) = kube::version_of(live);
+  base::ensure(desired, {"metadata", "resourceVersion"}) = kube::version_of(live);
   keep_others_keys(desired, live, "labels", work::kManagedLabels);
   keep_others_keys(desired, live, "annotations", work::kManagedAnnotations);
   return desired;
@@ -73,28 +73,28 @@ Json merged_with_live(const Json& manifest, const Json& live) {
 
 bool has_others_metadata(const Json& live, const Json& manifest) {
   return std::ranges::any_of(std::array{"labels", "annotations"}, [&](std::string_view map) {
-    return std::ranges::any_of(kube::fields(live, {"metadata", map}), [&](const auto& field) {
-      return kube::find(manifest, {"metadata", map, field.key()}) == nullptr;
+    return std::ranges::any_of(base::fields(live, {"metadata", map}), [&](const auto& field) {
+      return base::find(manifest, {"metadata", map, field.key()}) == nullptr;
     });
   });
 }
 
-void take_ignored_fields(Json& desired, const Json& live, const std::vector<kube::Pointer>& ignored) {
+void take_ignored_fields(Json& desired, const Json& live, const std::vector<base::Pointer>& ignored) {
   for (const auto& field : ignored) {
-    if (const Json* value = kube::find_at(live, field)) {
-      kube::Array* list = list_holding(desired, field);
-      if (!kube::set_at(desired, field, *value) && list != nullptr) list->push_back(*value);
+    if (const Json* value = base::find_at(live, field)) {
+      base::Array* list = list_holding(desired, field);
+      if (!base::set_at(desired, field, *value) && list != nullptr) list->push_back(*value);
       continue;
     }
     // A list item that is only now being added is being created, and so gets the manifest's value.
     bool in_new_item = false;
-    for (kube::Pointer parent = field; !parent.empty() && !in_new_item;) {
-      const bool missing = kube::find_at(live, parent) == nullptr;
+    for (base::Pointer parent = field; !parent.empty() && !in_new_item;) {
+      const bool missing = base::find_at(live, parent) == nullptr;
       parent.pop_back();
-      const Json* holder = kube::find_at(desired, parent);
+      const Json* holder = base::find_at(desired, parent);
       in_new_item = missing && holder != nullptr && holder->is_array();
     }
-    if (!in_new_item) kube::remove_at(desired, field);
+    if (!in_new_item) base::remove_at(desired, field);
   }
 }
 
@@ -107,12 +107,12 @@ bool has_current_marks(const Json& live, const Json& manifest) {
 Json restamped(const Json& live, const Json& manifest) {
   Json object = live;
   work::unstamp(object);
-  for (const auto control : kControlKeys) kube::erase(object, {"metadata", "annotations", control});
+  for (const auto control : kControlKeys) base::erase(object, {"metadata", "annotations", control});
   for (const std::string_view map : {"labels", "annotations"}) {
-    for (const auto& field : kube::fields(manifest, {"metadata", map})) {
+    for (const auto& field : base::fields(manifest, {"metadata", map})) {
       const std::string_view key = field.key();
       if (work::is_mark(key) || key.starts_with("worksync.io/"))
-        kube::ensure(object, {"metadata", map, key}) = field.value();
+        base::ensure(object, {"metadata", map, key}) = field.value();
     }
   }
   return object;
@@ -121,7 +121,7 @@ Json restamped(const Json& live, const Json& manifest) {
 Json content_of(const Json& object) {
   Json content = body_of(object);
   for (const std::string_view key : {"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}) {
-    if (const Json* value = kube::find(object, {"metadata", key})) kube::ensure(content, {"metadata", key}) = *value;
+    if (const Json* value = base::find(object, {"metadata", key})) base::ensure(content, {"metadata", key}) = *value;
   }
   return content;
 }

@@ -9,8 +9,8 @@
 namespace apply {
 namespace {
 
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
 bool has_mutation(const Mutations& some, const Addition& addition) {
   return std::ranges::count(some, addition.mutation) > 0;
@@ -108,12 +108,12 @@ Updater::Attempt Updater::attempt(Keep keep, bool by_apply) const {
   if (!by_apply) {
     body = merged_with_live(body, live_);
     // Where status is no subresource, a replacement writes it too.
-    if (const Json* status = kube::find(live_, {"status"}); status && !kube::find(body, {"status"}))
-      kube::ensure(body, {"status"}) = *status;
+    if (const Json* status = base::find(live_, {"status"}); status && !base::find(body, {"status"}))
+      base::ensure(body, {"status"}) = *status;
   }
   record_stated(body, rules_);
   // The write must land on the very object that was judged, whatever a script made of this field.
-  kube::ensure(body, {"metadata", "resourceVersion"}) = kube::version_of(live_);
+  base::ensure(body, {"metadata", "resourceVersion"}) = kube::version_of(live_);
   return {std::move(body), by_apply};
 }
 

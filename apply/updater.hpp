@@ -21,31 +21,31 @@ class Updater {
   enum class History : std::uint8_t { none, same_manifest, other_manifest, others_object };
 
   // `desired` has what the user asked to retain. The updater refers to its arguments.
-  Updater(const ObjectClient& client, const kube::Json& desired, const kube::Json& live, const FieldRules& rules,
+  Updater(const ObjectClient& client, const base::Json& desired, const base::Json& live, const FieldRules& rules,
           History history, Mutations remembered);
 
   // Throws Rejected, with the refusal of its first attempt.
-  kube::Task<Updated> run();
+  base::Task<Updated> run();
 
  private:
   struct Attempt {
-    kube::Json body;
+    base::Json body;
     bool by_apply = false;
   };
   // What of the live object an attempt keeps, besides what known controllers fill.
   enum class Keep : std::uint8_t { admissions, nothing, everything };
 
-  kube::Task<> relearn_mutations();
-  kube::Task<> find_recurring();
+  base::Task<> relearn_mutations();
+  base::Task<> find_recurring();
   [[nodiscard]] bool is_surely_needed() const;
-  [[nodiscard]] bool is_unchanged(const kube::Json& rehearsed) const;
+  [[nodiscard]] bool is_unchanged(const base::Json& rehearsed) const;
   [[nodiscard]] Attempt attempt(Keep keep, bool by_apply) const;
-  [[nodiscard]] kube::Task<Written> send(const ObjectClient& client, const Attempt& attempt) const;
-  kube::Task<Written> send_first_accepted(const ObjectClient& client);
+  [[nodiscard]] base::Task<Written> send(const ObjectClient& client, const Attempt& attempt) const;
+  base::Task<Written> send_first_accepted(const ObjectClient& client);
 
   const ObjectClient& client_;
-  const kube::Json& desired_;
-  const kube::Json& live_;
+  const base::Json& desired_;
+  const base::Json& live_;
   const FieldRules& rules_;
   History history_;
   bool by_apply_;

@@ -5,23 +5,23 @@
 namespace apply {
 namespace {
 
-using kube::Json;
+using base::Json;
 
-kube::Task<Written> release(const Member& member, const kube::Resource& resource, Json live) {
+base::Task<Written> release(const Member& member, const kube::Resource& resource, Json live) {
   work::unstamp(live);
   return member.write(resource, {.method = "PUT",
                                  .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
-                                 .body = kube::to_json(live)});
+                                 .body = base::to_json(live)});
 }
 
 }  // namespace
 
-kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const Withdrawal& withdrawal) {
+base::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const Withdrawal& withdrawal) {
   Withdrawn result;
   result.resource = co_await member.discovery.resolve_in_group(key.group, key.kind);
   if (!result.resource || !result.resource->readable) co_return result;
   const kube::Resource& resource = *result.resource;
-  if (key.space.empty()) key.space = "default";
+  if (key.ns.empty()) key.ns = "default";
 
   for (int tries = 0; tries < kTriesInARace; ++tries) {
     result.disposal = Disposal::leave;
@@ -44,7 +44,7 @@ kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const 
           result.disposal == Disposal::release ? release(member, resource, live) : member.remove(resource, live);
       answer = co_await std::move(write);
     } catch (Rejected& rejection) {
-      static_cast<kube::Error&>(rejection) = kube::Error(redacted(rejection.what(), live));
+      static_cast<base::Error&>(rejection) = base::Error(redacted(rejection.what(), live));
       throw;
     }
     if (answer.object.is_null()) continue;
@@ -52,7 +52,7 @@ kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const 
     if (result.disposal == Disposal::release) result.released = std::move(answer.object);
     co_return result;
   }
-  kube::fail("it keeps changing in the member faster than it can be withdrawn");
+  base::fail("it keeps changing in the member faster than it can be withdrawn");
 }
 
 }  // namespace apply

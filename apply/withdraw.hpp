@@ -10,12 +10,12 @@ namespace apply {
 struct Withdrawal {
   const work::Owner& owner;
   // These are asked with the live object in hand, just before the write.
-  std::function<bool(const kube::Json& live)> keep;
-  std::function<bool(const kube::Json& live)> still_wanted;
-  std::function<bool(const kube::Json& live)> another_work_waits;
-  std::function<bool(const kube::Json& live)> may_delete;
+  std::function<bool(const base::Json& live)> keep;
+  std::function<bool(const base::Json& live)> still_wanted;
+  std::function<bool(const base::Json& live)> another_work_waits;
+  std::function<bool(const base::Json& live)> may_delete;
   // The id of the Work that handed the object over and is done with it, or empty.
-  std::function<std::string(const kube::Json& live)> handed_over_by;
+  std::function<std::string(const base::Json& live)> handed_over_by;
 };
 
 struct Withdrawn {
@@ -25,13 +25,13 @@ struct Withdrawn {
   // It is being deleted, and its finalizers keep it.
   bool lingers = false;
   // As it was found, and after a release. Null if absent.
-  kube::Json live;
-  kube::Json released;
+  base::Json live;
+  base::Json released;
   std::optional<kube::Resource> resource;
 };
 
 // Takes a Work's hands off one object that it lists or listed: deletes it, releases it or leaves it to the next Work.
-// Throws kube::Error.
-kube::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const Withdrawal& withdrawal);
+// Throws base::Error.
+base::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const Withdrawal& withdrawal);
 
 }  // namespace apply

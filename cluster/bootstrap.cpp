@@ -6,13 +6,13 @@
 #include <openssl/hmac.h>
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/certificate.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/proxy.hpp"
-#include "kube/text.hpp"
-#include "kube/yaml.hpp"
 
 namespace cluster {
 namespace {
@@ -24,7 +24,7 @@ bool is_made_of(std::string_view text, std::size_t size, std::string_view alphab
 }
 
 std::string base64_url(std::string_view bytes) {
-  std::string text = kube::to_base64(bytes);
+  std::string text = base::to_base64(bytes);
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
   std::erase(text, '=');
@@ -40,32 +40,32 @@ std::string detached_signature(std::string_view header, std::string_view content
   return fmt::format("{}..{}", header, base64_url(std::string(digest.begin(), digest.end())));
 }
 
-std::string_view signature_in(const kube::Json& cluster_info, const BootstrapToken& token) {
-  return kube::text(cluster_info, {"data", "jws-kubeconfig-" + token.id});
+std::string_view signature_in(const base::Json& cluster_info, const BootstrapToken& token) {
+  return base::text(cluster_info, {"data", "jws-kubeconfig-" + token.id});
 }
 
-kube::Task<kube::Json> await_signed_info(kube::Client& hub, HubDiscovery discovery) {
-  const auto deadline = kube::Clock::now() + discovery.patience;
-  auto signature_deadline = kube::Clock::time_point::max();
-  kube::log::Trouble trouble("reading the hub's cluster-info");
+base::Task<base::Json> await_signed_info(kube::Client& hub, HubDiscovery discovery) {
+  const auto deadline = base::Clock::now() + discovery.patience;
+  auto signature_deadline = base::Clock::time_point::max();
+  base::log::OutageLog outages("reading the hub's cluster-info");
   for (unsigned tries = 1;; ++tries) {
     const kube::Request request{.path = std::string(kClusterInfoPath),
-                                .timeout = std::min(discovery.patience, kube::Duration(10'000))};
+                                .timeout = std::min(discovery.patience, base::Duration(10'000))};
     const kube::Reply reply = co_await hub.send(request);
     const bool passing = reply.unanswered() || reply.code == 429 || reply.code >= 500;
-    if (!passing || kube::Clock::now() >= deadline) require(reply, "read the hub's ConfigMap kube-public/cluster-info");
+    if (!passing || base::Clock::now() >= deadline) require(reply, "read the hub's ConfigMap kube-public/cluster-info");
     if (reply.ok()) {
       if (!signature_in(reply.json(), discovery.token).empty()) co_return reply.json();
-      signature_deadline = std::min({signature_deadline, deadline, kube::Clock::now() + discovery.signature_patience});
-      if (kube::Clock::now() >= signature_deadline) {
-        kube::fail(
+      signature_deadline = std::min({signature_deadline, deadline, base::Clock::now() + discovery.signature_patience});
+      if (base::Clock::now() >= signature_deadline) {
+        base::fail(
             "the hub knows no token with the ID {}: it is mistyped or has expired. Make one with karmadactl token "
             "create",
             discovery.token.id);
       }
     }
-    if (!reply.unanswered()) trouble.failed(reply.ok() ? "it is not signed with this token yet" : reply.problem());
-    co_await kube::sleep(kube::Backoff{.longest = std::chrono::seconds(3)}.delay(tries));
+    if (!reply.unanswered()) outages.failed(reply.ok() ? "it is not signed with this token yet" : reply.problem());
+    co_await base::sleep(base::Backoff{.longest = std::chrono::seconds(3)}.delay(tries));
   }
 }
 
@@ -75,7 +75,7 @@ BootstrapToken BootstrapToken::parse(std::string_view text) {
   constexpr std::string_view kAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789";
   if (text.find('.') != 6 || !is_made_of(text.substr(0, 6), 6, kAlphabet) ||
       !is_made_of(text.substr(7), 16, kAlphabet)) {
-    kube::fail("a token is 6 lower-case letters or digits, a dot, and 16 more");
+    base::fail("a token is 6 lower-case letters or digits, a dot, and 16 more");
   }
   return {.id = std::string(text.substr(0, 6)), .secret = std::string(text.substr(7))};
 }
@@ -83,25 +83,25 @@ BootstrapToken BootstrapToken::parse(std::string_view text) {
 std::string parse_key_hash(std::string_view text) {
   std::string hash = boost::to_lower_copy(std::string(text));
   if (!hash.starts_with("sha256:") || !is_made_of(hash.substr(7), 64, "0123456789abcdef")) {
-    kube::fail("\"{}\" is not sha256: followed by 64 hex digits", text);
+    base::fail("\"{}\" is not sha256: followed by 64 hex digits", text);
   }
   return hash;
 }
 
-std::string signed_authority(const kube::Json& cluster_info, const BootstrapToken& token) {
-  const auto kubeconfig = kube::text(cluster_info, {"data", "kubeconfig"});
+std::string signed_authority(const base::Json& cluster_info, const BootstrapToken& token) {
+  const auto kubeconfig = base::text(cluster_info, {"data", "kubeconfig"});
   const auto signature = signature_in(cluster_info, token);
   if (signature != detached_signature(signature.substr(0, signature.find('.')), kubeconfig, token.secret)) {
-    kube::fail(
+    base::fail(
         "the token does not match the signature of the hub's cluster-info: it is mistyped, or this is not the hub");
   }
-  const auto documents = kube::parse_yaml(kubeconfig, "the hub's cluster-info");
-  if (documents.size() != 1 || kube::items(documents.front().value, {"clusters"}).size() != 1) {
-    kube::fail("the hub's cluster-info must describe exactly one cluster");
+  const auto documents = base::parse_yaml(kubeconfig, "the hub's cluster-info");
+  if (documents.size() != 1 || base::items(documents.front().value, {"clusters"}).size() != 1) {
+    base::fail("the hub's cluster-info must describe exactly one cluster");
   }
-  const kube::Json& cluster = kube::items(documents.front().value, {"clusters"}).front();
-  auto authority = kube::from_base64(kube::text(cluster, {"cluster", "certificate-authority-data"}));
-  if (!authority || authority->empty()) kube::fail("the hub's cluster-info has no certificate authority");
+  const base::Json& cluster = base::items(documents.front().value, {"clusters"}).front();
+  auto authority = base::from_base64(base::text(cluster, {"cluster", "certificate-authority-data"}));
+  if (!authority || authority->empty()) base::fail("the hub's cluster-info has no certificate authority");
   return *authority;
 }
 
@@ -112,18 +112,18 @@ std::string pinned_part(std::string_view authority_pem, const std::vector<std::s
   }
   // The hash that was seen is not told: pasting it in would defeat the check.
   if (pinned.empty()) {
-    kube::fail(
+    base::fail(
         "the hub's certificate authority does not match --discovery-token-ca-cert-hash: the hash is mistyped, or "
         "this is not the hub");
   }
   return pinned;
 }
 
-kube::Task<kube::Endpoint> discover_hub(HubDiscovery discovery) {
+base::Task<kube::Endpoint> discover_hub(HubDiscovery discovery) {
   kube::Endpoint hub{
       .url = discovery.url, .skip_verification = true, .proxy_url = kube::proxy_from_environment(discovery.url)};
   kube::Client stranger(hub, {.name = "hub"});
-  const kube::Json info = co_await await_signed_info(stranger, discovery);
+  const base::Json info = co_await await_signed_info(stranger, discovery);
   const std::string authority = signed_authority(info, discovery.token);
 
   // Anyone who has the token could have signed a bundle of the true authority and their own. So the rest of the bundle
@@ -133,8 +133,8 @@ kube::Task<kube::Endpoint> discover_hub(HubDiscovery discovery) {
   kube::Client verified(hub, {.name = "hub"});
   const kube::Reply again = co_await verified.get(std::string(kClusterInfoPath));
   require(again, "verify the hub");
-  if (kube::at(again.json(), {"data", "kubeconfig"}) != kube::at(info, {"data", "kubeconfig"})) {
-    kube::fail("the hub's cluster-info differs when read over a verified connection");
+  if (base::at(again.json(), {"data", "kubeconfig"}) != base::at(info, {"data", "kubeconfig"})) {
+    base::fail("the hub's cluster-info differs when read over a verified connection");
   }
   hub.authority_pem = authority;
   co_return hub;

@@ -1,50 +1,50 @@
 #include "cluster/election.hpp"
 
+#include "base/error.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
 #include "kube/object.hpp"
 
 namespace cluster {
 
-using kube::Clock;
-using kube::Json;
+using base::Clock;
+using base::Json;
 
-kube::Task<> Election::run() {
+base::Task<> Election::run() {
   watch_.emplace(
       member_,
-      kube::Selection{.path = lease_path(options_.space),
+      kube::Selection{.path = lease_path(options_.ns),
                       .fields = "metadata.name=" + election_lease_name(options_.cluster)},
       kube::WatchHandlers{.changed = [this](kube::Change change, const Json& lease) { take_event(change, lease); }});
   member_.on_link_change([this](bool up) {
-    if (up) bell_.ring();
+    if (up) wakeup_.set();
   });
   for (;;) {
     if (seat() != seat_) set_seat(seat());
     bool failed = false;
     try {
       co_await step();
-      trouble_.cleared();
-    } catch (const kube::Error& error) {
+      outages_.cleared();
+    } catch (const base::Error& error) {
       failed = true;
       lease_known_ = false;
-      if (member_.link_up()) trouble_.failed(error.what());
+      if (member_.link_up()) outages_.failed(error.what());
       if (forbidden_ && !options_.enabled) seat_ = Seat::ours;
     }
     set_seat(seat());
     stepped_.notify_all();
     if (options_.enabled || seat_ != Seat::ours || (failed && !forbidden_)) {
-      co_await bell_.wait_for((options_.retry_period / 2) + kube::jittered(options_.retry_period / 2));
+      co_await wakeup_.wait_for((options_.retry_period / 2) + base::jittered(options_.retry_period / 2));
     } else {
-      co_await bell_.wait();
+      co_await wakeup_.wait();
     }
   }
 }
 
-kube::Task<> Election::resign() {
+base::Task<> Election::resign() {
   resigning_ = true;
   const auto deadline = Clock::now() + std::chrono::seconds(2);
   while (holder_of(lease_) == options_.identity && member_.link_up() && Clock::now() < deadline) {
-    bell_.ring();
+    wakeup_.set();
     co_await stepped_.wait_until(deadline);
   }
 }
@@ -62,10 +62,10 @@ std::string_view Election::named_store() const {
 void Election::name_store(std::string token) {
   store_to_name_ = std::move(token);
   store_named_ = false;
-  bell_.ring();
+  wakeup_.set();
 }
 
-kube::Task<> Election::step() {
+base::Task<> Election::step() {
   for (int tries = 0; tries < 3; ++tries) {
     if (!lease_known_) co_await read();
     const auto began = Clock::now();
@@ -86,7 +86,7 @@ kube::Task<> Election::step() {
     if (seated) seat_ = Seat::ours;
     co_return;
   }
-  kube::fail("somebody else keeps writing the Lease");
+  base::fail("somebody else keeps writing the Lease");
 }
 
 Json Election::next_lease(bool hold) const {
@@ -97,39 +97,39 @@ Json Election::next_lease(bool hold) const {
 
   Json next = lease_;
   if (next.is_null())
-    next = kube::new_object("coordination.k8s.io/v1", "Lease", options_.space, election_lease_name(options_.cluster));
+    next = kube::new_object("coordination.k8s.io/v1", "Lease", options_.ns, election_lease_name(options_.cluster));
   if (naming || !named_store().empty())
     kube::set_annotation(next, kStoreAnnotation, naming ? store_to_name_ : named_store());
   if (!hold) {
-    kube::erase(next, {"spec", "holderIdentity"});
+    base::erase(next, {"spec", "holderIdentity"});
     return next;
   }
-  const std::string now = kube::micro_timestamp();
-  kube::ensure(next, {"spec", "holderIdentity"}) = options_.identity;
-  kube::ensure(next, {"spec", "leaseDurationSeconds"}) =
+  const std::string now = base::micro_timestamp();
+  base::ensure(next, {"spec", "holderIdentity"}) = options_.identity;
+  base::ensure(next, {"spec", "leaseDurationSeconds"}) =
       std::chrono::ceil<std::chrono::seconds>(options_.lease_duration).count();
-  kube::ensure(next, {"spec", "renewTime"}) = now;
+  base::ensure(next, {"spec", "renewTime"}) = now;
   if (!ours) {
-    kube::ensure(next, {"spec", "acquireTime"}) = now;
-    kube::ensure(next, {"spec", "leaseTransitions"}) =
-        (kube::integer(lease_, {"spec", "leaseTransitions"}, -1) + 1) % INT32_MAX;
+    base::ensure(next, {"spec", "acquireTime"}) = now;
+    base::ensure(next, {"spec", "leaseTransitions"}) =
+        (base::integer(lease_, {"spec", "leaseTransitions"}, -1) + 1) % INT32_MAX;
   }
   return next;
 }
 
-kube::Task<> Election::read() {
-  kube::Request request{.path = lease_path(options_.space, election_lease_name(options_.cluster))};
+base::Task<> Election::read() {
+  kube::Request request{.path = lease_path(options_.ns, election_lease_name(options_.cluster))};
   const kube::Reply reply = co_await send(std::move(request));
   last_named_ = std::string(named_store());
   lease_ = reply.not_found() ? Json() : reply.json();
   lease_known_ = true;
 }
 
-kube::Task<bool> Election::write(Json lease) {
+base::Task<bool> Election::write(Json lease) {
   const bool exists = !lease_.is_null();
   kube::Request request{.method = exists ? "PUT" : "POST",
-                        .path = lease_path(options_.space, exists ? kube::name_of(lease) : ""),
-                        .body = kube::to_json(lease)};
+                        .path = lease_path(options_.ns, exists ? kube::name_of(lease) : ""),
+                        .body = base::to_json(lease)};
   const kube::Reply reply = co_await send(std::move(request));
   if (reply.not_found() && !exists) co_await create_namespace();
   lease_known_ = !reply.lost_race() && !reply.not_found();
@@ -138,15 +138,15 @@ kube::Task<bool> Election::write(Json lease) {
 }
 
 // Through send(), since no other write is let out before the seat is won.
-kube::Task<> Election::create_namespace() {
+base::Task<> Election::create_namespace() {
   kube::Request request{.method = "POST",
                         .path = kube::api_path("v1", "namespaces"),
-                        .body = kube::to_json(system_object("v1", "Namespace", "", options_.space))};
+                        .body = base::to_json(system_object("v1", "Namespace", "", options_.ns))};
   const kube::Reply reply = co_await send(std::move(request));
-  if (!reply.lost_race()) require(reply, "make the Namespace " + options_.space);
+  if (!reply.lost_race()) require(reply, "make the Namespace " + options_.ns);
 }
 
-kube::Task<kube::Reply> Election::send(kube::Request request) {
+base::Task<kube::Reply> Election::send(kube::Request request) {
   request.timeout = options_.renew_deadline / 2;
   request.heartbeat = true;
   const kube::Reply reply = co_await member_.send(std::move(request));
@@ -163,7 +163,7 @@ void Election::take_event(kube::Change change, const Json& lease) {
   } else {
     lease_known_ = false;
   }
-  bell_.ring();
+  wakeup_.set();
 }
 
 void Election::set_seat(Seat seat) {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "base/log.hpp"
 #include "cluster/lease_observer.hpp"
-#include "kube/log.hpp"
 #include "kube/watch.hpp"
 
 namespace cluster {
@@ -23,13 +23,13 @@ class Election {
 
   struct Options {
     std::string cluster;
-    std::string space;
+    std::string ns;
     std::string identity;
     // False: the seat is ours without holding the Lease, except while an agent that does elect holds it.
     bool enabled = true;
-    kube::Duration lease_duration;
-    kube::Duration renew_deadline;
-    kube::Duration retry_period;
+    base::Duration lease_duration;
+    base::Duration renew_deadline;
+    base::Duration retry_period;
     // Asked before taking or keeping the seat.
     std::function<bool()> eligible;
     // After each look at the Lease, and as soon as the seat is lost.
@@ -39,11 +39,11 @@ class Election {
   Election(kube::Client& member, Options options) : member_(member), options_(std::move(options)) {}
 
   // Never returns.
-  kube::Task<> run();
+  base::Task<> run();
   // Gives the seat up for good, so that a standby need not wait.
-  kube::Task<> resign();
+  base::Task<> resign();
   // After eligible() has changed its mind.
-  void reconsider() { bell_.ring(); }
+  void reconsider() { wakeup_.set(); }
 
   // Ours only until the renew deadline, even if this process was frozen meanwhile.
   [[nodiscard]] Seat seat() const;
@@ -55,31 +55,31 @@ class Election {
   [[nodiscard]] bool forbidden() const { return forbidden_; }
 
  private:
-  kube::Task<> step();
-  kube::Task<> read();
-  kube::Task<bool> write(kube::Json lease);
-  kube::Task<> create_namespace();
-  kube::Task<kube::Reply> send(kube::Request request);
-  [[nodiscard]] kube::Json next_lease(bool hold) const;
-  void take_event(kube::Change change, const kube::Json& lease);
+  base::Task<> step();
+  base::Task<> read();
+  base::Task<bool> write(base::Json lease);
+  base::Task<> create_namespace();
+  base::Task<kube::Reply> send(kube::Request request);
+  [[nodiscard]] base::Json next_lease(bool hold) const;
+  void take_event(kube::Change change, const base::Json& lease);
   void set_seat(Seat seat);
 
   kube::Client& member_;
   Options options_;
   // Null if there is none.
-  kube::Json lease_;
+  base::Json lease_;
   bool lease_known_ = false;
   LeaseObserver observer_;
   Seat seat_ = Seat::unknown;
-  kube::Clock::time_point renewed_at_;
+  base::Clock::time_point renewed_at_;
   std::string last_named_;
   std::string store_to_name_;
   bool store_named_ = false;
   bool forbidden_ = false;
   bool resigning_ = false;
-  kube::Bell bell_;
-  kube::Signal stepped_;
-  kube::log::Trouble trouble_{"keeping the leader Lease in the member"};
+  base::Event wakeup_;
+  base::Signal stepped_;
+  base::log::OutageLog outages_{"keeping the leader Lease in the member"};
   std::optional<kube::Watch> watch_;
 };
 

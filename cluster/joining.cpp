@@ -1,20 +1,20 @@
 #include "cluster/joining.hpp"
 
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
 #include "cluster/registration.hpp"
 #include "cluster/signing.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
-#include "kube/yaml.hpp"
 #include "work/names.hpp"
 
 namespace cluster {
 namespace {
 
-using kube::Array;
-using kube::Object;
+using base::Array;
+using base::Object;
 
 constexpr std::string_view kAgentGroup = "system:karmada:agents";
 // The hub gives this user full rights.
@@ -26,7 +26,7 @@ class OneIdentity final : public kube::Credentials {
  public:
   explicit OneIdentity(kube::Identity identity)
       : identity_(std::make_shared<const kube::Identity>(std::move(identity))) {}
-  kube::Task<std::shared_ptr<const kube::Identity>> current() override { co_return identity_; }
+  base::Task<std::shared_ptr<const kube::Identity>> current() override { co_return identity_; }
   void refused(const kube::Identity& /*identity*/) override {}
 
  private:
@@ -41,10 +41,10 @@ kube::Client client_as(kube::Endpoint hub, kube::Identity identity) {
 // Each part is a list of words with spaces between.
 Object allow(std::string_view verbs, std::string_view group, std::string_view resources, std::string_view names = {}) {
   const auto words = [](std::string_view text) {
-    const auto pieces = kube::split(text, ' ');
+    const auto pieces = base::split(text, ' ');
     return Array(pieces.begin(), pieces.end());
   };
-  Object rule{{"apiGroups", Array(1, kube::Json(group))}, {"resources", words(resources)}, {"verbs", words(verbs)}};
+  Object rule{{"apiGroups", Array(1, base::Json(group))}, {"resources", words(resources)}, {"verbs", words(verbs)}};
   if (!names.empty()) rule["resourceNames"] = words(names);
   return rule;
 }
@@ -54,31 +54,31 @@ std::string agent_kubeconfig(const kube::Endpoint& hub, const std::string& name,
     return Array(1, Object{{"name", entry_name}, {kind, body}});
   };
   const std::string context = name + "@karmada-apiserver";
-  return kube::to_yaml(Object{
+  return base::to_yaml(Object{
       {"apiVersion", "v1"},
       {"kind", "Config"},
       {"current-context", context},
       {"contexts", only(context, "context", {{"cluster", "karmada-apiserver"}, {"user", name}})},
       {"clusters", only("karmada-apiserver", "cluster",
-                        {{"server", hub.url}, {"certificate-authority-data", kube::to_base64(hub.authority_pem)}})},
+                        {{"server", hub.url}, {"certificate-authority-data", base::to_base64(hub.authority_pem)}})},
       {"users", only(name, "user",
-                     {{"client-certificate-data", kube::to_base64(identity.certificate_pem)},
-                      {"client-key-data", kube::to_base64(identity.key_pem)}})}});
+                     {{"client-certificate-data", base::to_base64(identity.certificate_pem)},
+                      {"client-key-data", base::to_base64(identity.key_pem)}})}});
 }
 
-kube::Task<> require_free_name(kube::Client& hub, std::string name, std::string id) {
+base::Task<> require_free_name(kube::Client& hub, std::string name, std::string id) {
   const kube::Reply reply = co_await hub.get(cluster_path(name));
   if (reply.not_found()) co_return;
   require(reply, "look for the Cluster on the hub");
-  if (!id.empty() && kube::text(reply.json(), {"spec", "id"}) == id) co_return;
-  kube::fail("the hub already has a Cluster named {}. {}", name,
+  if (!id.empty() && base::text(reply.json(), {"spec", "id"}) == id) co_return;
+  base::fail("the hub already has a Cluster named {}. {}", name,
              id.empty() ? "If it is this member, give --kubeconfig to prove that; else choose another name"
                         : "It is another member: choose another name");
 }
 
-kube::Task<> grant_rights(kube::Client& hub, std::string name, std::string space) {
+base::Task<> grant_rights(kube::Client& hub, std::string name, std::string ns) {
   const Object user{{"apiGroup", kube::group_part(kRbacApiVersion)}, {"kind", "User"}, {"name", agent_user(name)}};
-  for (const kube::Json& each : agent_roles(name, space)) {
+  for (const base::Json& each : agent_roles(name, ns)) {
     if (!kube::namespace_of(each).empty()) {
       co_await ensure_object(hub, system_object("v1", "Namespace", "", kube::namespace_of(each)));
     }
@@ -88,18 +88,18 @@ kube::Task<> grant_rights(kube::Client& hub, std::string name, std::string space
 }
 
 // New rights take a moment to reach the hub's authorizer.
-kube::Task<> prove_rights(kube::Client& hub, std::string name) {
+base::Task<> prove_rights(kube::Client& hub, std::string name) {
   for (unsigned tries = 1;; ++tries) {
     const kube::Reply reply = co_await hub.get(cluster_path(name));
     if (reply.ok() || reply.not_found()) co_return;
     if (tries == 6) require(reply, "use the new certificate");
-    co_await kube::sleep(kube::Backoff{}.delay(tries));
+    co_await base::sleep(base::Backoff{}.delay(tries));
   }
 }
 
 }  // namespace
 
-std::vector<kube::Json> agent_roles(const std::string& name, const std::string& space) {
+std::vector<base::Json> agent_roles(const std::string& name, const std::string& ns) {
   const std::string prefix = fmt::format("system:karmada:{}:agent", name);
   return {role("", prefix,
                {allow("create list watch", "cluster.karmada.io", "clusters"),
@@ -111,7 +111,7 @@ std::vector<kube::Json> agent_roles(const std::string& name, const std::string& 
                 allow("get create update", "coordination.k8s.io", "leases"),
                 allow("get create", "certificates.k8s.io", "certificatesigningrequests"),
                 allow("create update patch", "", "events")}),
-          role(space, prefix + "-secret",
+          role(ns, prefix + "-secret",
                {allow("create", "", "secrets"),
                 allow("get patch", "", "secrets", fmt::format("{0} {0}-impersonator", name))}),
           role(work::execution_space(name), prefix + "-work",
@@ -119,11 +119,11 @@ std::vector<kube::Json> agent_roles(const std::string& name, const std::string& 
                 allow("update patch", "work.karmada.io", "works/status")})};
 }
 
-kube::Task<std::string> join_hub(JoinOrder order) {
+base::Task<std::string> join_hub(JoinOrder order) {
   if (order.name == kRightsGiver)
-    kube::fail("the name {} is reserved: its user has full rights on the hub", order.name);
+    base::fail("the name {} is reserved: its user has full rights on the hub", order.name);
   const kube::Endpoint hub = co_await discover_hub(order.discovery);
-  kube::log::info("verified the hub", {{"server", hub.url}});
+  base::log::info("verified the hub", {{"server", hub.url}});
   const BootstrapToken& token = order.discovery.token;
   kube::Client newcomer = client_as(hub, {.authorization = fmt::format("Bearer {}.{}", token.id, token.secret)});
 
@@ -136,7 +136,7 @@ kube::Task<std::string> join_hub(JoinOrder order) {
   const Issued giver_certificate = co_await obtain_certificate(newcomer, for_giver);
   kube::Client giver = client_as(hub, giver_certificate.identity);
   const kube::Reply removed = co_await giver.remove(giver_certificate.request_path);
-  if (!removed.ok()) kube::log::warn("cannot delete a used certificate request", {{"cause", removed.problem()}});
+  if (!removed.ok()) base::log::warn("cannot delete a used certificate request", {{"cause", removed.problem()}});
   co_await require_free_name(giver, order.name, order.cluster_id);
 
   // The certificate comes before the rights, so that a denial leaves none behind.
@@ -145,7 +145,7 @@ kube::Task<std::string> join_hub(JoinOrder order) {
                                .lifetime = order.certificate_lifetime,
                                .patience = order.discovery.patience};
   const Issued issued = co_await obtain_certificate(newcomer, for_agent);
-  co_await grant_rights(giver, order.name, order.space);
+  co_await grant_rights(giver, order.name, order.ns);
   kube::Client agent = client_as(hub, issued.identity);
   co_await prove_rights(agent, order.name);
   co_return agent_kubeconfig(hub, order.name, issued.identity);

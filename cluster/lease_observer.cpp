@@ -12,21 +12,21 @@ constexpr std::chrono::seconds kTimeToShowLife{3};
 
 }  // namespace
 
-std::string lease_path(std::string_view space, std::string_view name) {
-  return kube::api_path("coordination.k8s.io/v1", "leases", space, name);
+std::string lease_path(std::string_view ns, std::string_view name) {
+  return kube::api_path("coordination.k8s.io/v1", "leases", ns, name);
 }
 
-void LeaseObserver::see(const kube::Json& lease, kube::Clock::time_point now,
-                        std::optional<kube::WallTime> server_time) {
-  const auto spec = kube::hash_json(kube::at(lease, {"spec"}));
+void LeaseObserver::see(const base::Json& lease, base::Clock::time_point now,
+                        std::optional<base::WallTime> server_time) {
+  const auto spec = base::hash_json(base::at(lease, {"spec"}));
   const auto before = std::exchange(last_spec_, spec);
   if (spec == before) return;
   std::chrono::seconds duration(
-      std::clamp<std::int64_t>(kube::integer(lease, {"spec", "leaseDurationSeconds"}, 15), 0, 1'000'000));
-  const auto renewed = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
+      std::clamp<std::int64_t>(base::integer(lease, {"spec", "leaseDurationSeconds"}, 15), 0, 1'000'000));
+  const auto renewed = base::parse_timestamp(base::text(lease, {"spec", "renewTime"}));
   if (before == 0 && server_time && renewed && *renewed + duration < *server_time)
     duration = std::min(duration, kTimeToShowLife);
-  expires_ = holder_of(lease).empty() ? kube::Clock::time_point() : now + duration;
+  expires_ = holder_of(lease).empty() ? base::Clock::time_point() : now + duration;
 }
 
 }  // namespace cluster

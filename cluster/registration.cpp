@@ -1,8 +1,8 @@
 #include "cluster/registration.hpp"
 
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
@@ -10,10 +10,10 @@
 namespace cluster {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 void require_ours(const Json& cluster, std::string_view id) {
-  const auto theirs = kube::text(cluster, {"spec", "id"});
+  const auto theirs = base::text(cluster, {"spec", "id"});
   if (theirs == id) return;
   throw IdentityTaken(fmt::format(
       "the cluster name {} has been registered by another member: its Cluster has {}, and this member's ID is {}. "
@@ -21,10 +21,10 @@ void require_ours(const Json& cluster, std::string_view id) {
       kube::name_of(cluster), theirs.empty() ? "no ID" : fmt::format("the ID {}", theirs), id));
 }
 
-kube::Task<> require_unused_id(kube::Client& hub, std::string name, std::string id) {
+base::Task<> require_unused_id(kube::Client& hub, std::string name, std::string id) {
   std::string holder;
   const std::function<void(const Json&)> look = [&](const Json& each) {
-    if (kube::text(each, {"spec", "id"}) == id && kube::name_of(each) != name) holder = kube::name_of(each);
+    if (base::text(each, {"spec", "id"}) == id && kube::name_of(each) != name) holder = kube::name_of(each);
   };
   const kube::Selection clusters{.path = cluster_path("")};
   const kube::Reply listed = co_await kube::list(hub, clusters, look);
@@ -37,17 +37,17 @@ kube::Task<> require_unused_id(kube::Client& hub, std::string name, std::string 
 }
 
 // The cluster's Lease needs this namespace too, but a hub may well keep the right to make it to itself.
-kube::Task<> offer_namespace(kube::Client& hub, std::string space) {
+base::Task<> offer_namespace(kube::Client& hub, std::string ns) {
   try {
-    co_await ensure_object(hub, system_object("v1", "Namespace", "", space));
-  } catch (const kube::Error& error) {
-    kube::log::warn("the hub may lack a namespace", {{"cause", error.what()}});
+    co_await ensure_object(hub, system_object("v1", "Namespace", "", ns));
+  } catch (const base::Error& error) {
+    base::log::warn("the hub may lack a namespace", {{"cause", error.what()}});
   }
 }
 
 // `karmadactl register` grants no update of the Cluster, only of its status. Karmada takes the spec from that too,
 // where a CRD does not, so only the reply tells whether the change was made.
-kube::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, std::string id) {
+base::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, std::string id) {
   kube::Reply reply = co_await hub.put(cluster_path(membership.name), wanted);
   const std::string cause = reply.ok() ? "the hub changed it back" : reply.problem();
   if (reply.code == 403 && cause.find("cannot update resource") != std::string::npos) {
@@ -55,9 +55,9 @@ kube::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, 
   }
   if (reply.unanswered() || reply.lost_race() || reply.code == 429) require(reply, "update the Cluster");
   if (reply.ok() && with_our_spec(reply.json(), membership, id) == reply.json()) {
-    kube::log::info("updated the Cluster's spec", {{"cluster", membership.name}});
+    base::log::info("updated the Cluster's spec", {{"cluster", membership.name}});
   } else {
-    kube::log::warn("the Cluster's spec differs from the configuration: edit it on the hub",
+    base::log::warn("the Cluster's spec differs from the configuration: edit it on the hub",
                     {{"cluster", membership.name}, {"cause", cause}});
   }
 }
@@ -68,61 +68,61 @@ std::string cluster_path(std::string_view name) {
   return kube::api_path(work::kClusterApiVersion, "clusters", "", name);
 }
 
-kube::Task<std::string> cluster_id(kube::Client& member) {
+base::Task<std::string> cluster_id(kube::Client& member) {
   const kube::Reply reply = co_await member.get(kube::api_path("v1", "namespaces", "", "kube-system"));
   require(reply, "read the member's cluster ID");
   std::string id(kube::uid_of(reply.json()));
-  if (id.empty()) kube::fail("the member's Namespace kube-system has no UID");
+  if (id.empty()) base::fail("the member's Namespace kube-system has no UID");
   co_return id;
 }
 
 Json with_our_spec(Json cluster, const Membership& membership, std::string_view id) {
-  Json& spec = kube::ensure(cluster, {"spec"});
+  Json& spec = base::ensure(cluster, {"spec"});
   const auto set = [&spec](std::string_view key, const Json& value, bool wanted) {
-    if (wanted) kube::ensure(spec, {key}) = value;
+    if (wanted) base::ensure(spec, {key}) = value;
   };
   // Only on a difference, since the hub may spell an empty value either way.
   const auto set_or_clear = [&](std::string_view key, std::string_view value) {
-    if (kube::text(spec, {key}) == value) return;
-    kube::erase(spec, {key});
+    if (base::text(spec, {key}) == value) return;
+    base::erase(spec, {key});
     set(key, Json(value), !value.empty());
   };
   const auto reference = [&](const std::string& name) {
-    return kube::Object{{"namespace", membership.space}, {"name", name}};
+    return base::Object{{"namespace", membership.ns}, {"name", name}};
   };
   set_or_clear("syncMode", "Pull");
   set_or_clear("id", id);
   set_or_clear("apiEndpoint", membership.api_endpoint);
   set_or_clear("proxyURL", membership.proxy_url);
   set("insecureSkipTLSVerification", membership.skip_verification,
-      kube::flag(spec, {"insecureSkipTLSVerification"}) != membership.skip_verification);
+      base::flag(spec, {"insecureSkipTLSVerification"}) != membership.skip_verification);
   set("provider", Json(membership.provider), !membership.provider.empty());
   set("region", Json(membership.region), !membership.region.empty());
-  set("zones", kube::Array(membership.zones.begin(), membership.zones.end()), !membership.zones.empty());
+  set("zones", base::Array(membership.zones.begin(), membership.zones.end()), !membership.zones.empty());
   set("secretRef", reference(membership.name), membership.report_credentials);
   set("impersonatorSecretRef", reference(membership.name + "-impersonator"), membership.report_impersonator);
   return cluster;
 }
 
-kube::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership) {
+base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership) {
   const std::string id = co_await cluster_id(member);
   kube::Reply reply = co_await hub.get(cluster_path(membership.name));
   if (reply.not_found()) {
     co_await require_unused_id(hub, membership.name, id);
-    co_await offer_namespace(hub, membership.space);
+    co_await offer_namespace(hub, membership.ns);
     const Json fresh =
         with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
     reply = co_await hub.post(cluster_path(""), fresh);
     if (!reply.lost_race()) {
       require(reply, "create the Cluster");
-      kube::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});
+      base::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});
       co_return Registered{.id = id, .uid = std::string(kube::uid_of(reply.json()))};
     }
     reply = co_await hub.get(cluster_path(membership.name));
   }
   require(reply, "read the Cluster");
   const Json cluster = reply.json();
-  if (kube::name_of(cluster) != membership.name) kube::fail("the hub answered with something other than the Cluster");
+  if (kube::name_of(cluster) != membership.name) base::fail("the hub answered with something other than the Cluster");
   require_ours(cluster, id);
   const Json wanted = with_our_spec(cluster, membership, id);
   if (wanted != cluster && !kube::is_terminating(cluster)) co_await update_spec(hub, wanted, membership, id);

@@ -12,7 +12,7 @@ namespace cluster {
 struct Membership {
   std::string name;
   // Of the reported credentials, on both sides.
-  std::string space = "karmada-cluster";
+  std::string ns = "karmada-cluster";
   std::string api_endpoint;
   std::string proxy_url;
   bool skip_verification = false;
@@ -24,7 +24,7 @@ struct Membership {
 };
 
 // The name or the cluster ID is another Cluster's, so the Works under this name are not for this member.
-// It is no kube::Error, which callers retry.
+// It is no base::Error, which callers retry.
 class IdentityTaken : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -38,13 +38,13 @@ struct Registered {
 };
 
 // One attempt to have a Cluster on the hub with this name and this member's ID. A restart costs a GET on each server.
-// Throws IdentityTaken, or kube::Error if another attempt may succeed.
-kube::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership);
+// Throws IdentityTaken, or base::Error if another attempt may succeed.
+base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership);
 
 std::string cluster_path(std::string_view name);
-kube::Task<std::string> cluster_id(kube::Client& member);
+base::Task<std::string> cluster_id(kube::Client& member);
 
 // The Cluster with the agent's fields of its spec set, and all others kept.
-kube::Json with_our_spec(kube::Json cluster, const Membership& membership, std::string_view id);
+base::Json with_our_spec(base::Json cluster, const Membership& membership, std::string_view id);
 
 }  // namespace cluster

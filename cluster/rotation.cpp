@@ -3,14 +3,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "cluster/registration.hpp"
 #include "cluster/signing.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
-#include "kube/files.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace cluster {
 namespace {
@@ -38,7 +38,7 @@ std::optional<kube::Identity> identity_in(const std::string& text, const std::st
     kube::Identity identity = inline_identity(kubeconfig.select(context).user);
     if (kube::read_chain(identity.certificate_pem).subject != subject) return std::nullopt;
     return identity;
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     return std::nullopt;
   }
 }
@@ -49,26 +49,26 @@ void rewrite_kubeconfig(const kube::KubeconfigSource& source, const kube::Identi
   const auto file = std::filesystem::canonical(user.file);
   struct stat about{};
   if (stat(file.c_str(), &about) != 0 || about.st_uid != geteuid() || (about.st_mode & S_IWUSR) == 0) {
-    kube::fail("{} is not the agent's to write", file.string());
+    base::fail("{} is not the agent's to write", file.string());
   }
   if (!kube::supersedes(renewed.certificate_pem, user.certificate.data)) {
-    kube::fail("{} does not hold the certificate that was renewed", file.string());
+    base::fail("{} does not hold the certificate that was renewed", file.string());
   }
-  kube::write_private_file(file, with_certificate(kube::read_file(file), inline_identity(user), renewed));
+  base::write_private_file(file, with_certificate(base::read_file(file), inline_identity(user), renewed));
 }
 
 }  // namespace
 
-bool is_due(const kube::Certificate& certificate, kube::WallTime now, double remaining_fraction) {
+bool is_due(const kube::Certificate& certificate, base::WallTime now, double remaining_fraction) {
   return certificate.not_after - now <= (certificate.not_after - certificate.not_before) * remaining_fraction;
 }
 
 std::string with_certificate(std::string kubeconfig, const kube::Identity& old, const kube::Identity& renewed) {
   const auto certificates =
-      replace_every(kubeconfig, kube::to_base64(old.certificate_pem), kube::to_base64(renewed.certificate_pem));
-  const auto keys = replace_every(kubeconfig, kube::to_base64(old.key_pem), kube::to_base64(renewed.key_pem));
+      replace_every(kubeconfig, base::to_base64(old.certificate_pem), base::to_base64(renewed.certificate_pem));
+  const auto keys = replace_every(kubeconfig, base::to_base64(old.key_pem), base::to_base64(renewed.key_pem));
   if (certificates == 0 || keys != certificates) {
-    kube::fail(
+    base::fail(
         "the kubeconfig does not have client-certificate-data and a client-key-data of its own, each on one line");
   }
   return kubeconfig;
@@ -80,60 +80,60 @@ CertificateRotation::CertificateRotation(kube::Client& hub, kube::Client& member
       options_(std::move(options)),
       credentials_(std::dynamic_pointer_cast<kube::RenewableCredentials>(hub.endpoint().credentials)) {}
 
-kube::Task<> CertificateRotation::run() {
-  kube::log::Trouble trouble("renewing the hub certificate");
+base::Task<> CertificateRotation::run() {
+  base::log::OutageLog outages("renewing the hub certificate");
   for (;;) {
     const bool led = options_.leads();
     try {
       co_await look();
-      trouble.cleared();
+      outages.cleared();
     } catch (const std::exception& error) {
-      if (hub_.link_up() && member_.link_up()) trouble.failed(error.what());
+      if (hub_.link_up() && member_.link_up()) outages.failed(error.what());
     }
     if (led) co_await (member_.link_up() ? hub_ : member_).pause(options_.interval);
     // Every agent starts as a standby, and the certificate may be about to end when it gains the lead.
-    for (const auto next = kube::Clock::now() + options_.interval;
-         !led && !options_.leads() && kube::Clock::now() < next;) {
-      co_await kube::sleep(std::chrono::seconds(1));
+    for (const auto next = base::Clock::now() + options_.interval;
+         !led && !options_.leads() && base::Clock::now() < next;) {
+      co_await base::sleep(std::chrono::seconds(1));
     }
   }
 }
 
-kube::Task<> CertificateRotation::look() {
+base::Task<> CertificateRotation::look() {
   if (unsaved_) {
     try {
       co_await save(*unsaved_);
-    } catch (const kube::Error&) {
+    } catch (const base::Error&) {
       // Being unable to save one certificate is no reason to go without the next.
-      if (!is_due(kube::read_chain(unsaved_->certificate_pem), kube::wall_now(), options_.remaining_fraction)) throw;
+      if (!is_due(kube::read_chain(unsaved_->certificate_pem), base::wall_now(), options_.remaining_fraction)) throw;
     }
   }
   kube::Identity used;
   if (credentials_) used = *co_await credentials_->current();
   if (used.certificate_pem.empty())
-    kube::fail("certRotation is on, but the hub's kubeconfig has no client certificate");
+    base::fail("certRotation is on, but the hub's kubeconfig has no client certificate");
   const kube::Certificate certificate = kube::read_chain(used.certificate_pem);
-  if (!is_due(certificate, kube::wall_now(), options_.remaining_fraction)) co_return;
+  if (!is_due(certificate, base::wall_now(), options_.remaining_fraction)) co_return;
 
   // Another replica, or this one before a restart, may have renewed it while the kubelet has yet to refresh the mount.
   const auto copy = co_await secret_copy(certificate.subject);
   if (copy && kube::read_chain(copy->identity.certificate_pem).not_after > certificate.not_after) {
     credentials_->renew(copy->identity.certificate_pem, copy->identity.key_pem);
-    kube::log::info("using the renewed hub certificate from the member's Secret");
-  } else if (options_.leads() && kube::Clock::now() >= next_request_) {
+    base::log::info("using the renewed hub certificate from the member's Secret");
+  } else if (options_.leads() && base::Clock::now() >= next_request_) {
     co_await renew(used);
   }
 }
 
-kube::Task<std::optional<CertificateRotation::SecretCopy>> CertificateRotation::secret_copy(std::string subject) {
+base::Task<std::optional<CertificateRotation::SecretCopy>> CertificateRotation::secret_copy(std::string subject) {
   const kube::Reply reply =
       co_await member_.get(kube::api_path("v1", "secrets", options_.secret_space, options_.secret_name));
   // A host has the disk to save to, so nothing about the member may keep its certificate from being renewed.
   if (reply.not_found() || (!reply.ok() && !kube::runs_in_pod())) co_return std::nullopt;
   require(reply, "read the member's Secret " + options_.secret_name);
-  const kube::Json secret = reply.json();
-  for (const auto& field : kube::fields(secret, {"data"})) {
-    const std::string text = kube::from_base64(kube::text(field.value())).value_or("");
+  const base::Json secret = reply.json();
+  for (const auto& field : base::fields(secret, {"data"})) {
+    const std::string text = base::from_base64(base::text(field.value())).value_or("");
     if (auto identity = identity_in(text, options_.kubeconfig.context, subject)) {
       co_return SecretCopy{.secret = secret, .key = field.key(), .text = text, .identity = std::move(*identity)};
     }
@@ -141,12 +141,12 @@ kube::Task<std::optional<CertificateRotation::SecretCopy>> CertificateRotation::
   co_return std::nullopt;
 }
 
-kube::Task<> CertificateRotation::renew(kube::Identity old) {
+base::Task<> CertificateRotation::renew(kube::Identity old) {
   const kube::Certificate certificate = kube::read_chain(old.certificate_pem);
   const kube::Reply cluster = co_await hub_.get(cluster_path(options_.cluster));
-  if (cluster.code == 401 && certificate.not_after < kube::wall_now()) {
-    kube::fail("the certificate expired at {} and cannot renew itself: join again",
-               kube::timestamp(certificate.not_after));
+  if (cluster.code == 401 && certificate.not_after < base::wall_now()) {
+    base::fail("the certificate expired at {} and cannot renew itself: join again",
+               base::timestamp(certificate.not_after));
   }
   if (cluster.ok() && kube::is_terminating(cluster.json())) co_return;
 
@@ -159,32 +159,32 @@ kube::Task<> CertificateRotation::renew(kube::Identity old) {
   if (!kube::supersedes(issued.identity.certificate_pem, old.certificate_pem)) {
     // A hub that signs for less time than the old certificate has left would do the same at every look.
     const kube::Certificate useless = kube::read_chain(issued.identity.certificate_pem);
-    next_request_ = kube::Clock::now() + std::min<std::chrono::microseconds>(
+    next_request_ = base::Clock::now() + std::min<std::chrono::microseconds>(
                                              (useless.not_after - useless.not_before) / 10, std::chrono::days(1));
-    kube::fail("the hub signed a certificate that has another subject, or ends sooner than the old one");
+    base::fail("the hub signed a certificate that has another subject, or ends sooner than the old one");
   }
   credentials_->renew(issued.identity.certificate_pem, issued.identity.key_pem);
-  kube::log::info("renewed the hub certificate",
-                  {{"until", kube::timestamp(kube::read_chain(issued.identity.certificate_pem).not_after)}});
+  base::log::info("renewed the hub certificate",
+                  {{"until", base::timestamp(kube::read_chain(issued.identity.certificate_pem).not_after)}});
   unsaved_ = issued.identity;
   co_await save(issued.identity);
 }
 
-kube::Task<> CertificateRotation::save(kube::Identity renewed) {
+base::Task<> CertificateRotation::save(kube::Identity renewed) {
   // A host never starts from the Secret, though one may be left from the days of a pod.
   std::string disk_failure = kube::runs_in_pod() ? "" : save_on_disk(renewed);
   auto copy = co_await secret_copy(kube::read_chain(renewed.certificate_pem).subject);
   if (!copy && kube::runs_in_pod()) disk_failure = save_on_disk(renewed);
   if (copy && copy->identity != renewed && kube::supersedes(renewed.certificate_pem, copy->identity.certificate_pem)) {
-    kube::ensure(copy->secret, {"data", copy->key}) =
-        kube::to_base64(with_certificate(copy->text, copy->identity, renewed));
+    base::ensure(copy->secret, {"data", copy->key}) =
+        base::to_base64(with_certificate(copy->text, copy->identity, renewed));
     const kube::Reply reply = co_await member_.put(
         kube::api_path("v1", "secrets", options_.secret_space, options_.secret_name), copy->secret);
     require(reply, "save the renewed certificate in the member's Secret " + options_.secret_name);
-    kube::log::info("saved the renewed certificate", {{"secret", options_.secret_space + "/" + options_.secret_name}});
+    base::log::info("saved the renewed certificate", {{"secret", options_.secret_space + "/" + options_.secret_name}});
   }
   if (!disk_failure.empty())
-    kube::fail("the renewed certificate is in use, but a restart would lose it: {}", disk_failure);
+    base::fail("the renewed certificate is in use, but a restart would lose it: {}", disk_failure);
   unsaved_.reset();
 }
 
@@ -192,16 +192,16 @@ std::string CertificateRotation::save_on_disk(const kube::Identity& renewed) con
   std::string cause;
   try {
     rewrite_kubeconfig(options_.kubeconfig, renewed);
-    kube::log::info("saved the renewed certificate in the hub's kubeconfig");
+    base::log::info("saved the renewed certificate in the hub's kubeconfig");
     return {};
   } catch (const std::exception& error) {
     cause = error.what();
   }
   try {
     credentials_->save();
-    kube::log::info("saved the renewed certificate", {{"file", credentials_->file().string()}, {"because", cause}});
+    base::log::info("saved the renewed certificate", {{"file", credentials_->file().string()}, {"because", cause}});
     return {};
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     return fmt::format("{}, and {}", cause, error.what());
   }
 }

@@ -18,7 +18,7 @@ struct RotationOptions {
   // The member's Secret that may hold a copy of that kubeconfig.
   std::string secret_space;
   std::string secret_name;
-  kube::Duration interval;
+  base::Duration interval;
   double remaining_fraction = 0;
   // Whether this agent may ask for a certificate now. A standby only takes up the leader's.
   std::function<bool()> leads;
@@ -29,21 +29,21 @@ class CertificateRotation {
  public:
   CertificateRotation(kube::Client& hub, kube::Client& member, RotationOptions options);
   // Never throws.
-  kube::Task<> run();
+  base::Task<> run();
 
  private:
   // A kubeconfig in the member's Secret with a certificate for our user.
   struct SecretCopy {
-    kube::Json secret;
+    base::Json secret;
     std::string key;
     std::string text;
     kube::Identity identity;
   };
 
-  kube::Task<> look();
-  kube::Task<std::optional<SecretCopy>> secret_copy(std::string subject);
-  kube::Task<> renew(kube::Identity old);
-  kube::Task<> save(kube::Identity renewed);
+  base::Task<> look();
+  base::Task<std::optional<SecretCopy>> secret_copy(std::string subject);
+  base::Task<> renew(kube::Identity old);
+  base::Task<> save(kube::Identity renewed);
   // Returns why it could not, or nothing.
   [[nodiscard]] std::string save_on_disk(const kube::Identity& renewed) const;
 
@@ -52,12 +52,12 @@ class CertificateRotation {
   RotationOptions options_;
   std::shared_ptr<kube::RenewableCredentials> credentials_;
   std::optional<kube::Identity> unsaved_;
-  kube::Clock::time_point next_request_;
+  base::Clock::time_point next_request_;
 };
 
-bool is_due(const kube::Certificate& certificate, kube::WallTime now, double remaining_fraction);
+bool is_due(const kube::Certificate& certificate, base::WallTime now, double remaining_fraction);
 
-// The kubeconfig with its inline certificate and key replaced, and every other byte kept. Throws kube::Error if they
+// The kubeconfig with its inline certificate and key replaced, and every other byte kept. Throws base::Error if they
 // are not there, each on one line, or if another certificate shares the key.
 std::string with_certificate(std::string kubeconfig, const kube::Identity& old, const kube::Identity& renewed);
 

@@ -1,8 +1,8 @@
 #include "cluster/secret_reporter.hpp"
 
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
@@ -12,16 +12,16 @@ namespace {
 
 constexpr std::string_view kTokenType = "kubernetes.io/service-account-token";
 
-kube::Json administrator_role(const std::string& account) {
-  const kube::Array all{"*"};
+base::Json administrator_role(const std::string& account) {
+  const base::Array all{"*"};
   return role("", "karmada-controller-manager:" + account,
-              {kube::Object{{"apiGroups", all}, {"resources", all}, {"verbs", all}},
-               kube::Object{{"nonResourceURLs", all}, {"verbs", kube::Array{"get"}}}});
+              {base::Object{{"apiGroups", all}, {"resources", all}, {"verbs", all}},
+               base::Object{{"nonResourceURLs", all}, {"verbs", base::Array{"get"}}}});
 }
 
-kube::Array owned_by(const kube::Json& cluster) {
-  kube::Array owners;
-  owners.emplace_back(kube::Object{{"apiVersion", work::kClusterApiVersion},
+base::Array owned_by(const base::Json& cluster) {
+  base::Array owners;
+  owners.emplace_back(base::Object{{"apiVersion", work::kClusterApiVersion},
                                    {"kind", "Cluster"},
                                    {"name", kube::name_of(cluster)},
                                    {"uid", kube::uid_of(cluster)},
@@ -30,9 +30,9 @@ kube::Array owned_by(const kube::Json& cluster) {
   return owners;
 }
 
-bool holds_all_of(const kube::Json& secret, const kube::Json& data) {
+bool holds_all_of(const base::Json& secret, const base::Json& data) {
   return std::ranges::all_of(
-      kube::fields(data), [&](const auto& field) { return kube::at(secret, {"data", field.key()}) == field.value(); });
+      base::fields(data), [&](const auto& field) { return base::at(secret, {"data", field.key()}) == field.value(); });
 }
 
 }  // namespace
@@ -48,111 +48,111 @@ SecretReporter::SecretReporter(kube::Client& hub, kube::Client& member, Membersh
 
 void SecretReporter::refresh() {
   for (Report& each : reports_) each.delivered.reset();
-  changed_.ring();
+  changed_.set();
 }
 
-kube::Task<> SecretReporter::run(Registered registered) {
+base::Task<> SecretReporter::run(Registered registered) {
   if (reports_.empty()) co_return;
-  kube::log::Trouble trouble("reporting credentials to the hub");
+  base::log::OutageLog outages("reporting credentials to the hub");
   std::optional<kube::Watch> watch;
   for (unsigned failures = 0;;) {
     try {
       if (!watch) {
         co_await make_accounts();
         watch.emplace(member_,
-                      kube::Selection{.path = kube::api_path("v1", "secrets", membership_.space),
+                      kube::Selection{.path = kube::api_path("v1", "secrets", membership_.ns),
                                       .fields = fmt::format("type={}", kTokenType)},
-                      kube::WatchHandlers{.changed = [this](kube::Change, const kube::Json&) { changed_.ring(); },
-                                          .list_finished = [this] { changed_.ring(); }});
+                      kube::WatchHandlers{.changed = [this](kube::Change, const base::Json&) { changed_.set(); },
+                                          .list_finished = [this] { changed_.set(); }});
       }
       co_await report_all(registered.id);
-      trouble.cleared();
+      outages.cleared();
       failures = 0;
       co_await changed_.wait();
       continue;
     } catch (const std::exception& error) {
-      if (hub_.link_up() && member_.link_up()) trouble.failed(error.what());
+      if (hub_.link_up() && member_.link_up()) outages.failed(error.what());
     }
     // What keeps failing while the hub answers needs a person, and must not load the hub meanwhile.
-    const kube::Backoff backoff{.longest = std::chrono::minutes(5)};
+    const base::Backoff backoff{.longest = std::chrono::minutes(5)};
     co_await (member_.link_up() ? hub_ : member_).pause(backoff.delay(++failures));
   }
 }
 
 // Only at start: an account or a right that is taken away while we run was taken on purpose.
-kube::Task<> SecretReporter::make_accounts() {
-  co_await ensure_object(member_, system_object("v1", "Namespace", "", membership_.space));
+base::Task<> SecretReporter::make_accounts() {
+  co_await ensure_object(member_, system_object("v1", "Namespace", "", membership_.ns));
   for (const Report& each : reports_) {
-    co_await ensure_object(member_, system_object("v1", "ServiceAccount", membership_.space, each.account));
+    co_await ensure_object(member_, system_object("v1", "ServiceAccount", membership_.ns, each.account));
     if (!each.administers) continue;
-    const kube::Json rights = administrator_role(each.account);
-    const kube::Json binding =
-        binding_of(rights, {{"kind", "ServiceAccount"}, {"namespace", membership_.space}, {"name", each.account}});
+    const base::Json rights = administrator_role(each.account);
+    const base::Json binding =
+        binding_of(rights, {{"kind", "ServiceAccount"}, {"namespace", membership_.ns}, {"name", each.account}});
     co_await ensure_object(member_, rights);
     co_await ensure_object(member_, binding);
   }
 }
 
-kube::Task<> SecretReporter::report_all(std::string cluster_id) {
-  const auto deadline = kube::Clock::now() + std::chrono::seconds(30);
+base::Task<> SecretReporter::report_all(std::string cluster_id) {
+  const auto deadline = base::Clock::now() + std::chrono::seconds(30);
   for (;;) {
     std::string awaited;
     for (Report& each : reports_) {
-      const kube::Json secret = co_await token_secret(each.account);
+      const base::Json secret = co_await token_secret(each.account);
       if (secret.is_null()) continue;
-      if (kube::text(secret, {"data", "token"}).empty()) {
+      if (base::text(secret, {"data", "token"}).empty()) {
         awaited = each.account;
         continue;
       }
-      kube::Json data = kube::Object{{"token", kube::text(secret, {"data", "token"})}};
-      const auto authority = kube::text(secret, {"data", "ca.crt"});
-      if (each.administers && !authority.empty()) kube::ensure(data, {"caBundle"}) = authority;
-      if (each.delivered == kube::hash_json(data)) continue;
+      base::Json data = base::Object{{"token", base::text(secret, {"data", "token"})}};
+      const auto authority = base::text(secret, {"data", "ca.crt"});
+      if (each.administers && !authority.empty()) base::ensure(data, {"caBundle"}) = authority;
+      if (each.delivered == base::hash_json(data)) continue;
       co_await deliver(each.hub_secret, data, cluster_id);
-      each.delivered = kube::hash_json(data);
+      each.delivered = base::hash_json(data);
     }
     if (awaited.empty()) co_return;
-    const bool changed = co_await changed_.wait_for(std::chrono::ceil<kube::Duration>(deadline - kube::Clock::now()));
+    const bool changed = co_await changed_.wait_for(std::chrono::ceil<base::Duration>(deadline - base::Clock::now()));
     if (!changed)
-      kube::fail("the member's token controller has put no token into Secret {}/{}", membership_.space, awaited);
+      base::fail("the member's token controller has put no token into Secret {}/{}", membership_.ns, awaited);
   }
 }
 
 // Deleting the Secret is how a token is replaced, so it is made again. Null once its account is gone.
-kube::Task<kube::Json> SecretReporter::token_secret(std::string account) {
-  const kube::Reply found = co_await member_.get(kube::api_path("v1", "serviceaccounts", membership_.space, account));
+base::Task<base::Json> SecretReporter::token_secret(std::string account) {
+  const kube::Reply found = co_await member_.get(kube::api_path("v1", "serviceaccounts", membership_.ns, account));
   if (found.not_found()) {
-    kube::log::warn("a reported ServiceAccount was deleted; a restart makes it again", {{"name", account}});
+    base::log::warn("a reported ServiceAccount was deleted; a restart makes it again", {{"name", account}});
     co_return nullptr;
   }
   require(found, "read the member's ServiceAccount");
-  kube::Json secret = kube::new_object("v1", "Secret", membership_.space, account);
-  kube::ensure(secret, {"type"}) = kTokenType;
+  base::Json secret = kube::new_object("v1", "Secret", membership_.ns, account);
+  base::ensure(secret, {"type"}) = kTokenType;
   kube::set_annotation(secret, "kubernetes.io/service-account.name", account);
   co_return co_await ensure_object(member_, secret);
 }
 
-kube::Task<> SecretReporter::deliver(std::string name, kube::Json data, std::string cluster_id) {
+base::Task<> SecretReporter::deliver(std::string name, base::Json data, std::string cluster_id) {
   const kube::Reply found = co_await hub_.get(cluster_path(membership_.name));
   require(found, "read the Cluster");
-  const kube::Json cluster = found.json();
-  if (kube::text(cluster, {"spec", "id"}) != cluster_id) kube::fail("the Cluster is no longer this member's");
+  const base::Json cluster = found.json();
+  if (base::text(cluster, {"spec", "id"}) != cluster_id) base::fail("the Cluster is no longer this member's");
   if (kube::is_terminating(cluster)) co_return;
 
-  kube::Json wanted = system_object("v1", "Secret", membership_.space, name);
-  kube::ensure(wanted, {"data"}) = data;
-  kube::ensure(wanted, {"metadata", "ownerReferences"}) = owned_by(cluster);
-  const kube::Json secret = co_await ensure_object(hub_, wanted);
-  const kube::Array& owners = kube::items(secret, {"metadata", "ownerReferences"});
+  base::Json wanted = system_object("v1", "Secret", membership_.ns, name);
+  base::ensure(wanted, {"data"}) = data;
+  base::ensure(wanted, {"metadata", "ownerReferences"}) = owned_by(cluster);
+  const base::Json secret = co_await ensure_object(hub_, wanted);
+  const base::Array& owners = base::items(secret, {"metadata", "ownerReferences"});
   if (holds_all_of(secret, data) && owners == owned_by(cluster)) co_return;
-  for (const kube::Json& owner : owners) {
-    if (kube::text(owner, {"kind"}) == "Cluster" && kube::text(owner, {"name"}) != membership_.name) {
-      kube::fail("the hub's Secret {} belongs to Cluster {}", name, kube::text(owner, {"name"}));
+  for (const base::Json& owner : owners) {
+    if (base::text(owner, {"kind"}) == "Cluster" && base::text(owner, {"name"}) != membership_.name) {
+      base::fail("the hub's Secret {} belongs to Cluster {}", name, base::text(owner, {"name"}));
     }
   }
   const kube::Reply patched = co_await hub_.merge_patch(path_of(wanted), wanted);
   require(patched, "update the hub's Secret " + name);
-  kube::log::info("updated reported credentials", {{"secret", name}});
+  base::log::info("updated reported credentials", {{"secret", name}});
 }
 
 }  // namespace cluster

@@ -15,7 +15,7 @@ class SecretReporter {
   SecretReporter(kube::Client& hub, kube::Client& member, Membership membership);
 
   // Start it once the cluster is registered. It never throws, and ends at once if there is nothing to report.
-  kube::Task<> run(Registered registered);
+  base::Task<> run(Registered registered);
   // Looks at the hub's Secrets again, as after a new registration.
   void refresh();
 
@@ -28,16 +28,16 @@ class SecretReporter {
     std::optional<std::uint64_t> delivered;
   };
 
-  kube::Task<> make_accounts();
-  kube::Task<> report_all(std::string cluster_id);
-  kube::Task<kube::Json> token_secret(std::string account);
-  kube::Task<> deliver(std::string name, kube::Json data, std::string cluster_id);
+  base::Task<> make_accounts();
+  base::Task<> report_all(std::string cluster_id);
+  base::Task<base::Json> token_secret(std::string account);
+  base::Task<> deliver(std::string name, base::Json data, std::string cluster_id);
 
   kube::Client& hub_;
   kube::Client& member_;
   Membership membership_;
   std::vector<Report> reports_;
-  kube::Bell changed_;
+  base::Event changed_;
 };
 
 }  // namespace cluster

@@ -2,62 +2,62 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "cluster/system_objects.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace cluster {
 namespace {
 
 constexpr std::string_view kSigningApiVersion = "certificates.k8s.io/v1";
 
-kube::Json signing_request(const SigningOrder& order) {
+base::Json signing_request(const SigningOrder& order) {
   // The API takes no less than ten minutes, and 32 bits.
   const auto seconds = std::clamp<std::int64_t>(order.lifetime.count(), 600, INT32_MAX);
-  kube::Json request = system_object(kSigningApiVersion, "CertificateSigningRequest", "", "");
-  kube::erase(request, {"metadata", "name"});
-  kube::ensure(request, {"metadata", "generateName"}) = order.name_prefix;
-  kube::ensure(request, {"spec"}) =
-      kube::Object{{"request", kube::to_base64(order.request.request_pem)},
+  base::Json request = system_object(kSigningApiVersion, "CertificateSigningRequest", "", "");
+  base::erase(request, {"metadata", "name"});
+  base::ensure(request, {"metadata", "generateName"}) = order.name_prefix;
+  base::ensure(request, {"spec"}) =
+      base::Object{{"request", base::to_base64(order.request.request_pem)},
                    {"signerName", "kubernetes.io/kube-apiserver-client"},
                    {"expirationSeconds", seconds},
-                   {"usages", kube::Array{"digital signature", "key encipherment", "client auth"}}};
+                   {"usages", base::Array{"digital signature", "key encipherment", "client auth"}}};
   return request;
 }
 
 // Empty while there is none yet.
-std::string certificate_in(const kube::Json& request) {
+std::string certificate_in(const base::Json& request) {
   for (const auto& [type, verdict] : {std::pair("Denied", "was denied"), std::pair("Failed", "could not be signed")}) {
-    const kube::Json& condition = kube::condition(request, type);
-    if (kube::text(condition, {"status"}) != "True") continue;
-    kube::fail("the certificate request {} {}: {} {}", kube::name_of(request), verdict,
-               kube::text(condition, {"reason"}), kube::text(condition, {"message"}));
+    const base::Json& condition = kube::condition(request, type);
+    if (base::text(condition, {"status"}) != "True") continue;
+    base::fail("the certificate request {} {}: {} {}", kube::name_of(request), verdict,
+               base::text(condition, {"reason"}), base::text(condition, {"message"}));
   }
-  return kube::from_base64(kube::text(request, {"status", "certificate"})).value_or("");
+  return base::from_base64(base::text(request, {"status", "certificate"})).value_or("");
 }
 
 }  // namespace
 
-kube::Task<Issued> obtain_certificate(kube::Client& hub, SigningOrder order) {
+base::Task<Issued> obtain_certificate(kube::Client& hub, SigningOrder order) {
   const kube::Reply created =
       co_await hub.post(kube::api_path(kSigningApiVersion, "certificatesigningrequests"), signing_request(order));
   require(created, "request a certificate");
-  kube::Json request = created.json();
+  base::Json request = created.json();
   const std::string name(kube::name_of(request));
   const std::string path = kube::api_path(kSigningApiVersion, "certificatesigningrequests", "", name);
-  kube::log::info("waiting for the hub to sign a certificate", {{"request", name}});
+  base::log::info("waiting for the hub to sign a certificate", {{"request", name}});
 
   // An agent may not watch these. The hub's own approval takes a moment, and a person's is not worth asking often for.
-  const auto start = kube::Clock::now();
+  const auto start = base::Clock::now();
   while (certificate_in(request).empty()) {
-    const auto waited = std::chrono::duration_cast<kube::Duration>(kube::Clock::now() - start);
+    const auto waited = std::chrono::duration_cast<base::Duration>(base::Clock::now() - start);
     if (waited >= order.patience) {
       const bool approved = !kube::condition(request, "Approved").is_null();
-      kube::fail("the certificate request {} was not {} in time", name, approved ? "signed" : "approved");
+      base::fail("the certificate request {} was not {} in time", name, approved ? "signed" : "approved");
     }
-    co_await kube::sleep(std::clamp(waited / 4, kube::Duration(200), kube::Duration(15'000)));
+    co_await base::sleep(std::clamp(waited / 4, base::Duration(200), base::Duration(15'000)));
     const kube::Reply reply = co_await hub.get(path);
     if (reply.unanswered() || reply.code == 429 || reply.code >= 500) continue;
     require(reply, "read the certificate request " + name);

@@ -14,7 +14,7 @@ struct SigningOrder {
   kube::KeyRequest request;
   std::chrono::seconds lifetime;
   // How long to wait for approval and signing.
-  kube::Duration patience;
+  base::Duration patience;
 };
 
 struct Issued {
@@ -23,7 +23,7 @@ struct Issued {
   std::string request_path;
 };
 
-// Has the hub sign a client certificate. Throws kube::Error, at once if the request is denied.
-kube::Task<Issued> obtain_certificate(kube::Client& hub, SigningOrder order);
+// Has the hub sign a client certificate. Throws base::Error, at once if the request is denied.
+base::Task<Issued> obtain_certificate(kube::Client& hub, SigningOrder order);
 
 }  // namespace cluster

@@ -5,7 +5,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 #include "config/values.hpp"
 
 namespace config::bind {
@@ -29,7 +29,7 @@ Binding label(std::string& field, std::size_t longest) {
 void check_known(std::string_view word, const std::vector<std::string>& known, const Given& given) {
   if (std::ranges::find(known, word) != known.end()) return;
   const std::string complaint = fmt::format("\"{}\" is unknown; the nearest is \"{}\"", word, nearest(word, known));
-  if (given.in_file()) throw Mistake(complaint);
+  if (given.in_file()) throw ConfigError(complaint);
   given.warnings->push_back(complaint);
 }
 
@@ -154,25 +154,25 @@ Binding fraction(double& field, bool ends_allowed) {
   });
 }
 
-Binding duration(kube::Duration& field, kube::Duration least) {
+Binding duration(base::Duration& field, base::Duration least) {
   return single(field, "TIME", format_duration(field), [least](const std::string& word) {
-    const kube::Duration time = parse_duration(word);
+    const base::Duration time = parse_duration(word);
     if (time < least) reject("{} is less than {}", word, format_duration(least));
     return time;
   });
 }
 
-Binding period(kube::Duration& field) {
+Binding period(base::Duration& field) {
   return single(field, "TIME", format_duration(field), [usual = field](const std::string& word) {
-    const kube::Duration time = parse_duration(word);
+    const base::Duration time = parse_duration(word);
     if (time.count() < 0) reject("{} is less than 0s", word);
     return time.count() == 0 ? usual : time;
   });
 }
 
-Binding retry_delay(kube::Duration& field) {
+Binding retry_delay(base::Duration& field) {
   return single(field, "TIME", format_duration(field), [usual = field](const std::string& word) {
-    const kube::Duration time = parse_duration(word);
+    const base::Duration time = parse_duration(word);
     return time.count() <= 0 ? usual : time;
   });
 }
@@ -181,10 +181,10 @@ Binding address(Settings::Address& field) {
   return single(field, "HOST:PORT", fmt::format("{}:{}", field.host, field.port), parse_address);
 }
 
-Binding log_format(kube::log::Format& field) {
+Binding log_format(base::log::Format& field) {
   return single(field, "text|json", "text", [](const std::string& word) {
     if (word != "text" && word != "json") reject("\"{}\" is neither text nor json", word);
-    return word == "json" ? kube::log::Format::json : kube::log::Format::text;
+    return word == "json" ? base::log::Format::json : base::log::Format::text;
   });
 }
 

@@ -21,13 +21,13 @@ Binding rate(double& field);
 Binding burst(int& field);
 // Between 0 and 1.
 Binding fraction(double& field, bool ends_allowed);
-Binding duration(kube::Duration& field, kube::Duration least);
+Binding duration(base::Duration& field, base::Duration least);
 // 0 stands for the default.
-Binding period(kube::Duration& field);
+Binding period(base::Duration& field);
 // 0 or less stands for the default.
-Binding retry_delay(kube::Duration& field);
+Binding retry_delay(base::Duration& field);
 Binding address(Settings::Address& field);
-Binding log_format(kube::log::Format& field);
+Binding log_format(base::log::Format& field);
 Binding reported_secrets(Settings::Hub& hub);
 Binding controllers(Settings::Controllers& controllers);
 Binding feature_gates(Settings::Features& features);

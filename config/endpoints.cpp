@@ -1,9 +1,9 @@
 #include "config/endpoints.hpp"
 
-#include "config/mistake.hpp"
-#include "kube/environment.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
+#include "config/config_error.hpp"
 #include "kube/renewable_credentials.hpp"
-#include "kube/text.hpp"
 
 namespace config {
 namespace {
@@ -19,14 +19,14 @@ bool is_there(const std::filesystem::path& file) {
 // Like kubectl, passes over the files of $KUBECONFIG that do not exist. Unlike it, not over all of them.
 Files named_kubeconfigs(const std::filesystem::path& given) {
   if (!given.empty()) return {given};
-  const auto listed = kube::split(kube::environment("KUBECONFIG"), ':');
+  const auto listed = base::split(base::environment("KUBECONFIG"), ':');
   Files files(listed.begin(), listed.end());
   if (std::ranges::any_of(files, is_there)) std::erase_if(files, std::not_fn(is_there));
   return files;
 }
 
 Files home_kubeconfig(std::string_view server, std::string_view remedy) {
-  const std::string home = kube::environment("HOME");
+  const std::string home = base::environment("HOME");
   const auto file = std::filesystem::path(home) / ".kube/config";
   if (home.empty() || !is_there(file)) reject("no kubeconfig for the {}: {}", server, remedy);
   return {file};
@@ -35,7 +35,7 @@ Files home_kubeconfig(std::string_view server, std::string_view remedy) {
 kube::Endpoint open_or_reject(std::string_view server, const kube::KubeconfigSource& source) {
   try {
     return kube::open_endpoint(source);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     reject("the {}'s {}: {}", server, source.files.empty() ? "ServiceAccount" : "kubeconfig", error.what());
   }
 }

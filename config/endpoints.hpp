@@ -4,7 +4,7 @@
 #include "kube/endpoint.hpp"
 #include "kube/kubeconfig_source.hpp"
 
-// Which kubeconfig leads to which server. Each throws Mistake, naming the file.
+// Which kubeconfig leads to which server. Each throws ConfigError, naming the file.
 namespace config {
 
 // `cluster.kubeconfig`, else $KUBECONFIG, else the pod's ServiceAccount (no files), else ~/.kube/config.

@@ -2,29 +2,29 @@
 
 #include <fmt/ranges.h>
 
-#include "config/mistake.hpp"
+#include "base/environment.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
+#include "config/config_error.hpp"
 #include "config/table.hpp"
 #include "config/values.hpp"
-#include "kube/environment.hpp"
-#include "kube/files.hpp"
-#include "kube/text.hpp"
-#include "kube/yaml.hpp"
 
 namespace config {
 namespace {
 
-std::string scalar_text(const kube::Json& value) {
+std::string scalar_text(const base::Json& value) {
   if (!value.is_string()) reject("expected a single value");
-  return std::string(kube::text(value));
+  return std::string(base::text(value));
 }
 
-std::vector<std::string> words_in(const kube::Json& value, Shape shape) {
+std::vector<std::string> words_in(const base::Json& value, Shape shape) {
   if (shape == Shape::word || shape == Shape::boolean) return {scalar_text(value)};
-  if (value.is_string()) return kube::split(kube::text(value), ',');
+  if (value.is_string()) return base::split(base::text(value), ',');
   if (value.is_object() && shape != Shape::switches) reject("expected a list, such as [a, b]");
   std::vector<std::string> words;
-  for (const auto& item : kube::items(value)) words.push_back(scalar_text(item));
-  for (const auto& [name, item] : kube::fields(value)) {
+  for (const auto& item : base::items(value)) words.push_back(scalar_text(item));
+  for (const auto& [name, item] : base::fields(value)) {
     words.push_back(fmt::format("{}={}", std::string_view(name), scalar_text(item)));
   }
   return words;
@@ -37,13 +37,13 @@ class Loader {
  public:
   void read_text(std::string_view text, const std::filesystem::path& file) {
     settings_.file = file;
-    std::vector<kube::YamlDocument> documents;
+    std::vector<base::YamlDocument> documents;
     try {
-      documents = kube::parse_yaml(
+      documents = base::parse_yaml(
           text, file.string(),
-          {.parser = kube::YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true});
-    } catch (const kube::Error& error) {
-      throw Mistake(error.what());
+          {.parser = base::YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true});
+    } catch (const base::Error& error) {
+      throw ConfigError(error.what());
     }
     if (documents.empty()) return;
     if (documents.size() > 1) reject("{}: a second document: the file must hold one", place(documents[1], ""));
@@ -59,7 +59,7 @@ class Loader {
       Given given{.words = {found->second.back()}, .warnings = &passed_over};
       // As in Go, a list adds up over its flags, and otherwise the last flag wins.
       if (shape == Shape::list || shape == Shape::switches) {
-        given.words = kube::split(fmt::to_string(fmt::join(found->second, ",")), ',');
+        given.words = base::split(fmt::to_string(fmt::join(found->second, ",")), ',');
       }
       attempt(setting, fmt::format("--{}", setting.flag), [&] { setting.binding.set(given); });
       for (const auto& each : passed_over) warnings.push_back(fmt::format("--{}: {}", setting.flag, each));
@@ -101,18 +101,18 @@ class Loader {
   }
 
  private:
-  [[nodiscard]] std::string place(const kube::YamlDocument& document, const std::string& pointer) const {
+  [[nodiscard]] std::string place(const base::YamlDocument& document, const std::string& pointer) const {
     return fmt::format("{}:{}", settings_.file.string(), document.line_of(pointer));
   }
 
   // `section` is empty at the top of the file.
-  void read_section(const kube::YamlDocument& document, const kube::Json& value, const std::string& section) {
+  void read_section(const base::YamlDocument& document, const base::Json& value, const std::string& section) {
     const std::string pointer = section.empty() ? "" : "/" + section;
     if (!value.is_object() && !value.is_null()) {
       mistakes_.push_back(fmt::format("{}: expected keys such as {}", place(document, pointer),
                                       first_key_under(section.empty() ? "cluster" : section)));
     }
-    for (const auto& field : kube::fields(value)) {
+    for (const auto& field : base::fields(value)) {
       const std::string name(field.key());
       const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
       const std::string where = place(document, fmt::format("{}/{}", pointer, name));
@@ -122,12 +122,12 @@ class Loader {
       } else if (!first_key_under(key).empty()) {
         read_section(document, field.value(), key);
       } else {
-        mistakes_.push_back(fmt::format("{}: unknown key \"{}\"; {}", where, kube::printable(key), advice_on(key)));
+        mistakes_.push_back(fmt::format("{}: unknown key \"{}\"; {}", where, base::printable(key), advice_on(key)));
       }
     }
   }
 
-  void read_value(const Setting& setting, const kube::Json& value) const {
+  void read_value(const Setting& setting, const base::Json& value) const {
     if (value.is_null()) {
       // `reportSecrets:` with its items commented out could mean none of them or the default, which is all.
       if (setting.binding.shape == Shape::list && !setting.binding.default_text.empty()) {
@@ -163,8 +163,8 @@ class Loader {
     origins_[setting.key] = origin;
     try {
       action();
-    } catch (const Mistake& mistake) {
-      mistakes_.push_back(fmt::format("{}: {}", origin, kube::printable(mistake.what())));
+    } catch (const ConfigError& error) {
+      mistakes_.push_back(fmt::format("{}: {}", origin, base::printable(error.what())));
     }
   }
 
@@ -189,9 +189,9 @@ std::filesystem::path file_to_read(const Flags& flags) {
 
 std::string text_of(const std::filesystem::path& file) {
   try {
-    return kube::read_file(file);
-  } catch (const kube::Error& error) {
-    throw Mistake(error.what());
+    return base::read_file(file);
+  } catch (const base::Error& error) {
+    throw ConfigError(error.what());
   }
 }
 
@@ -204,7 +204,7 @@ Settings load(const Flags& flags, std::vector<std::string>& warnings) {
   loader.check_together();
   Settings settings = loader.finish();
   // systemd lists each of a unit's state directories.
-  const auto from_systemd = kube::split(kube::environment("STATE_DIRECTORY"), ':');
+  const auto from_systemd = base::split(base::environment("STATE_DIRECTORY"), ':');
   if (settings.state_directory.empty() && !from_systemd.empty()) settings.state_directory = from_systemd.front();
   return settings;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kube/log.hpp"
-#include "kube/time.hpp"
+#include "base/log.hpp"
+#include "base/time.hpp"
 
 namespace config {
 
@@ -17,7 +17,7 @@ struct Settings {
     std::filesystem::path kubeconfig;
     std::string context;
     // Of the reported credentials, in the member and on the hub.
-    std::string space = "karmada-cluster";
+    std::string ns = "karmada-cluster";
     std::string api_endpoint;
     std::string proxy_url;
     std::string provider;
@@ -38,7 +38,7 @@ struct Settings {
   } hub;
 
   struct CertRotation {
-    kube::Duration interval = std::chrono::minutes(5);
+    base::Duration interval = std::chrono::minutes(5);
     double remaining_fraction = 0.2;
     // Of the member's Secret that holds the hub kubeconfig.
     std::string secret_space = "karmada-system";
@@ -54,17 +54,17 @@ struct Settings {
 
   struct LeaderElection {
     bool enabled = true;
-    std::string space = "karmada-system";
-    kube::Duration lease_duration = std::chrono::seconds(15);
-    kube::Duration renew_deadline = std::chrono::seconds(10);
-    kube::Duration retry_period = std::chrono::seconds(2);
+    std::string ns = "karmada-system";
+    base::Duration lease_duration = std::chrono::seconds(15);
+    base::Duration renew_deadline = std::chrono::seconds(10);
+    base::Duration retry_period = std::chrono::seconds(2);
   } leader_election;
 
   struct Status {
-    kube::Duration update_frequency = std::chrono::seconds(10);
-    kube::Duration success_threshold = std::chrono::seconds(30);
-    kube::Duration failure_threshold = std::chrono::seconds(30);
-    kube::Duration lease_duration = std::chrono::seconds(40);
+    base::Duration update_frequency = std::chrono::seconds(10);
+    base::Duration success_threshold = std::chrono::seconds(30);
+    base::Duration failure_threshold = std::chrono::seconds(30);
+    base::Duration lease_duration = std::chrono::seconds(40);
     double lease_renew_fraction = 0.25;
     bool resource_modeling = true;
     bool success_events = false;
@@ -72,8 +72,8 @@ struct Settings {
 
   struct Sync {
     int concurrency = 16;
-    kube::Duration retry_base_delay{250};
-    kube::Duration retry_max_delay = std::chrono::seconds(30);
+    base::Duration retry_base_delay{250};
+    base::Duration retry_max_delay = std::chrono::seconds(30);
     // Auto, Warn or Strict.
     std::string field_validation = "Auto";
   } sync;
@@ -81,7 +81,7 @@ struct Settings {
   struct DeletionGuard {
     // 0 is off.
     int limit = 0;
-    kube::Duration window = std::chrono::minutes(10);
+    base::Duration window = std::chrono::minutes(10);
   } deletion_guard;
 
   // An empty host is every address. Port 0 is off.
@@ -95,7 +95,7 @@ struct Settings {
   } listen;
 
   struct Log {
-    kube::log::Format format = kube::log::Format::text;
+    base::log::Format format = base::log::Format::text;
     int verbosity = 0;
   } log;
 

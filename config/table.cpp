@@ -3,7 +3,7 @@
 #include <initializer_list>
 
 #include "config/bindings.hpp"
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 
 namespace config {
 namespace {
@@ -17,7 +17,7 @@ Rows cluster_rows(Settings::Cluster& cluster) {
       {"cluster.kubeconfig", "kubeconfig", bind::path(cluster.kubeconfig, "FILE"),
        "The member's kubeconfig. Else $KUBECONFIG, the pod's ServiceAccount, ~/.kube/config."},
       {"cluster.context", "cluster-context", bind::text(cluster.context), "Its context, if not the current one."},
-      {"cluster.namespace", "cluster-namespace", bind::namespace_name(cluster.space),
+      {"cluster.namespace", "cluster-namespace", bind::namespace_name(cluster.ns),
        "Where reported credentials are kept, in the member and on the hub."},
       {"cluster.apiEndpoint", "cluster-api-endpoint", bind::url(cluster.api_endpoint),
        "Where the hub can reach the member. Only reported."},
@@ -105,7 +105,7 @@ Rows election_rows(Settings::LeaderElection& election) {
   return {
       {"leaderElection.enabled", "leader-elect", bind::boolean(election.enabled),
        "Let only one of several agents act."},
-      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::namespace_name(election.space),
+      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::namespace_name(election.ns),
        "The member's namespace for the leader Lease."},
       {"leaderElection.leaseDuration", "leader-elect-lease-duration", bind::duration(election.lease_duration, 1s),
        "How long a standby waits for a silent leader."},

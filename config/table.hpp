@@ -31,7 +31,7 @@ struct Binding {
   Shape shape = Shape::word;
   std::string_view placeholder;
   std::string default_text;
-  // Throws Mistake.
+  // Throws ConfigError.
   std::function<void(const Given&)> set;
 };
 

@@ -9,7 +9,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 
 namespace config {
 namespace {
@@ -63,7 +63,7 @@ double parse_number(std::string_view text) {
   return *number;
 }
 
-kube::Duration parse_duration(std::string_view text) {
+base::Duration parse_duration(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789.";
   // The steady clock counts nanoseconds in 64 bits, and a deadline must still fit.
   constexpr double kLongest = 100 * 365 * 24 * 3600e3;
@@ -79,11 +79,11 @@ kube::Duration parse_duration(std::string_view text) {
     total += *count * *unit;
   }
   if (total > kLongest) reject("\"{}\" is longer than 100 years", text);
-  const kube::Duration time(total > 0 ? std::max(1LL, std::llround(total)) : 0);
+  const base::Duration time(total > 0 ? std::max(1LL, std::llround(total)) : 0);
   return negative ? -time : time;
 }
 
-std::string format_duration(kube::Duration time) {
+std::string format_duration(base::Duration time) {
   const auto count = time.count();
   if (count % 1000 != 0) return fmt::format("{}ms", count);
   return count % 60'000 == 0 && count != 0 ? fmt::format("{}m", count / 60'000) : fmt::format("{}s", count / 1000);

@@ -6,15 +6,15 @@
 
 #include "config/settings.hpp"
 
-// Text to values, in the spellings that Go's flags and YAML have. Each throws Mistake, saying what it expected.
+// Text to values, in the spellings that Go's flags and YAML have. Each throws ConfigError, saying what it expected.
 namespace config {
 
 bool parse_boolean(std::string_view text);
 int parse_integer(std::string_view text);
 double parse_number(std::string_view text);
 // Such as "1m30s". Rounded away from zero to whole milliseconds.
-kube::Duration parse_duration(std::string_view text);
-std::string format_duration(kube::Duration time);
+base::Duration parse_duration(std::string_view text);
+std::string format_duration(base::Duration time);
 // "host:port", ":port" or "[::1]:port"; "0" and "" are off.
 Settings::Address parse_address(std::string_view text);
 // A path written in the configuration file, which lies in `folder`.

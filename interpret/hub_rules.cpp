@@ -11,20 +11,20 @@
 namespace interpret {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 // A plain Kubernetes hub never gets these kinds, and should hardly notice being asked.
-constexpr kube::Backoff kAskAgainForKind{.first = std::chrono::seconds(20), .longest = std::chrono::minutes(15)};
+constexpr base::Backoff kAskAgainForKind{.first = std::chrono::seconds(20), .longest = std::chrono::minutes(15)};
 
 Json agent_webhooks(const Json& configuration) {
-  kube::Array used;
-  for (const auto& hook : kube::items(configuration, {"webhooks"})) {
+  base::Array used;
+  for (const auto& hook : base::items(configuration, {"webhooks"})) {
     const auto is_ours = [](const Json& name) {
       return name == "*" ||
              std::ranges::any_of(kOperations, [&](Operation each) { return name == names_of(each).webhook; });
     };
-    if (std::ranges::any_of(kube::items(hook, {"rules"}), [&](const Json& rule) {
-          return std::ranges::any_of(kube::items(rule, {"operations"}), is_ours);
+    if (std::ranges::any_of(base::items(hook, {"rules"}), [&](const Json& rule) {
+          return std::ranges::any_of(base::items(rule, {"operations"}), is_ours);
         })) {
       used.push_back(hook);
     }
@@ -33,9 +33,9 @@ Json agent_webhooks(const Json& configuration) {
 }
 
 Json service_address(const Json& service) {
-  kube::Object spec;
+  base::Object spec;
   for (const std::string_view key : {"type", "clusterIP", "externalName", "ports"}) {
-    if (const Json* value = kube::find(service, {"spec", key})) spec[key] = *value;
+    if (const Json* value = base::find(service, {"spec", key})) spec[key] = *value;
   }
   return spec;
 }
@@ -63,7 +63,7 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
   void watch() {
     watch_.emplace(
         owner_.hub_, selection_,
-        kube::WatchHandlers{.list_started = [this] { listing_ = kube::Object(); },
+        kube::WatchHandlers{.list_started = [this] { listing_ = base::Object(); },
                             .changed = [this](kube::Change change, const Json& object) { take(change, object); },
                             .list_finished = [this] { replace(std::exchange(listing_, nullptr)); },
                             .failed = [this](const kube::Reply& reply) { refused(reply); }});
@@ -72,9 +72,9 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
   void take(kube::Change change, const Json& object) {
     Json& parts = change == kube::Change::listed ? listing_ : parts_;
     if (Json part = change == kube::Change::deleted ? Json() : extract_(object); part.is_null()) {
-      kube::erase(parts, {kube::name_of(object)});
+      base::erase(parts, {kube::name_of(object)});
     } else {
-      kube::ensure(parts, {kube::name_of(object)}) = std::move(part);
+      base::ensure(parts, {kube::name_of(object)}) = std::move(part);
     }
     if (change != kube::Change::listed) owner_.publish();
   }
@@ -88,26 +88,26 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
     if (reply.not_found()) return count_as_empty();
     if (!reply.forbidden()) return;
     // A webhook can still be reached by its Service's DNS name.
-    if (extract_ == service_address) return parts_.is_null() ? replace(kube::Object()) : void();
-    kube::spawn(look_for_api(weak_from_this(), &owner_.hub_));
+    if (extract_ == service_address) return parts_.is_null() ? replace(base::Object()) : void();
+    base::spawn(look_for_api(weak_from_this(), &owner_.hub_));
   }
 
   void count_as_empty() {
     if (!watch_) return;
     watch_.reset();
-    kube::spawn(watch_later(weak_from_this(), kAskAgainForKind.delay(++times_missing_)));
-    replace(kube::Object());
+    base::spawn(watch_later(weak_from_this(), kAskAgainForKind.delay(++times_missing_)));
+    replace(base::Object());
   }
 
   // A hub checks rights before it looks for the kind. Rules that exist but may not be read are waited for.
-  static kube::Task<> look_for_api(std::weak_ptr<Mirror> weak, kube::Client* hub) {
+  static base::Task<> look_for_api(std::weak_ptr<Mirror> weak, kube::Client* hub) {
     if (weak.expired()) co_return;
     const kube::Reply reply = co_await hub->get(kube::api_path(kConfigApiVersion, ""));
     if (const auto self = weak.lock(); self && reply.not_found()) self->count_as_empty();
   }
 
-  static kube::Task<> watch_later(std::weak_ptr<Mirror> weak, kube::Duration delay) {
-    co_await kube::sleep(delay);
+  static base::Task<> watch_later(std::weak_ptr<Mirror> weak, base::Duration delay) {
+    co_await base::sleep(delay);
     if (const auto self = weak.lock()) self->watch();
   }
 
@@ -133,8 +133,8 @@ HubRules::~HubRules() = default;
 
 void HubRules::follow_services() {
   std::map<std::string, std::shared_ptr<Mirror>> needed;
-  for (const auto& configuration : kube::fields(webhooks_->parts())) {
-    for (const auto& hook : kube::items(configuration.value())) {
+  for (const auto& configuration : base::fields(webhooks_->parts())) {
+    for (const auto& hook : base::items(configuration.value())) {
       const std::string service = service_of(hook);
       // Any other text is no Service's name, and would change the meaning of the selector.
       if (std::ranges::count(service, '/') != 1 ||
@@ -157,12 +157,12 @@ void HubRules::follow_services() {
 void HubRules::publish() {
   follow_services();
   if (customizations_->parts().is_null() || webhooks_->parts().is_null()) return;
-  Json snapshot = kube::Object{{"customizations", customizations_->parts()}, {"webhooks", webhooks_->parts()}};
+  Json snapshot = base::Object{{"customizations", customizations_->parts()}, {"webhooks", webhooks_->parts()}};
   for (const auto& [name, mirror] : services_) {
     if (mirror->parts().is_null()) return;
-    for (const auto& only : kube::fields(mirror->parts())) kube::ensure(snapshot, {"services", name}) = only.value();
+    for (const auto& only : base::fields(mirror->parts())) base::ensure(snapshot, {"services", name}) = only.value();
   }
-  const auto hash = kube::hash_json(snapshot);
+  const auto hash = base::hash_json(snapshot);
   if (std::exchange(published_, hash) != hash) listener_(snapshot);
 }
 

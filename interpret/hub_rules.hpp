@@ -14,7 +14,7 @@ namespace interpret {
 class HubRules {
  public:
   // Gets Configuration::hub once all of it has been listed, and again whenever it changes.
-  using Listener = std::function<void(const kube::Json&)>;
+  using Listener = std::function<void(const base::Json&)>;
 
   HubRules(kube::Client& hub, Listener listener);
   ~HubRules();

@@ -8,7 +8,7 @@
 namespace interpret {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 const KindRules& built_in_rules(const Json& object) {
   static constexpr KindRules kDefaults;
@@ -27,28 +27,28 @@ Health health_of(Verdict verdict) {
   return *verdict ? Health::healthy : Health::unhealthy;
 }
 
-kube::Task<Json> retain_by(std::shared_ptr<Rule> rule, const Json& desired, const Json& live) {
+base::Task<Json> retain_by(std::shared_ptr<Rule> rule, const Json& desired, const Json& live) {
   const Question question{.operation = Operation::retain, .object = &desired, .observed = &live};
   Json retained = co_await rule->ask(question);
   if (kube::api_version_of(retained) != kube::api_version_of(desired) ||
       kube::ObjectKey::of(retained) != kube::ObjectKey::of(desired)) {
-    kube::fail("the Retain rule changed the object's apiVersion, kind, namespace or name");
+    base::fail("the Retain rule changed the object's apiVersion, kind, namespace or name");
   }
   // These make the write fail if the object has changed since its owner was checked.
   for (const std::string_view key : {"resourceVersion", "uid"}) {
-    if (const Json* value = kube::find(desired, {"metadata", key})) kube::ensure(retained, {"metadata", key}) = *value;
+    if (const Json* value = base::find(desired, {"metadata", key})) base::ensure(retained, {"metadata", key}) = *value;
   }
   co_return retained;
 }
 
 // Null, with the cause in `error`, if the rule fails.
-kube::Task<Json> reflect_by(std::shared_ptr<Rule> rule, Operation operation, const Json& live, std::string& error) {
+base::Task<Json> reflect_by(std::shared_ptr<Rule> rule, Operation operation, const Json& live, std::string& error) {
   try {
     const Question question{.operation = operation, .object = &live};
     Json answer = co_await rule->ask(question);
-    if (operation == Operation::status && !answer.is_object()) kube::fail("the status rule gave a list, not a map");
+    if (operation == Operation::status && !answer.is_object()) base::fail("the status rule gave a list, not a map");
     co_return answer;
-  } catch (const kube::Error& failure) {
+  } catch (const base::Error& failure) {
     error = failure.what();
   }
   co_return nullptr;
@@ -63,7 +63,7 @@ void Interpreter::configure(const Configuration& configuration) {
   *book_ = RuleBook(configuration.hub, configuration.local, configuration.with_priority_class, *book_);
 }
 
-kube::Task<Json> Interpreter::retain(Json desired, const Json& live) {
+base::Task<Json> Interpreter::retain(Json desired, const Json& live) {
   if (auto rule = rule_for(*book_, Operation::retain, desired))
     co_return co_await retain_by(std::move(rule), desired, live);
   co_return desired;
@@ -78,13 +78,13 @@ RetainedFields Interpreter::retained_fields(const Json& desired, const Json& liv
   return built_in != nullptr && !has_retain_rule(desired) ? built_in(desired, live) : RetainedFields();
 }
 
-kube::Task<Reflection> Interpreter::reflect(const Json& live) {
+base::Task<Reflection> Interpreter::reflect(const Json& live) {
   const KindRules& built_in = built_in_rules(live);
   Reflection reflection;
   if (auto rule = rule_for(*book_, Operation::status, live)) {
     reflection.status = co_await reflect_by(std::move(rule), Operation::status, live, reflection.status_error);
   } else {
-    reflection.status = built_in.status != nullptr ? built_in.status(live) : kube::keep(kube::at(live, {"status"}));
+    reflection.status = built_in.status != nullptr ? built_in.status(live) : kube::keep(base::at(live, {"status"}));
   }
   if (auto rule = rule_for(*book_, Operation::health, live)) {
     const Json healthy = co_await reflect_by(std::move(rule), Operation::health, live, reflection.health_error);

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "base/async.hpp"
+#include "base/json.hpp"
 #include "interpret/retained.hpp"
-#include "kube/async.hpp"
-#include "kube/json.hpp"
 
 namespace interpret {
 
@@ -15,7 +15,7 @@ enum class Health : std::uint8_t { healthy, unhealthy, unknown };
 // What the hub is told about a live object.
 struct Reflection {
   // Null if there is none.
-  kube::Json status;
+  base::Json status;
   Health health = Health::unknown;
   // Why a rule failed, or empty.
   std::string status_error;
@@ -25,9 +25,9 @@ struct Reflection {
 // The scripts and webhooks to use. Each part is plain JSON, so it can be stored and given again after a restart.
 struct Configuration {
   // {customizations: {NAME: spec}, webhooks: {NAME: [webhook]}, services: {"NAMESPACE/NAME": spec}}
-  kube::Json hub;
+  base::Json hub;
   // {NAME: spec}
-  kube::Json local;
+  base::Json local;
   // Karmada's ResourceQuotaEstimate gate.
   bool with_priority_class = false;
 };
@@ -46,14 +46,14 @@ class Interpreter {
   // Calls under way finish with the rules that they began with.
   void configure(const Configuration& configuration);
 
-  // `desired` as the kind's Retain script or webhook leaves it, if there is one. Throws kube::Error, which fails the
+  // `desired` as the kind's Retain script or webhook leaves it, if there is one. Throws base::Error, which fails the
   // update.
-  kube::Task<kube::Json> retain(kube::Json desired, const kube::Json& live);
-  [[nodiscard]] bool has_retain_rule(const kube::Json& desired) const;
+  base::Task<base::Json> retain(base::Json desired, const base::Json& live);
+  [[nodiscard]] bool has_retain_rule(const base::Json& desired) const;
   // What the built-in rule retains. Nothing if a script or a webhook takes its place.
-  [[nodiscard]] RetainedFields retained_fields(const kube::Json& desired, const kube::Json& live) const;
+  [[nodiscard]] RetainedFields retained_fields(const base::Json& desired, const base::Json& live) const;
 
-  kube::Task<Reflection> reflect(const kube::Json& live);
+  base::Task<Reflection> reflect(const base::Json& live);
 
   // Changes whenever the rules for this kind do, and is the same after a restart if they are. 0: only built-in rules.
   [[nodiscard]] std::uint64_t revision(std::string_view api_version, std::string_view kind) const;

@@ -7,7 +7,7 @@
 
 namespace interpret {
 
-using kube::Json;
+using base::Json;
 
 const KindRules* find_kind(std::span<const KindRules> table, std::string_view api_version, std::string_view kind) {
   const auto found = std::ranges::find_if(
@@ -15,8 +15,8 @@ const KindRules* find_kind(std::span<const KindRules> table, std::string_view ap
   return found == table.end() ? nullptr : &*found;
 }
 
-void add_generations(kube::Object& status, const Json& live) {
-  if (const auto generation = kube::integer(live, {"metadata", "generation"})) status["generation"] = generation;
+void add_generations(base::Object& status, const Json& live) {
+  if (const auto generation = base::integer(live, {"metadata", "generation"})) status["generation"] = generation;
   const auto text = kube::annotation(live, "resourcetemplate.karmada.io/generation");
   std::int64_t of_template = 0;
   if (std::from_chars(text.begin(), text.end(), of_template).ptr == text.end() && of_template != 0) {

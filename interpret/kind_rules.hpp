@@ -4,8 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/json.hpp"
 #include "interpret/retained.hpp"
-#include "kube/json.hpp"
 
 // The rules that are compiled in.
 namespace interpret {
@@ -17,9 +17,9 @@ using Verdict = std::optional<bool>;
 struct KindRules {
   std::string_view api_version;
   std::string_view kind;
-  RetainedFields (*retained)(const kube::Json& desired, const kube::Json& live) = nullptr;
-  kube::Json (*status)(const kube::Json& live) = nullptr;
-  Verdict (*healthy)(const kube::Json& live) = nullptr;
+  RetainedFields (*retained)(const base::Json& desired, const base::Json& live) = nullptr;
+  base::Json (*status)(const base::Json& live) = nullptr;
+  Verdict (*healthy)(const base::Json& live) = nullptr;
 };
 
 // Null if the kind has no rules.
@@ -28,6 +28,6 @@ const KindRules* third_party_rules(std::string_view api_version, std::string_vie
 const KindRules* find_kind(std::span<const KindRules> table, std::string_view api_version, std::string_view kind);
 
 // Adds the object's generation and that of its template, from which the hub tells that a rollout has arrived.
-void add_generations(kube::Object& status, const kube::Json& live);
+void add_generations(base::Object& status, const base::Json& live);
 
 }  // namespace interpret

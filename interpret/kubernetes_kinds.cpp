@@ -7,13 +7,13 @@
 namespace interpret {
 namespace {
 
-using kube::Json;
+using base::Json;
 using Names = std::initializer_list<std::string_view>;
 
 RetainedFields retain_deployment(const Json& desired, const Json& live) {
   // An update keeps a label that was put on in the member, so that one counts too.
   constexpr std::string_view kLabel = "resourcetemplate.karmada.io/retain-replicas";
-  const bool stated = kube::find(desired, {"metadata", "labels", kLabel}) != nullptr;
+  const bool stated = base::find(desired, {"metadata", "labels", kLabel}) != nullptr;
   const auto record = kube::annotation(live, "resourcetemplate.karmada.io/managed-labels");
   const bool withdrawn = record.find(kLabel) != std::string_view::npos;
   if (kube::label(stated || withdrawn ? desired : live, kLabel) != "true") return {};
@@ -31,30 +31,30 @@ RetainedFields retain_pod(const Json& /*desired*/, const Json& /*live*/) {
 RetainedFields retain_claim(const Json& desired, const Json& /*live*/) {
   RetainedFields fields{{"/spec/volumeName", Retention::assigned}};
   // A controller gives a waiting claim the default class once there is one. "" asks for no class.
-  if (kube::at(desired, {"spec", "storageClassName"}).is_null())
+  if (base::at(desired, {"spec", "storageClassName"}).is_null())
     fields.push_back({"/spec/storageClassName", Retention::unless_stated});
   return fields;
 }
 
 RetainedFields retain_volume(const Json& desired, const Json& live) {
-  const Json& stated = kube::at(desired, {"spec", "claimRef"});
-  const Json& bound = kube::at(live, {"spec", "claimRef"});
+  const Json& stated = base::at(desired, {"spec", "claimRef"});
+  const Json& bound = base::at(live, {"spec", "claimRef"});
   if (stated.is_null())
-    return {{"/spec/claimRef", kube::text(bound, {"uid"}).empty() ? Retention::unless_stated : Retention::assigned}};
+    return {{"/spec/claimRef", base::text(bound, {"uid"}).empty() ? Retention::unless_stated : Retention::assigned}};
   // One claim's UID beside another's name would get the volume released, and perhaps deleted.
   for (const std::string_view part : {"namespace", "name"}) {
-    if (kube::text(stated, {part}) != kube::text(bound, {part})) return {};
+    if (base::text(stated, {part}) != base::text(bound, {part})) return {};
   }
   return {{"/spec/claimRef", Retention::other_entries}};
 }
 
 RetainedFields retain_secret(const Json& desired, const Json& /*live*/) {
-  if (kube::text(desired, {"type"}) != "kubernetes.io/service-account-token") return {};
+  if (base::text(desired, {"type"}) != "kubernetes.io/service-account-token") return {};
   return {{"/data", Retention::other_entries}};
 }
 
 RetainedFields retain_job(const Json& desired, const Json& /*live*/) {
-  if (kube::flag(desired, {"spec", "manualSelector"})) return {};
+  if (base::flag(desired, {"spec", "manualSelector"})) return {};
   return {{"/spec/selector", Retention::assigned},
           {"/spec/template/metadata/labels/controller-uid", Retention::assigned},
           {"/spec/template/metadata/labels/job-name", Retention::assigned},
@@ -63,22 +63,22 @@ RetainedFields retain_job(const Json& desired, const Json& /*live*/) {
 }
 
 RetainedFields retain_cluster_role(const Json& desired, const Json& /*live*/) {
-  if (!kube::at(desired, {"aggregationRule"}).is_object()) return {};
+  if (!base::at(desired, {"aggregationRule"}).is_object()) return {};
   return {{"/rules", Retention::always}};
 }
 
-std::int64_t count(const Json& live, std::string_view field) { return kube::integer(live, {"status", field}); }
+std::int64_t count(const Json& live, std::string_view field) { return base::integer(live, {"status", field}); }
 
 // The hub decodes these into Go structs: `always` are the counters that those write even at 0.
 Json counters(const Json& live, Names always, Names unless_empty) {
-  const auto* status = kube::at(live, {"status"}).if_object();
+  const auto* status = base::at(live, {"status"}).if_object();
   if (status == nullptr) return nullptr;
-  kube::Object picked;
+  base::Object picked;
   for (const auto field : always) picked[field] = count(live, field);
   for (const auto field : unless_empty) {
     const Json* value = status->if_contains(field);
     if (value == nullptr || value->is_null() || *value == 0) continue;
-    if (value->is_structured() && kube::items(*value).empty() && kube::fields(*value).empty()) continue;
+    if (value->is_structured() && base::items(*value).empty() && base::fields(*value).empty()) continue;
     picked[field] = *value;
   }
   return picked;
@@ -110,11 +110,11 @@ Json daemon_set_status(const Json& live) {
                  {"updatedNumberScheduled", "numberAvailable", "numberUnavailable"});
 }
 
-bool is_load_balancer(const Json& service) { return kube::text(service, {"spec", "type"}) == "LoadBalancer"; }
+bool is_load_balancer(const Json& service) { return base::text(service, {"spec", "type"}) == "LoadBalancer"; }
 
 Json service_status(const Json& live) {
   if (!is_load_balancer(live)) return nullptr;
-  return kube::Object{{"loadBalancer", kube::fields(live, {"status", "loadBalancer"})}};
+  return base::Object{{"loadBalancer", base::fields(live, {"status", "loadBalancer"})}};
 }
 
 Json job_status(const Json& live) {
@@ -132,17 +132,17 @@ Json autoscaler_status(const Json& live) {
 }
 
 bool is_observed(const Json& live) {
-  return count(live, "observedGeneration") == kube::integer(live, {"metadata", "generation"});
+  return count(live, "observedGeneration") == base::integer(live, {"metadata", "generation"});
 }
 
 Verdict replicas_rolled_out(const Json& live) {
   const auto updated = count(live, "updatedReplicas");
-  return is_observed(live) && updated >= kube::integer(live, {"spec", "replicas"}) &&
+  return is_observed(live) && updated >= base::integer(live, {"spec", "replicas"}) &&
          count(live, "availableReplicas") >= updated;
 }
 
 Verdict replicas_available(const Json& live) {
-  return is_observed(live) && count(live, "availableReplicas") >= kube::integer(live, {"spec", "replicas"});
+  return is_observed(live) && count(live, "availableReplicas") >= base::integer(live, {"spec", "replicas"});
 }
 
 Verdict daemons_rolled_out(const Json& live) {
@@ -152,8 +152,8 @@ Verdict daemons_rolled_out(const Json& live) {
 }
 
 Verdict has_address(const Json& live) {
-  return std::ranges::any_of(kube::items(live, {"status", "loadBalancer", "ingress"}), [](const Json& ingress) {
-    return !kube::text(ingress, {"ip"}).empty() || !kube::text(ingress, {"hostname"}).empty();
+  return std::ranges::any_of(base::items(live, {"status", "loadBalancer", "ingress"}), [](const Json& ingress) {
+    return !base::text(ingress, {"ip"}).empty() || !base::text(ingress, {"hostname"}).empty();
   });
 }
 
@@ -162,12 +162,12 @@ Verdict service_reachable(const Json& live) { return is_load_balancer(live) ? ha
 Verdict budget_met(const Json& live) { return count(live, "currentHealthy") >= count(live, "desiredHealthy"); }
 
 Verdict pod_healthy(const Json& live) {
-  const auto phase = kube::text(live, {"status", "phase"});
+  const auto phase = base::text(live, {"status", "phase"});
   return phase == "Succeeded" ||
-         (phase == "Running" && kube::text(kube::condition(live, "Ready"), {"status"}) == "True");
+         (phase == "Running" && base::text(kube::condition(live, "Ready"), {"status"}) == "True");
 }
 
-Verdict claim_bound(const Json& live) { return kube::text(live, {"status", "phase"}) == "Bound"; }
+Verdict claim_bound(const Json& live) { return base::text(live, {"status", "phase"}) == "Bound"; }
 
 constexpr auto kKubernetesKinds = std::to_array<KindRules>({
     {"apps/v1", "Deployment", retain_deployment, deployment_status, replicas_rolled_out},

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "kube/error.hpp"
-#include "kube/json.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace interpret {
 
@@ -30,18 +30,18 @@ constexpr OperationNames names_of(Operation operation) {
 struct Question {
   Operation operation = Operation::retain;
   // Desired for `retain`, otherwise live.
-  const kube::Json* object = nullptr;
+  const base::Json* object = nullptr;
   // Live for `retain`, otherwise null.
-  const kube::Json* observed = nullptr;
+  const base::Json* observed = nullptr;
 
   // What a script or a webhook says about a Secret may quote it, in any encoding.
-  [[nodiscard]] bool confidential() const { return kube::text(*object, {"kind"}) == "Secret"; }
+  [[nodiscard]] bool confidential() const { return base::text(*object, {"kind"}) == "Secret"; }
 };
 
 // A failure that cost all the time or memory allowed, as asking again probably would.
-class Overrun : public kube::Error {
+class Overrun : public base::Error {
  public:
-  using kube::Error::Error;
+  using base::Error::Error;
 };
 
 }  // namespace interpret

@@ -1,7 +1,7 @@
 #include "interpret/rule.hpp"
 
+#include "base/metrics.hpp"
 #include "interpret/lua/script.hpp"
-#include "kube/metrics.hpp"
 
 namespace interpret {
 namespace {
@@ -10,22 +10,22 @@ constexpr int kMostScriptThreads = 8;
 
 // Karmada pools its Lua states. Here each is new and is destroyed, so that nothing leaks from one call to the next.
 void count_lua_state() {
-  static auto& made = kube::metrics::counter("pool_get_operation_total", "Lua states taken for a call.",
+  static auto& made = base::metrics::counter("pool_get_operation_total", "Lua states taken for a call.",
                                              {{"name", "luavm"}, {"from", "new"}});
-  static auto& destroyed = kube::metrics::counter("pool_put_operation_total", "Lua states given up after a call.",
+  static auto& destroyed = base::metrics::counter("pool_put_operation_total", "Lua states given up after a call.",
                                                   {{"name", "luavm"}, {"to", "destroyed"}});
   made.Increment();
   destroyed.Increment();
 }
 
-kube::Task<> on_script_thread(std::function<void()> job) {
+base::Task<> on_script_thread(std::function<void()> job) {
   static int running = 0;
-  static kube::Signal finished;
+  static base::Signal finished;
   while (running >= kMostScriptThreads) co_await finished.wait();
   ++running;
   std::exception_ptr failure;
   try {
-    co_await kube::off_loop(std::move(job));
+    co_await base::off_loop(std::move(job));
   } catch (const std::exception&) {
     failure = std::current_exception();
   }
@@ -42,9 +42,9 @@ class Script final : public Rule {
         with_priority_class_(with_priority_class) {}
 
  private:
-  kube::Task<kube::Json> answer(Question question) override {
+  base::Task<base::Json> answer(Question question) override {
     const lua::ScriptCall call{.source = source_, .question = question, .with_priority_class = with_priority_class_};
-    kube::Json result;
+    base::Json result;
     count_lua_state();
     co_await on_script_thread([&] { result = lua::run_script(call); });
     co_return result;
@@ -56,12 +56,12 @@ class Script final : public Rule {
 
 }  // namespace
 
-kube::Task<kube::Json> Rule::ask(Question question) {
+base::Task<base::Json> Rule::ask(Question question) {
   try {
-    auto asking = admission_.run(question, [this, question] { return answer(question); });
+    auto asking = bulkhead_.run(question, [this, question] { return answer(question); });
     co_return co_await std::move(asking);
   } catch (const std::exception& error) {
-    kube::fail("{} by {} failed: {}", names_of(question.operation).webhook, name_, error.what());
+    base::fail("{} by {} failed: {}", names_of(question.operation).webhook, name_, error.what());
   }
 }
 

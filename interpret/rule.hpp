@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "interpret/admission.hpp"
+#include "interpret/bulkhead.hpp"
 
 namespace interpret {
 
@@ -14,17 +14,17 @@ class Rule {
   Rule(const Rule&) = delete;
   Rule& operator=(const Rule&) = delete;
 
-  // Throws kube::Error, which names the rule.
-  kube::Task<kube::Json> ask(Question question);
+  // Throws base::Error, which names the rule.
+  base::Task<base::Json> ask(Question question);
 
  protected:
-  Rule(std::string name, Admission::Options options) : name_(std::move(name)), admission_(options) {}
+  Rule(std::string name, Bulkhead::Options options) : name_(std::move(name)), bulkhead_(options) {}
 
  private:
-  virtual kube::Task<kube::Json> answer(Question question) = 0;
+  virtual base::Task<base::Json> answer(Question question) = 0;
 
   std::string name_;
-  Admission admission_;
+  Bulkhead bulkhead_;
 };
 
 // `origin` says where the script is from: "customization web".

@@ -4,14 +4,14 @@
 
 namespace interpret {
 
-RuleBook::RuleBook(const kube::Json& hub, const kube::Json& local, bool with_priority_class, const RuleBook& before) {
+RuleBook::RuleBook(const base::Json& hub, const base::Json& local, bool with_priority_class, const RuleBook& before) {
   add_scripts(local, "local customization", with_priority_class, before);
-  add_scripts(kube::at(hub, {"customizations"}), "customization", with_priority_class, before);
-  for (const auto& [configuration, hooks] : kube::fields(hub, {"webhooks"})) {
-    for (const auto& hook : kube::items(hooks)) {
-      const auto name = fmt::format("{}/{}", std::string_view(configuration), kube::text(hook, {"name"}));
-      const kube::Json& service = kube::at(hub, {"services", service_of(hook)});
-      const auto hash = kube::hash_text(name, kube::hash_json(hook) + 3 * kube::hash_json(service));
+  add_scripts(base::at(hub, {"customizations"}), "customization", with_priority_class, before);
+  for (const auto& [configuration, hooks] : base::fields(hub, {"webhooks"})) {
+    for (const auto& hook : base::items(hooks)) {
+      const auto name = fmt::format("{}/{}", std::string_view(configuration), base::text(hook, {"name"}));
+      const base::Json& service = base::at(hub, {"services", service_of(hook)});
+      const auto hash = base::hash_text(name, base::hash_json(hook) + 3 * base::hash_json(service));
       const auto old = before.webhooks_.find(name);
       const bool same = old != before.webhooks_.end() && old->second.second.hash == hash;
       webhooks_.try_emplace(name, hook, same ? old->second.second : Entry{webhook_rule(name, hook, service), hash});
@@ -20,18 +20,18 @@ RuleBook::RuleBook(const kube::Json& hub, const kube::Json& local, bool with_pri
 }
 
 // The first script for an operation wins, in order of name.
-void RuleBook::add_scripts(const kube::Json& specs, std::string_view origin, bool with_priority_class,
+void RuleBook::add_scripts(const base::Json& specs, std::string_view origin, bool with_priority_class,
                            const RuleBook& before) {
-  std::map<std::string_view, const kube::Json*> by_name;
-  for (const auto& each : kube::fields(specs)) by_name[each.key()] = &each.value();
+  std::map<std::string_view, const base::Json*> by_name;
+  for (const auto& each : base::fields(specs)) by_name[each.key()] = &each.value();
   for (const auto& [name, spec] : by_name) {
     for (const Operation operation : kOperations) {
-      const auto source = kube::text(*spec, {"customizations", names_of(operation).customization, "luaScript"});
-      const std::tuple key(operation, std::string(kube::text(*spec, {"target", "apiVersion"})),
-                           std::string(kube::text(*spec, {"target", "kind"})));
+      const auto source = base::text(*spec, {"customizations", names_of(operation).customization, "luaScript"});
+      const std::tuple key(operation, std::string(base::text(*spec, {"target", "apiVersion"})),
+                           std::string(base::text(*spec, {"target", "kind"})));
       if (source.empty() || scripts_.contains(key)) continue;
       const auto label = fmt::format("{} {}", origin, name);
-      const auto hash = kube::hash_text(source, kube::hash_text(label, with_priority_class ? 1 : 0));
+      const auto hash = base::hash_text(source, base::hash_text(label, with_priority_class ? 1 : 0));
       const auto old = before.scripts_.find(key);
       const bool same = old != before.scripts_.end() && old->second.hash == hash;
       scripts_[key] = same ? old->second : Entry{script_rule(label, std::string(source), with_priority_class), hash};

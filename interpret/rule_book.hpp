@@ -22,16 +22,16 @@ class RuleBook {
 
   RuleBook() = default;
   // The arguments are as in Interpreter::configure. A rule that `before` has too is shared, with what it has learnt.
-  RuleBook(const kube::Json& hub, const kube::Json& local, bool with_priority_class, const RuleBook& before);
+  RuleBook(const base::Json& hub, const base::Json& local, bool with_priority_class, const RuleBook& before);
 
   [[nodiscard]] Entry find(Operation operation, std::string_view api_version, std::string_view kind) const;
 
  private:
-  void add_scripts(const kube::Json& specs, std::string_view origin, bool with_priority_class, const RuleBook& before);
+  void add_scripts(const base::Json& specs, std::string_view origin, bool with_priority_class, const RuleBook& before);
 
   std::map<std::tuple<Operation, std::string, std::string>, Entry, std::less<>> scripts_;
   // By "configuration/webhook".
-  std::map<std::string, std::pair<kube::Json, Entry>> webhooks_;
+  std::map<std::string, std::pair<base::Json, Entry>> webhooks_;
 };
 
 }  // namespace interpret

@@ -8,7 +8,7 @@
 namespace interpret {
 namespace {
 
-using kube::Json;
+using base::Json;
 using Words = std::initializer_list<std::string_view>;
 
 RetainedFields retain_suspension(const Json& /*desired*/, const Json& /*live*/) {
@@ -20,7 +20,7 @@ RetainedFields retain_pod_labels(const Json& /*desired*/, const Json& /*live*/) 
 }
 
 bool is_blank(const Json& value) {
-  return value.is_null() || (value.is_structured() && kube::items(value).empty() && kube::fields(value).empty());
+  return value.is_null() || (value.is_structured() && base::items(value).empty() && base::fields(value).empty());
 }
 
 // As a status script's result has it.
@@ -44,18 +44,18 @@ Json without_blanks(const Json& value) {
 
 // A field of `zero_by_default` that is missing is reported as 0.
 Json picked(const Json& live, Words fields, Words zero_by_default = {}) {
-  kube::Object status;
-  if (!kube::at(live, {"status"}).is_object()) return status;
+  base::Object status;
+  if (!base::at(live, {"status"}).is_object()) return status;
   for (const auto field : fields) {
-    if (const Json& value = kube::at(live, {"status", field}); !is_blank(value)) status[field] = without_blanks(value);
+    if (const Json& value = base::at(live, {"status", field}); !is_blank(value)) status[field] = without_blanks(value);
   }
-  for (const auto field : zero_by_default) status[field] = kube::integer(live, {"status", field});
+  for (const auto field : zero_by_default) status[field] = base::integer(live, {"status", field});
   return status;
 }
 
 Json picked_with_generations(const Json& live, Words fields) {
   Json status = picked(live, fields);
-  if (kube::at(live, {"status"}).is_object()) add_generations(status.get_object(), live);
+  if (base::at(live, {"status"}).is_object()) add_generations(status.get_object(), live);
   return status;
 }
 
@@ -138,11 +138,11 @@ Json notebook_status(const Json& live) { return picked(live, {"conditions", "con
 
 Json mpi_job_status(const Json& live) {
   Json status = picked(live, {"completionTime", "conditions", "lastReconcileTime", "startTime"});
-  for (const auto& [role, replicas] : kube::fields(live, {"status", "replicaStatuses"})) {
-    kube::ensure(status, {"replicaStatuses"}) = kube::fields(status, {"replicaStatuses"});
+  for (const auto& [role, replicas] : base::fields(live, {"status", "replicaStatuses"})) {
+    base::ensure(status, {"replicaStatuses"}) = base::fields(status, {"replicaStatuses"});
     for (const std::string_view field : {"active", "failed", "selector", "succeeded"}) {
-      if (const Json* value = kube::find(replicas, {field}))
-        kube::ensure(status, {"replicaStatuses", role, field}) = *value;
+      if (const Json* value = base::find(replicas, {field}))
+        base::ensure(status, {"replicaStatuses", role, field}) = *value;
     }
   }
   return status;

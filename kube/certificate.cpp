@@ -11,7 +11,7 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace kube {
 namespace {
@@ -25,7 +25,7 @@ using OwnedKey = OpenSslPointer<EVP_PKEY, EVP_PKEY_free>;
 // OpenSSL's queue of errors is the thread's, and one left in it would be blamed on the next TLS call.
 void insist(bool holds, std::string_view otherwise) {
   ERR_clear_error();
-  if (!holds) fail("{}", otherwise);
+  if (!holds) base::fail("{}", otherwise);
 }
 
 OwnedBio bio_over(std::string_view pem) {
@@ -52,10 +52,10 @@ std::vector<OwnedCertificate> parsed_chain(std::string_view pem) {
   return found;
 }
 
-WallTime wall_time_of(const ASN1_TIME* time) {
+base::WallTime wall_time_of(const ASN1_TIME* time) {
   std::tm parts{};
   insist(ASN1_TIME_to_tm(time, &parts) == 1, "the certificate's dates cannot be read");
-  return WallTime(std::chrono::seconds(timegm(&parts)));
+  return base::WallTime(std::chrono::seconds(timegm(&parts)));
 }
 
 std::string key_hash_of(X509* certificate) {

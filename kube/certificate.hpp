@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/time.hpp"
+#include "base/time.hpp"
 
 // X.509 in PEM. Everything here throws Error on text that it cannot read.
 namespace kube {
@@ -12,8 +12,8 @@ namespace kube {
 struct Certificate {
   // In RFC 2253's form, such as "CN=alice,O=admins".
   std::string subject;
-  WallTime not_before;
-  WallTime not_after;
+  base::WallTime not_before;
+  base::WallTime not_after;
   // "sha256:" and the digest of its SubjectPublicKeyInfo, as kubeadm and karmadactl print it.
   std::string key_hash;
   std::string pem;

@@ -2,17 +2,19 @@
 
 #include <vector>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/metrics.hpp"
+#include "base/rate_limit.hpp"
 #include "kube/intermediary.hpp"
-#include "kube/log.hpp"
-#include "kube/metrics.hpp"
 #include "kube/pool.hpp"
-#include "kube/rate_limit.hpp"
 
 namespace kube {
 namespace {
 
-constexpr Duration kTimeToConnect = std::chrono::seconds(15);
+using base::Task;
+
+constexpr base::Duration kTimeToConnect = std::chrono::seconds(15);
 constexpr int kTriesWhenThrottled = 4;
 constexpr unsigned kGatewayErrorsInAnOutage = 3;
 constexpr int kMostRedirects = 10;
@@ -33,10 +35,10 @@ bool is_foreign_success(const Request& request, const Reply& reply, bool streame
   return reply.ok() && !streamed && is_api_path(request.path) && !looks_like_an_object(reply.body);
 }
 
-Json object_or_null(const Reply& reply) {
+base::Json object_or_null(const Reply& reply) {
   try {
     return reply.json();
-  } catch (const Error&) {
+  } catch (const base::Error&) {
     return nullptr;
   }
 }
@@ -75,9 +77,9 @@ class Client::State {
   std::vector<std::function<void(bool)>> listeners;
   std::vector<std::weak_ptr<std::function<void()>>> history_listeners;
   std::string failure;
-  Clock::time_point last_answer;
-  Clock::time_point wait_until;
-  Signal recovered;
+  base::Clock::time_point last_answer;
+  base::Clock::time_point wait_until;
+  base::Signal recovered;
 
  private:
   static Reply held_back() { return {.failure = "held back: this agent is not in charge"}; }
@@ -91,8 +93,8 @@ class Client::State {
   Task<bool> is_unserved(const Request& request) {
     Request question{.path = "/apis", .timeout = request.timeout, .heartbeat = request.heartbeat};
     const Reply groups = co_await persist(question, nullptr, nullptr);
-    const Json index = object_or_null(groups);
-    if (text(index, {"kind"}) != "APIGroupList") {
+    const base::Json index = object_or_null(groups);
+    if (base::text(index, {"kind"}) != "APIGroupList") {
       if (groups.ok() || is_bare_404(groups)) note_link(not_the_servers(groups).failure);
       co_return false;
     }
@@ -109,8 +111,8 @@ class Client::State {
   Task<Reply> persist(const Request& request, const BodySink* sink, Interrupt* interrupt) {
     bool renewed = false;
     for (int tries = 1;; ++tries) {
-      const Duration turn = request.heartbeat ? Duration(0) : limit_.reserve(Clock::now());
-      if (turn > Duration(0)) co_await sleep(turn);
+      const base::Duration turn = request.heartbeat ? base::Duration(0) : limit_.reserve(base::Clock::now());
+      if (turn > base::Duration(0)) co_await base::sleep(turn);
       Reply reply;
       try {
         if (!allows(request)) co_return held_back();
@@ -128,14 +130,14 @@ class Client::State {
         note_link(reply.failure);
       }
       if (reply.code != 429 || request.heartbeat || sink != nullptr || tries >= kTriesWhenThrottled) co_return reply;
-      co_await sleep(reply.retry_after + Backoff{}.delay(tries));
+      co_await base::sleep(reply.retry_after + base::Backoff{}.delay(tries));
     }
   }
 
   Task<Reply> follow(Reply reply, Request request, const BodySink* sink, Interrupt* interrupt) {
     Route route = route_;
     for (int hops = 0; is_redirect_to_follow(request, reply); ++hops) {
-      if (hops == kMostRedirects) fail("the server redirects more than {} times", kMostRedirects);
+      if (hops == kMostRedirects) base::fail("the server redirects more than {} times", kMostRedirects);
       route = route.redirected(endpoint, reply.location, request.path);
       reply = co_await attempt(route, request, sink, interrupt);
     }
@@ -155,7 +157,7 @@ class Client::State {
     std::string bytes;
     try {
       bytes = route.wire(request, identity_->authorization);
-    } catch (const Error& error) {
+    } catch (const base::Error& error) {
       co_return Reply{.failure = error.what()};
     }
     while (interrupt == nullptr || !interrupt->triggered()) {
@@ -213,7 +215,7 @@ class Client::State {
 
   // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
   void note_answer(const Request& request, const Reply& reply, bool streamed) {
-    if (reply.ok() || reply.retry_after > Duration(0)) wait_until = Clock::now() + reply.retry_after;
+    if (reply.ok() || reply.retry_after > base::Duration(0)) wait_until = base::Clock::now() + reply.retry_after;
     // Neither says yet who is at the other end.
     if (is_bare_404(reply) || is_redirect_to_follow(request, reply)) return;
     const bool foreign = is_foreign_success(request, reply, streamed);
@@ -236,7 +238,7 @@ class Client::State {
     const bool changed = cause.empty() != failure.empty();
     failure = cause;
     if (cause.empty()) {
-      last_answer = Clock::now();
+      last_answer = base::Clock::now();
       gateway_errors_ = 0;
       outage_.cleared();
     } else if (options.log_outages) {
@@ -250,18 +252,18 @@ class Client::State {
   void count(const Request& request, const Reply& reply) {
     auto& counter = counters_[{std::string(request.method), reply.code}];
     if (counter == nullptr) {
-      counter = &metrics::counter("rest_client_requests_total", "HTTP requests, by status code, method and host.",
-                                  {{"code", reply.unanswered() ? "<error>" : std::to_string(reply.code)},
-                                   {"method", std::string(request.method)},
-                                   {"host", route_.server.authority()}});
+      counter = &base::metrics::counter("rest_client_requests_total", "HTTP requests, by status code, method and host.",
+                                        {{"code", reply.unanswered() ? "<error>" : std::to_string(reply.code)},
+                                         {"method", std::string(request.method)},
+                                         {"host", route_.server.authority()}});
     }
     counter->Increment();
   }
 
   const Route route_;
-  RateLimit limit_;
-  log::Trouble outage_;
-  log::Trouble unauthorized_;
+  base::RateLimit limit_;
+  base::log::OutageLog outage_;
+  base::log::OutageLog unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
   TlsContext tls_;
   unsigned gateway_errors_ = 0;
@@ -307,15 +309,15 @@ void Client::on_history_doubted(std::weak_ptr<std::function<void()>> listener) {
 
 bool Client::link_up() const { return state_->failure.empty() && state_->allows({}); }
 
-Clock::time_point Client::last_answer() const { return state_->last_answer; }
+base::Clock::time_point Client::last_answer() const { return state_->last_answer; }
 
 const std::string& Client::link_failure() const { return state_->failure; }
 
-Duration Client::asked_to_wait() const {
-  return std::max(Duration(0), std::chrono::ceil<Duration>(state_->wait_until - Clock::now()));
+base::Duration Client::asked_to_wait() const {
+  return std::max(base::Duration(0), std::chrono::ceil<base::Duration>(state_->wait_until - base::Clock::now()));
 }
 
-Task<> Client::pause(Duration time) {
+Task<> Client::pause(base::Duration time) {
   const auto state = state_;
   co_await state->recovered.wait_for(std::max(time, asked_to_wait()));
 }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "kube/async.hpp"
+#include "base/async.hpp"
 #include "kube/endpoint.hpp"
 #include "kube/request.hpp"
 
@@ -49,22 +49,22 @@ class Client {
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
 
-  Task<Reply> send(Request request);
-  Task<Reply> stream(Request request, BodySink sink, Interrupt* interrupt = nullptr);
+  base::Task<Reply> send(Request request);
+  base::Task<Reply> stream(Request request, BodySink sink, Interrupt* interrupt = nullptr);
 
-  Task<Reply> get(std::string path) { return send({.path = std::move(path)}); }
-  Task<Reply> post(std::string path, const Json& body) {
-    return send({.method = "POST", .path = std::move(path), .body = to_json(body)});
+  base::Task<Reply> get(std::string path) { return send({.path = std::move(path)}); }
+  base::Task<Reply> post(std::string path, const base::Json& body) {
+    return send({.method = "POST", .path = std::move(path), .body = base::to_json(body)});
   }
-  Task<Reply> put(std::string path, const Json& body) {
-    return send({.method = "PUT", .path = std::move(path), .body = to_json(body)});
+  base::Task<Reply> put(std::string path, const base::Json& body) {
+    return send({.method = "PUT", .path = std::move(path), .body = base::to_json(body)});
   }
-  Task<Reply> merge_patch(std::string path, const Json& body) {
+  base::Task<Reply> merge_patch(std::string path, const base::Json& body) {
     return send(
-        {.method = "PATCH", .path = std::move(path), .body = to_json(body), .content_type = media::kMergePatch});
+        {.method = "PATCH", .path = std::move(path), .body = base::to_json(body), .content_type = media::kMergePatch});
   }
-  Task<Reply> remove(std::string path, const Json& options = Object{}) {
-    return send({.method = "DELETE", .path = std::move(path), .body = to_json(options)});
+  base::Task<Reply> remove(std::string path, const base::Json& options = base::Object{}) {
+    return send({.method = "DELETE", .path = std::move(path), .body = base::to_json(options)});
   }
 
   // Fails everything in flight, watches included.
@@ -83,13 +83,13 @@ class Client {
   // False also while the gate turns reads down.
   [[nodiscard]] bool link_up() const;
   // When a request last got an answer.
-  [[nodiscard]] Clock::time_point last_answer() const;
+  [[nodiscard]] base::Clock::time_point last_answer() const;
   // Why the link is down.
   [[nodiscard]] const std::string& link_failure() const;
   // What is left of the last Retry-After, unless a request has succeeded since.
-  [[nodiscard]] Duration asked_to_wait() const;
+  [[nodiscard]] base::Duration asked_to_wait() const;
   // Waits for `time` or as long as asked, or less if the link comes back: the pause between two tries.
-  Task<> pause(Duration time);
+  base::Task<> pause(base::Duration time);
 
   [[nodiscard]] const Endpoint& endpoint() const;
   [[nodiscard]] const std::string& name() const;

@@ -15,17 +15,19 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
 
-#include "kube/error.hpp"
-#include "kube/gunzip.hpp"
+#include "base/error.hpp"
+#include "base/gunzip.hpp"
 
 namespace kube {
 namespace {
+
+using base::Task;
 
 namespace net = boost::asio;
 namespace http = boost::beast::http;
 using boost::beast::string_view;
 using boost::system::error_code;
-using Socket = net::basic_stream_socket<net::ip::tcp, Executor>;
+using Socket = net::basic_stream_socket<net::ip::tcp, base::Executor>;
 using Addresses = net::ip::tcp::resolver::results_type;
 using Sink = std::function<void(std::string_view)>;
 
@@ -34,7 +36,7 @@ constexpr std::size_t kMaxHeaderBytes = 256 << 10;
 constexpr int kSecondsToReachAnAddress = 4;
 constexpr std::chrono::seconds kPatienceWithNameServer{1};
 
-auto into(error_code& error) { return net::redirect_error(net::use_awaitable_t<Executor>(), error); }
+auto into(error_code& error) { return net::redirect_error(net::use_awaitable_t<base::Executor>(), error); }
 
 // Fills a Reply, and keeps only the few headers that matter.
 class ReplyParser final : public http::basic_parser<false> {
@@ -51,10 +53,10 @@ class ReplyParser final : public http::basic_parser<false> {
       error_code error;
       buffer.consume(put(buffer.data(), error));
       if (error == http::error::need_more) break;
-      if (error) fail("the reply is not valid HTTP: {}", error.message());
+      if (error) base::fail("the reply is not valid HTTP: {}", error.message());
     }
-    if (buffer.size() > kMaxHeaderBytes) fail("the reply is not valid HTTP: a line never ends");
-    if (is_done() && gunzip_ && got_body_ && !gunzip_->finished()) fail("the reply's gzip stream is cut short");
+    if (buffer.size() > kMaxHeaderBytes) base::fail("the reply is not valid HTTP: a line never ends");
+    if (is_done() && gunzip_ && got_body_ && !gunzip_->finished()) base::fail("the reply's gzip stream is cut short");
   }
 
  private:
@@ -73,11 +75,11 @@ class ReplyParser final : public http::basic_parser<false> {
     unsigned seconds = 0;
     std::from_chars(retry_after_.data(), retry_after_.data() + retry_after_.size(), seconds);
     reply_.retry_after = std::chrono::seconds(seconds);
-    if (const auto when = parse_http_date(retry_after_); when && reply_.server_time()) {
-      reply_.retry_after = std::chrono::duration_cast<Duration>(*when - *reply_.server_time());
+    if (const auto when = base::parse_http_date(retry_after_); when && reply_.server_time()) {
+      reply_.retry_after = std::chrono::duration_cast<base::Duration>(*when - *reply_.server_time());
     }
     // One mistaken header must not silence the agent for days.
-    reply_.retry_after = std::clamp<Duration>(reply_.retry_after, Duration(0), std::chrono::minutes(5));
+    reply_.retry_after = std::clamp<base::Duration>(reply_.retry_after, base::Duration(0), std::chrono::minutes(5));
     if (!reply_.ok()) sink_ = nullptr;
     if (sink_ != nullptr) (*sink_)({});
   }
@@ -103,15 +105,15 @@ class ReplyParser final : public http::basic_parser<false> {
 
   void take(std::string_view piece) {
     if (sink_ != nullptr) return (*sink_)(piece);
-    if (reply_.body.size() + piece.size() > kMaxObjectBytes) {
-      fail("the reply is larger than the limit of {} MiB", kMaxObjectBytes >> 20);
+    if (reply_.body.size() + piece.size() > base::kMaxObjectBytes) {
+      base::fail("the reply is larger than the limit of {} MiB", base::kMaxObjectBytes >> 20);
     }
     reply_.body += piece;
   }
 
   Reply& reply_;
   const Sink* sink_;
-  std::optional<Gunzip> gunzip_;
+  std::optional<base::Gunzip> gunzip_;
   std::string retry_after_;
   bool got_body_ = false;
 };
@@ -122,7 +124,7 @@ struct Lookup {
   // Of the last lookup that succeeded.
   Addresses addresses;
   error_code error;
-  Signal changed;
+  base::Signal changed;
 };
 
 // Asio's asynchronous resolver has one thread for all names, and getaddrinfo cannot be cancelled.
@@ -133,9 +135,9 @@ Lookup& look_up(const Route::Hop& hop) {
   if (lookup.running) return lookup;
   std::thread([&lookup, hop] {
     error_code error;
-    Addresses found =
-        net::ip::tcp::resolver(loop()).resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service, error);
-    net::post(loop(), [&lookup, error, found = std::move(found)] {
+    Addresses found = net::ip::tcp::resolver(base::loop())
+                          .resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service, error);
+    net::post(base::loop(), [&lookup, error, found = std::move(found)] {
       lookup.running = false;
       lookup.error = error;
       if (!error || error == net::error::host_not_found) lookup.addresses = found;
@@ -149,7 +151,7 @@ Lookup& look_up(const Route::Hop& hop) {
 }  // namespace
 
 struct Connection::Wire {
-  Socket socket{loop().get_executor()};
+  Socket socket{base::loop().get_executor()};
   std::optional<net::ssl::stream<Socket&>> tls;
   Lookup* lookup = nullptr;
   std::string closed_because;
@@ -157,8 +159,8 @@ struct Connection::Wire {
   bool found_dead = false;
 
   void check(const error_code& error, std::string_view doing) const {
-    if (!closed_because.empty()) throw Error(closed_because);
-    if (error) fail("{}: {}", doing, error.message());
+    if (!closed_because.empty()) throw base::Error(closed_because);
+    if (error) base::fail("{}: {}", doing, error.message());
   }
 
   Task<Addresses> resolve(const Route::Hop& hop) {
@@ -170,7 +172,8 @@ struct Connection::Wire {
     }
     lookup = &look_up(hop);
     // The name server is often beyond the very uplink that is down, so the last answer serves until it is back.
-    const auto patience = lookup->addresses.empty() ? Clock::time_point::max() : Clock::now() + kPatienceWithNameServer;
+    const auto patience =
+        lookup->addresses.empty() ? base::Clock::time_point::max() : base::Clock::now() + kPatienceWithNameServer;
     for (bool in_time = true; in_time && lookup->running && closed_because.empty();) {
       in_time = co_await lookup->changed.wait_until(patience);
     }
@@ -184,7 +187,7 @@ struct Connection::Wire {
     error_code error = net::error::host_not_found;
     std::size_t untried = addresses.size();
     for (const auto& each : addresses) {
-      socket = Socket(loop().get_executor());
+      socket = Socket(base::loop().get_executor());
       socket.open(each.endpoint().protocol(), error);
       if (error) continue;
       // An address that swallows packets, as broken IPv6 does, must leave time for the next.
@@ -211,7 +214,8 @@ struct Connection::Wire {
     parser.skip(true);
     const std::string request = route.tunnel_request();
     co_await converse(request, parser);
-    if (!reply.ok()) fail("the proxy refused a tunnel to {} with HTTP status {}", route.server.authority(), reply.code);
+    if (!reply.ok())
+      base::fail("the proxy refused a tunnel to {} with HTTP status {}", route.server.authority(), reply.code);
   }
 
   Task<> secure(const Route& route, SSL_CTX* context) {
@@ -220,15 +224,15 @@ struct Connection::Wire {
     SSL* session = tls.emplace(socket, shared).native_handle();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), route.tls_name.c_str()) != 1) {
       SSL_set_tlsext_host_name(session, route.tls_name.c_str());
-      if (SSL_set1_host(session, route.tls_name.c_str()) != 1) fail("{} is not a valid TLS name", route.tls_name);
+      if (SSL_set1_host(session, route.tls_name.c_str()) != 1) base::fail("{} is not a valid TLS name", route.tls_name);
     }
     offer_last_session(session);
     error_code error;
     co_await tls->async_handshake(net::ssl::stream_base::client, into(error));
     if (const long verdict = SSL_get_verify_result(session);
         error && verdict != X509_V_OK && SSL_get_verify_mode(session) != SSL_VERIFY_NONE) {
-      fail("the certificate of {} is refused for the name {}: {}", route.server.authority(), route.tls_name,
-           X509_verify_cert_error_string(verdict));
+      base::fail("the certificate of {} is refused for the name {}: {}", route.server.authority(), route.tls_name,
+                 X509_verify_cert_error_string(verdict));
     }
     check(error, "no TLS session with " + route.server.authority());
   }

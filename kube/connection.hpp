@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "kube/async.hpp"
+#include "base/async.hpp"
 #include "kube/request.hpp"
 #include "kube/route.hpp"
 #include "kube/tls.hpp"
@@ -20,10 +20,10 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
 
   // Throws Error.
-  Task<> open(const Route& route, TlsContext tls);
+  base::Task<> open(const Route& route, TlsContext tls);
 
   // With a sink, a successful answer's body goes there instead of into the Reply, after one empty piece.
-  Task<Reply> exchange(const std::string& request, const std::function<void(std::string_view)>* sink);
+  base::Task<Reply> exchange(const std::string& request, const std::function<void(std::string_view)>* sink);
 
   // Whatever is under way fails with this reason.
   void close(std::string reason);

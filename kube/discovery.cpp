@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace kube {
 namespace {
+
+using base::Json;
+using base::Task;
 
 // A thousand Works that wait for one missing kind share one question.
 constexpr std::chrono::seconds kTrustAMissFor{1};
@@ -15,21 +18,21 @@ constexpr unsigned kTriesOfDiscovery = 3;
 constexpr std::chrono::seconds kPatienceWithDiscovery{2};
 
 bool allows_verb(const Json& resource, std::string_view verb) {
-  return std::ranges::count(items(resource, {"verbs"}), Json(verb)) > 0;
+  return std::ranges::count(base::items(resource, {"verbs"}), Json(verb)) > 0;
 }
 
 }  // namespace
 
 std::vector<Resource> resources_in(const Json& list) {
   std::vector<Resource> found;
-  for (const auto& each : items(list, {"resources"})) {
-    const auto plural = text(each, {"name"});
+  for (const auto& each : base::items(list, {"resources"})) {
+    const auto plural = base::text(each, {"name"});
     if (plural.empty() || plural.find('/') != std::string_view::npos) continue;
     found.push_back(
-        {.api_version = std::string(text(list, {"groupVersion"})),
-         .kind = std::string(text(each, {"kind"})),
+        {.api_version = std::string(base::text(list, {"groupVersion"})),
+         .kind = std::string(base::text(each, {"kind"})),
          .plural = std::string(plural),
-         .namespaced = flag(each, {"namespaced"}),
+         .namespaced = base::flag(each, {"namespaced"}),
          .readable = allows_verb(each, "get"),
          .watchable = allows_verb(each, "watch"),
          .writable = allows_verb(each, "create") || allows_verb(each, "update") || allows_verb(each, "patch")});
@@ -47,38 +50,39 @@ Task<std::optional<Resource>> Discovery::resolve(std::string api_version, std::s
   Served& served = versions_[api_version];
   for (bool asked = false;; asked = true) {
     const auto found = std::ranges::find(served.resources, kind, &Resource::kind);
-    const bool just_asked = asked || (served.asked_at && Clock::now() - *served.asked_at < kTrustAMissFor);
+    const bool just_asked = asked || (served.asked_at && base::Clock::now() - *served.asked_at < kTrustAMissFor);
     if (found != served.resources.end() && (!served.doubted || just_asked)) co_return *found;
     if (just_asked) break;
     co_await (served.asking ? served.answered.wait() : ask(api_version, served));
   }
-  if (!served.failure.empty()) fail("cannot tell which kinds {} has: {}", api_version, served.failure);
+  if (!served.failure.empty()) base::fail("cannot tell which kinds {} has: {}", api_version, served.failure);
   co_return std::nullopt;
 }
 
 Task<> Discovery::ask(const std::string& api_version, Served& served) {
   served.asking = true;
   Reply reply;
-  const auto began = Clock::now();
+  const auto began = base::Clock::now();
   for (unsigned tries = 1;; ++tries) {
     reply = co_await client_.get(api_path(api_version, {}));
     // One passing fault must not fail all that needs these kinds. An API that stays broken is not waited for again.
     const bool may_pass = (reply.unanswered() || reply.code >= 500) && client_.link_up() && served.failure.empty();
-    if (!may_pass || tries == kTriesOfDiscovery || Clock::now() - began > kPatienceWithDiscovery) break;
-    co_await sleep(Backoff{.first = std::chrono::milliseconds(200)}.delay(tries));
+    if (!may_pass || tries == kTriesOfDiscovery || base::Clock::now() - began > kPatienceWithDiscovery) break;
+    co_await base::sleep(base::Backoff{.first = std::chrono::milliseconds(200)}.delay(tries));
   }
   served.failure.clear();
   try {
     const bool absent = reply.not_found() && api_version != "v1";
     const Json list = absent ? Json() : reply.json();
-    if (!absent && text(list, {"groupVersion"}) != api_version) fail("the reply is not a list of resources");
+    if (!absent && base::text(list, {"groupVersion"}) != api_version)
+      base::fail("the reply is not a list of resources");
     served.resources = resources_in(list);
     served.absent = absent;
     served.doubted = false;
-  } catch (const Error& error) {
+  } catch (const base::Error& error) {
     served.failure = error.what();
   }
-  if (!reply.unanswered()) served.asked_at = Clock::now();
+  if (!reply.unanswered()) served.asked_at = base::Clock::now();
   served.asking = false;
   served.answered.notify_all();
 }
@@ -92,15 +96,16 @@ Task<std::optional<Resource>> Discovery::resolve_in_group(std::string group, std
   // From the index, since a 404 for the group could as well be a proxy's, and absence has consequences.
   const Reply reply = co_await client_.get("/apis");
   const Json index = reply.json();
-  if (text(index, {"kind"}) != "APIGroupList") fail("the reply is not a list of API groups");
-  for (const auto& described : items(index, {"groups"})) {
-    if (text(described, {"name"}) != group) continue;
+  if (base::text(index, {"kind"}) != "APIGroupList") base::fail("the reply is not a list of API groups");
+  for (const auto& described : base::items(index, {"groups"})) {
+    if (base::text(described, {"name"}) != group) continue;
     // The server lists them in order of preference.
-    for (const auto& version : items(described, {"versions"})) {
-      const std::string api_version(text(version, {"groupVersion"}));
+    for (const auto& version : base::items(described, {"versions"})) {
+      const std::string api_version(base::text(version, {"groupVersion"}));
       auto found = co_await resolve(api_version, kind);
       if (found) co_return found;
-      if (versions_[api_version].absent) fail("the server lists {}, but does not say which kinds it has", api_version);
+      if (versions_[api_version].absent)
+        base::fail("the server lists {}, but does not say which kinds it has", api_version);
     }
   }
   co_return std::nullopt;

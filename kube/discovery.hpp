@@ -18,8 +18,8 @@ struct Resource {
   bool writable = true;
 
   // The namespace is ignored for a cluster-scoped kind.
-  [[nodiscard]] std::string path(std::string_view space = {}, std::string_view name = {}) const {
-    return api_path(api_version, plural, namespaced ? space : std::string_view(), name);
+  [[nodiscard]] std::string path(std::string_view ns = {}, std::string_view name = {}) const {
+    return api_path(api_version, plural, namespaced ? ns : std::string_view(), name);
   }
 };
 
@@ -29,30 +29,30 @@ class Discovery {
   explicit Discovery(Client& client) : client_(client) {}
 
   // Empty if the server does not serve the kind. Throws Error if that cannot be told.
-  Task<std::optional<Resource>> resolve(std::string api_version, std::string kind);
+  base::Task<std::optional<Resource>> resolve(std::string api_version, std::string kind);
   // The same in whichever version is served.
-  Task<std::optional<Resource>> resolve_in_group(std::string group, std::string kind);
+  base::Task<std::optional<Resource>> resolve_in_group(std::string group, std::string kind);
   // After a sign that kinds of this group have come or gone. What was known still serves while the server cannot say.
   void forget(std::string_view group);
 
  private:
   struct Served {
     std::vector<Resource> resources;
-    std::optional<Clock::time_point> asked_at;
+    std::optional<base::Clock::time_point> asked_at;
     bool asking = false;
     bool absent = false;
     // The resources may be out of date, and serve only if the server cannot be asked.
     bool doubted = false;
     std::string failure;
-    Signal answered;
+    base::Signal answered;
   };
-  Task<> ask(const std::string& api_version, Served& served);
+  base::Task<> ask(const std::string& api_version, Served& served);
 
   Client& client_;
   std::map<std::string, Served> versions_;
 };
 
 // The resources in an APIResourceList, without subresources. Of one kind's, that which can be written comes first.
-std::vector<Resource> resources_in(const Json& list);
+std::vector<Resource> resources_in(const base::Json& list);
 
 }  // namespace kube

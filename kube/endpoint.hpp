@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "kube/async.hpp"
+#include "base/async.hpp"
 
 namespace kube {
 
@@ -24,7 +24,7 @@ class Credentials {
  public:
   virtual ~Credentials() = default;
   // Asked before every request, so it must be cheap. The client reconnects when the certificate changes. Throws Error.
-  virtual Task<std::shared_ptr<const Identity>> current() = 0;
+  virtual base::Task<std::shared_ptr<const Identity>> current() = 0;
   // The server turned this identity down: look for a newer one.
   virtual void refused(const Identity& identity) = 0;
 };

@@ -2,57 +2,62 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
 #include "kube/certificate.hpp"
-#include "kube/error.hpp"
 #include "kube/kubeconfig_source.hpp"
-#include "kube/subprocess.hpp"
-#include "kube/text.hpp"
 
 namespace kube {
 namespace {
 
+using base::Json;
+
 struct PluginAnswer {
   Identity identity;
-  std::optional<WallTime> expiry;
+  std::optional<base::WallTime> expiry;
 };
 
 std::string plugin_question(const ExecPlugin& plugin, const Access::Cluster& cluster) {
-  Json spec = Object{{"interactive", false}};
+  Json spec = base::Object{{"interactive", false}};
   if (plugin.wants_cluster) {
-    ensure(spec, {"cluster"}) = Object{{"server", cluster.server},
-                                       {"tls-server-name", cluster.tls_server_name},
-                                       {"insecure-skip-tls-verify", cluster.skip_verification},
-                                       {"certificate-authority-data", to_base64(read_material(cluster.authority))},
-                                       {"proxy-url", cluster.proxy_url},
-                                       {"config", cluster.exec_extension}};
+    base::ensure(spec, {"cluster"}) =
+        base::Object{{"server", cluster.server},
+                     {"tls-server-name", cluster.tls_server_name},
+                     {"insecure-skip-tls-verify", cluster.skip_verification},
+                     {"certificate-authority-data", base::to_base64(read_material(cluster.authority))},
+                     {"proxy-url", cluster.proxy_url},
+                     {"config", cluster.exec_extension}};
   }
-  return to_json(Object{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
+  return base::to_json(base::Object{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
 }
 
 PluginAnswer read_plugin_answer(std::string_view output, std::string_view api_version) {
-  const Json answer = parse_json(output);
-  if (text(answer, {"kind"}) != "ExecCredential" || text(answer, {"apiVersion"}) != api_version) {
-    fail("it did not print an ExecCredential of {}", api_version);
+  const Json answer = base::parse_json(output);
+  if (base::text(answer, {"kind"}) != "ExecCredential" || base::text(answer, {"apiVersion"}) != api_version) {
+    base::fail("it did not print an ExecCredential of {}", api_version);
   }
-  const Json& status = at(answer, {"status"});
-  Identity identity{.certificate_pem = std::string(text(status, {"clientCertificateData"})),
-                    .key_pem = std::string(text(status, {"clientKeyData"}))};
+  const Json& status = base::at(answer, {"status"});
+  Identity identity{.certificate_pem = std::string(base::text(status, {"clientCertificateData"})),
+                    .key_pem = std::string(base::text(status, {"clientKeyData"}))};
   if (identity != Identity{}) require_pair(identity.certificate_pem, identity.key_pem);
-  if (const auto token = text(status, {"token"}); !token.empty()) identity.authorization = bearer(token);
-  if (identity == Identity{}) fail("it gave neither a token nor a certificate");
-  return {.identity = std::move(identity), .expiry = parse_timestamp(text(status, {"expirationTimestamp"}))};
+  if (const auto token = base::text(status, {"token"}); !token.empty()) identity.authorization = bearer(token);
+  if (identity == Identity{}) base::fail("it gave neither a token nor a certificate");
+  return {.identity = std::move(identity),
+          .expiry = base::parse_timestamp(base::text(status, {"expirationTimestamp"}))};
 }
 
 class PluginCredentials final : public Credentials {
  public:
-  PluginCredentials(ExecPlugin plugin, Duration time_limit) : plugin_(std::move(plugin)), time_limit_(time_limit) {}
+  PluginCredentials(ExecPlugin plugin, base::Duration time_limit)
+      : plugin_(std::move(plugin)), time_limit_(time_limit) {}
 
-  Task<std::shared_ptr<const Identity>> current() override {
+  base::Task<std::shared_ptr<const Identity>> current() override {
     while (running_) co_await finished_.wait();
-    const bool stale = !identity_ || refused_ || (expiry_ && wall_now() + kEarly >= *expiry_);
-    if (stale && Clock::now() >= next_run_) co_await run_plugin();
-    const bool usable = identity_ && !refused_ && (!expiry_ || wall_now() < *expiry_);
-    if (!usable && !failure_.empty()) fail("{}", failure_);
+    const bool stale = !identity_ || refused_ || (expiry_ && base::wall_now() + kEarly >= *expiry_);
+    if (stale && base::Clock::now() >= next_run_) co_await run_plugin();
+    const bool usable = identity_ && !refused_ && (!expiry_ || base::wall_now() < *expiry_);
+    if (!usable && !failure_.empty()) base::fail("{}", failure_);
     co_return identity_;
   }
 
@@ -64,16 +69,16 @@ class PluginCredentials final : public Credentials {
   // So that a token does not run out on its way to the server.
   static constexpr auto kEarly = std::chrono::seconds(10);
 
-  Task<> run_plugin() {
+  base::Task<> run_plugin() {
     running_ = true;
     // A plugin that fails, or whose answers are of no use, must not be started for every request.
-    hasty_runs_ = Clock::now() < next_run_ + std::chrono::minutes(1) ? hasty_runs_ + 1 : 0;
+    hasty_runs_ = base::Clock::now() < next_run_ + std::chrono::minutes(1) ? hasty_runs_ + 1 : 0;
     try {
       std::string output;
       const std::function<void()> job = [&] {
-        output = output_of(plugin_.command, plugin_.arguments, plugin_.variables, time_limit_);
+        output = base::output_of(plugin_.command, plugin_.arguments, plugin_.variables, time_limit_);
       };
-      co_await off_loop(job);
+      co_await base::off_loop(job);
       PluginAnswer answer = read_plugin_answer(output, plugin_.api_version);
       identity_ = std::make_shared<const Identity>(std::move(answer.identity));
       expiry_ = answer.expiry;
@@ -84,35 +89,36 @@ class PluginCredentials final : public Credentials {
       failure_ = fmt::format("the credential plugin {} failed: {}{}", plugin_.command, error.what(),
                              hint ? ". " + plugin_.install_hint : "");
     }
-    next_run_ = Clock::now();
-    if (hasty_runs_ > 0 || !failure_.empty()) next_run_ += Backoff{.longest = kEarly}.delay(hasty_runs_ + 1);
+    next_run_ = base::Clock::now();
+    if (hasty_runs_ > 0 || !failure_.empty()) next_run_ += base::Backoff{.longest = kEarly}.delay(hasty_runs_ + 1);
     running_ = false;
     finished_.notify_all();
   }
 
   ExecPlugin plugin_;
-  Duration time_limit_;
+  base::Duration time_limit_;
   std::shared_ptr<const Identity> identity_;
-  std::optional<WallTime> expiry_;
+  std::optional<base::WallTime> expiry_;
   bool refused_ = false;
   std::string failure_;
   bool running_ = false;
-  Signal finished_;
+  base::Signal finished_;
   unsigned hasty_runs_ = 0;
-  Clock::time_point next_run_ = Clock::time_point::min();
+  base::Clock::time_point next_run_ = base::Clock::time_point::min();
 };
 
 }  // namespace
 
 std::string bearer(std::string_view token) {
-  if (token.empty()) fail("the token is empty");
+  if (token.empty()) base::fail("the token is empty");
   if (std::ranges::any_of(token, [](unsigned char each) { return each < ' ' || each > '~'; })) {
-    fail("the token holds a line break or another character that a header cannot carry");
+    base::fail("the token holds a line break or another character that a header cannot carry");
   }
   return "Bearer " + std::string(token);
 }
 
-std::shared_ptr<Credentials> exec_credentials(ExecPlugin plugin, const Access::Cluster& cluster, Duration time_limit) {
+std::shared_ptr<Credentials> exec_credentials(ExecPlugin plugin, const Access::Cluster& cluster,
+                                              base::Duration time_limit) {
   plugin.variables["KUBERNETES_EXEC_INFO"] = plugin_question(plugin, cluster);
   return std::make_shared<PluginCredentials>(std::move(plugin), time_limit);
 }

@@ -14,6 +14,6 @@ std::string bearer(std::string_view token);
 
 // Runs the plugin when first asked, and again when its answer expires or is refused.
 std::shared_ptr<Credentials> exec_credentials(ExecPlugin plugin, const Access::Cluster& cluster,
-                                              Duration time_limit = std::chrono::seconds(30));
+                                              base::Duration time_limit = std::chrono::seconds(30));
 
 }  // namespace kube

@@ -2,14 +2,15 @@
 
 #include <utility>
 
-#include "kube/error.hpp"
-#include "kube/json.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace kube {
 namespace {
 
 void check_frame_size(std::size_t size) {
-  if (size > kMaxObjectBytes) fail("an object or event is larger than the limit of {} MiB", kMaxObjectBytes >> 20);
+  if (size > base::kMaxObjectBytes)
+    base::fail("an object or event is larger than the limit of {} MiB", base::kMaxObjectBytes >> 20);
 }
 
 void gather(std::string& frame, std::string_view more) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
-#include "kube/text.hpp"
+#include "base/text.hpp"
 
 namespace kube {
 namespace {
+
+using base::Json;
 
 bool is_protobuf(std::string_view body) { return body.starts_with(std::string_view("k8s\0", 4)); }
 
@@ -25,7 +27,7 @@ bool is_bare_404(const Reply& reply) {
 }
 
 std::optional<GroupPath> GroupPath::of(const Request& request) {
-  const auto steps = split(std::string_view(request.path).substr(0, request.path.find('?')), '/');
+  const auto steps = base::split(std::string_view(request.path).substr(0, request.path.find('?')), '/');
   if (steps.size() < 3 || steps[0] != "apis") return std::nullopt;
   GroupPath asked;
   asked.api_version_ = steps[1] + "/" + steps[2];
@@ -37,18 +39,18 @@ std::optional<GroupPath> GroupPath::of(const Request& request) {
 }
 
 bool GroupPath::version_listed_in(const Json& index) const {
-  return std::ranges::any_of(items(index, {"groups"}), [this](const Json& group) {
-    return std::ranges::any_of(items(group, {"versions"}),
-                               [this](const Json& each) { return text(each, {"groupVersion"}) == api_version_; });
+  return std::ranges::any_of(base::items(index, {"groups"}), [this](const Json& group) {
+    return std::ranges::any_of(base::items(group, {"versions"}),
+                               [this](const Json& each) { return base::text(each, {"groupVersion"}) == api_version_; });
   });
 }
 
 bool GroupPath::ruled_out_by(const Json& list) const {
-  if (plural_.empty() || text(list, {"groupVersion"}) != api_version_) return false;
+  if (plural_.empty() || base::text(list, {"groupVersion"}) != api_version_) return false;
   // A CRD that was made again with the other scope has its name, but not its paths.
-  return std::ranges::none_of(items(list, {"resources"}), [this](const Json& each) {
-    return text(each, {"name"}) == plural_ &&
-           (flag(each, {"namespaced"}) ? in_namespace_ || whole_collection_ : !in_namespace_);
+  return std::ranges::none_of(base::items(list, {"resources"}), [this](const Json& each) {
+    return base::text(each, {"name"}) == plural_ &&
+           (base::flag(each, {"namespaced"}) ? in_namespace_ || whole_collection_ : !in_namespace_);
   });
 }
 

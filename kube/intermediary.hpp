@@ -24,9 +24,9 @@ class GroupPath {
 
   [[nodiscard]] const std::string& api_version() const { return api_version_; }
   // Takes the APIGroupList at /apis.
-  [[nodiscard]] bool version_listed_in(const Json& index) const;
+  [[nodiscard]] bool version_listed_in(const base::Json& index) const;
   // Takes the version's APIResourceList. False for any other document.
-  [[nodiscard]] bool ruled_out_by(const Json& list) const;
+  [[nodiscard]] bool ruled_out_by(const base::Json& list) const;
 
  private:
   std::string api_version_;

@@ -6,55 +6,57 @@
 #include <fmt/ranges.h>
 #include <boost/url/parse.hpp>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
-#include "kube/yaml.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
 
 namespace kube {
 namespace {
+
+using base::Json;
 
 // Reads the fields of one cluster, user or context. Its messages quote no value, since values may be secrets.
 class EntryReader {
  public:
   explicit EntryReader(const Kubeconfig::Entry& entry) : entry_(entry) {}
 
-  [[noreturn]] void refuse(std::string_view cause) const { fail("{}: {}", entry_.place, cause); }
+  [[noreturn]] void refuse(std::string_view cause) const { base::fail("{}: {}", entry_.place, cause); }
 
-  [[nodiscard]] const Json& value(Path path) const { return at(entry_.body, path); }
+  [[nodiscard]] const Json& value(base::Path path) const { return base::at(entry_.body, path); }
 
   [[nodiscard]] std::string as_text(const Json& given, std::string_view key) const {
     if (!given.is_null() && !given.is_string()) refuse(fmt::format("{} must be text: put it in quotes", key));
-    return std::string(text(given));
+    return std::string(base::text(given));
   }
 
-  [[nodiscard]] std::string word(Path path) const { return as_text(value(path), *std::rbegin(path)); }
+  [[nodiscard]] std::string word(base::Path path) const { return as_text(value(path), *std::rbegin(path)); }
 
   // Fit to go into a header.
   [[nodiscard]] std::string line(const Json& given, std::string_view key) const {
     std::string result = as_text(given, key);
-    if (printable(result) != result) refuse(fmt::format("{} holds a control character", key));
+    if (base::printable(result) != result) refuse(fmt::format("{} holds a control character", key));
     return result;
   }
 
-  [[nodiscard]] bool truth(Path path) const {
+  [[nodiscard]] bool truth(base::Path path) const {
     if (!value(path).is_null() && !value(path).is_bool())
       refuse(fmt::format("{} must be true or false", *std::rbegin(path)));
-    return flag(value(path));
+    return base::flag(value(path));
   }
 
-  [[nodiscard]] const Array& list(Path path) const {
+  [[nodiscard]] const base::Array& list(base::Path path) const {
     if (!value(path).is_null() && !value(path).is_array()) refuse(fmt::format("{} must be a list", *std::rbegin(path)));
-    return items(value(path));
+    return base::items(value(path));
   }
 
-  [[nodiscard]] std::filesystem::path file(Path path) const {
+  [[nodiscard]] std::filesystem::path file(base::Path path) const {
     const std::string name = word(path);
     return name.empty() ? std::filesystem::path() : entry_.file.parent_path() / name;
   }
 
   // From `<key>-data`, else the file at `<key>`.
   [[nodiscard]] Material material(const std::string& key) const {
-    const auto data = from_base64(word({key + "-data"}));
+    const auto data = base::from_base64(word({key + "-data"}));
     if (!data) refuse(key + "-data is not base64");
     return data->empty() ? Material{.file = file({key})} : Material{.data = *data};
   }
@@ -83,7 +85,8 @@ Access::Cluster cluster_in(const Kubeconfig::Entry& entry) {
     read.refuse("it has both a certificate authority and insecure-skip-tls-verify: keep one");
   }
   for (const Json& each : read.list({"extensions"})) {
-    if (text(each, {"name"}) == "client.authentication.k8s.io/exec") cluster.exec_extension = at(each, {"extension"});
+    if (base::text(each, {"name"}) == "client.authentication.k8s.io/exec")
+      cluster.exec_extension = base::at(each, {"extension"});
   }
   return cluster;
 }
@@ -105,8 +108,8 @@ ExecPlugin plugin_in(const EntryReader& read) {
   if (plugin.command.find('/') != std::string::npos) plugin.command = read.file({"exec", "command"});
   for (const Json& each : read.list({"exec", "args"})) plugin.arguments.push_back(read.as_text(each, "each of args"));
   for (const Json& each : read.list({"exec", "env"})) {
-    plugin.variables[read.as_text(at(each, {"name"}), "a name in env")] =
-        read.as_text(at(each, {"value"}), "a value in env");
+    plugin.variables[read.as_text(base::at(each, {"name"}), "a name in env")] =
+        read.as_text(base::at(each, {"value"}), "a value in env");
   }
   return plugin;
 }
@@ -120,9 +123,9 @@ std::vector<std::pair<std::string, std::string>> impersonation_in(const EntryRea
   const bool has_user = !headers.empty();
   add("Impersonate-Uid", read.value({"as-uid"}), "as-uid");
   for (const Json& group : read.list({"as-groups"})) add("Impersonate-Group", group, "as-groups");
-  for (const auto& extra : fields(read.value({"as-user-extra"}))) {
+  for (const auto& extra : base::fields(read.value({"as-user-extra"}))) {
     for (const Json& value : read.list({"as-user-extra", extra.key()})) {
-      add("Impersonate-Extra-" + url_escape(extra.key()), value, "as-user-extra");
+      add("Impersonate-Extra-" + base::url_escape(extra.key()), value, "as-user-extra");
     }
   }
   if (!has_user && !headers.empty()) read.refuse("as-uid, as-groups and as-user-extra need as");
@@ -160,23 +163,24 @@ std::optional<std::string> server_url(std::string text) {
 
 void Kubeconfig::add(std::string_view yaml, const std::filesystem::path& file) {
   files_ += (files_.empty() ? "" : ", ") + file.string();
-  const auto documents = parse_yaml(yaml, file.string());
+  const auto documents = base::parse_yaml(yaml, file.string());
   if (documents.empty()) return;
-  const YamlDocument& document = documents.front();
-  const auto kind = text(document.value, {"kind"});
+  const base::YamlDocument& document = documents.front();
+  const auto kind = base::text(document.value, {"kind"});
   if (!document.value.is_object() || (!kind.empty() && kind != "Config"))
-    fail("{}: this is not a kubeconfig", file.string());
-  if (current_context_.empty()) current_context_ = text(document.value, {"current-context"});
+    base::fail("{}: this is not a kubeconfig", file.string());
+  if (current_context_.empty()) current_context_ = base::text(document.value, {"current-context"});
 
   const auto collect = [&](Entries& entries, const std::string& what) {
     std::set<std::string_view> seen;
     std::size_t index = 0;
-    for (const Json& item : items(document.value, {what + "s"})) {
-      const auto name = text(item, {"name"});
-      std::string place = fmt::format("{}:{}: {} \"{}\"", file.string(),
-                                      document.line_of(fmt::format("/{}s/{}", what, index++)), what, printable(name));
-      if (!name.empty() && !seen.insert(name).second) fail("{} is there twice", place);
-      entries.emplace(name, Entry{.body = at(item, {what}), .file = file, .place = std::move(place)});
+    for (const Json& item : base::items(document.value, {what + "s"})) {
+      const auto name = base::text(item, {"name"});
+      std::string place =
+          fmt::format("{}:{}: {} \"{}\"", file.string(), document.line_of(fmt::format("/{}s/{}", what, index++)), what,
+                      base::printable(name));
+      if (!name.empty() && !seen.insert(name).second) base::fail("{} is there twice", place);
+      entries.emplace(name, Entry{.body = base::at(item, {what}), .file = file, .place = std::move(place)});
     }
   };
   collect(clusters_, "cluster");
@@ -189,9 +193,9 @@ const Kubeconfig::Entry& Kubeconfig::look_up(const Entries& entries, std::string
   if (const auto found = entries.find(name); found != entries.end()) return found->second;
   std::vector<std::string_view> names;
   for (const auto& entry : entries) names.push_back(entry.first);
-  const std::string known = names.empty() ? "none" : shortened(fmt::to_string(fmt::join(names, ", ")), 200);
-  if (name.empty()) fail("{}: no {} is chosen; it has {}", files_, what, printable(known));
-  fail("{}: there is no {} \"{}\"; it has {}", files_, what, printable(name), printable(known));
+  const std::string known = names.empty() ? "none" : base::shortened(fmt::to_string(fmt::join(names, ", ")), 200);
+  if (name.empty()) base::fail("{}: no {} is chosen; it has {}", files_, what, base::printable(known));
+  base::fail("{}: there is no {} \"{}\"; it has {}", files_, what, base::printable(name), base::printable(known));
 }
 
 Access Kubeconfig::select(std::string_view context) const {

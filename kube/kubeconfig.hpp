@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 // What a kubeconfig says. Nothing here reads a file: kubeconfig_source.hpp does that.
 namespace kube {
@@ -48,7 +48,7 @@ struct Access {
     std::string tls_server_name;
     std::string proxy_url;
     // For the plugin.
-    Json exec_extension;
+    base::Json exec_extension;
   } cluster;
 
   struct User {
@@ -77,7 +77,7 @@ class Kubeconfig {
   [[nodiscard]] Access select(std::string_view context) const;
 
   struct Entry {
-    Json body;
+    base::Json body;
     std::filesystem::path file;
     // "file:line"
     std::string place;

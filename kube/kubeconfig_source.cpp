@@ -5,24 +5,24 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/url/parse.hpp>
 
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "kube/certificate.hpp"
-#include "kube/environment.hpp"
-#include "kube/error.hpp"
 #include "kube/exec_credentials.hpp"
-#include "kube/files.hpp"
-#include "kube/log.hpp"
 #include "kube/proxy.hpp"
-#include "kube/text.hpp"
 
 namespace kube {
 namespace {
 
 Access access_of_pod(const std::filesystem::path& account) {
-  const std::string host = environment("KUBERNETES_SERVICE_HOST");
+  const std::string host = base::environment("KUBERNETES_SERVICE_HOST");
   const bool needs_brackets = host.find(':') != std::string::npos && !host.starts_with('[');
   Access access;
-  access.cluster.server =
-      fmt::format("https://{}:{}", needs_brackets ? "[" + host + "]" : host, environment("KUBERNETES_SERVICE_PORT"));
+  access.cluster.server = fmt::format("https://{}:{}", needs_brackets ? "[" + host + "]" : host,
+                                      base::environment("KUBERNETES_SERVICE_PORT"));
   access.cluster.authority.file = account / "ca.crt";
   access.user.token.file = account / "token";
   access.user.file = account;
@@ -37,10 +37,10 @@ Identity read_identity(const Access::User& user) {
     if (!user.token.empty()) {
       identity.authorization = bearer(boost::trim_copy(read_material(user.token)));
     } else if (!user.username.empty()) {
-      identity.authorization = "Basic " + to_base64(user.username + ":" + user.password);
+      identity.authorization = "Basic " + base::to_base64(user.username + ":" + user.password);
     }
-  } catch (const Error& error) {
-    fail("{}: user \"{}\": {}", user.file.string(), user.name, error.what());
+  } catch (const base::Error& error) {
+    base::fail("{}: user \"{}\": {}", user.file.string(), user.name, error.what());
   }
   return identity;
 }
@@ -69,12 +69,12 @@ class FileCredentials final : public Credentials, public std::enable_shared_from
     adopt(std::move(access), std::move(identity));
   }
 
-  Task<std::shared_ptr<const Identity>> current() override {
-    if (Clock::now() >= next_look_ && !std::exchange(looking_, true)) {
-      next_look_ = look_overdue_ = Clock::now() + std::chrono::seconds(1);
-      spawn(look(shared_from_this()));
+  base::Task<std::shared_ptr<const Identity>> current() override {
+    if (base::Clock::now() >= next_look_ && !std::exchange(looking_, true)) {
+      next_look_ = look_overdue_ = base::Clock::now() + std::chrono::seconds(1);
+      base::spawn(look(shared_from_this()));
     }
-    if (looking_ && Clock::now() < look_overdue_) co_await looked_.wait_until(look_overdue_);
+    if (looking_ && base::Clock::now() < look_overdue_) co_await looked_.wait_until(look_overdue_);
     if (!plugin_) co_return identity_;
     const auto plugin = plugin_;
     co_return co_await plugin->current();
@@ -86,26 +86,26 @@ class FileCredentials final : public Credentials, public std::enable_shared_from
   }
 
  private:
-  Task<> look([[maybe_unused]] std::shared_ptr<FileCredentials> self) {
+  base::Task<> look([[maybe_unused]] std::shared_ptr<FileCredentials> self) {
     std::string stamp;
     std::optional<Access> fresh;
     Identity identity;
     const std::function<void()> read_files = [&] {
       stamp = stamp_of(source_, access_.user);
-      if (stamp == stamp_ && trouble_.failures() == 0) return;
+      if (stamp == stamp_ && outages_.failures() == 0) return;
       fresh = read_access(source_);
       if (fresh->cluster.server != access_.cluster.server) {
-        fail("the kubeconfig now names another server, {}: restart to use it", fresh->cluster.server);
+        base::fail("the kubeconfig now names another server, {}: restart to use it", fresh->cluster.server);
       }
       identity = read_identity(fresh->user);
     };
     try {
-      co_await off_loop(read_files);
+      co_await base::off_loop(read_files);
       if (fresh) adopt(std::move(*fresh), std::move(identity));
       stamp_ = std::move(stamp);
-      trouble_.cleared();
+      outages_.cleared();
     } catch (const std::exception& error) {
-      trouble_.failed(error.what());
+      outages_.failed(error.what());
     }
     looking_ = false;
     looked_.notify_all();
@@ -127,11 +127,11 @@ class FileCredentials final : public Credentials, public std::enable_shared_from
   std::shared_ptr<const Identity> identity_;
   std::shared_ptr<Credentials> plugin_;
   std::string stamp_;
-  Clock::time_point next_look_;
-  Clock::time_point look_overdue_;
+  base::Clock::time_point next_look_;
+  base::Clock::time_point look_overdue_;
   bool looking_ = false;
-  Signal looked_;
-  log::Trouble trouble_{"re-reading credentials"};
+  base::Signal looked_;
+  base::log::OutageLog outages_{"re-reading credentials"};
 };
 
 std::string usable_proxy(const Access::Cluster& cluster) {
@@ -141,7 +141,7 @@ std::string usable_proxy(const Access::Cluster& cluster) {
   const auto url = boost::urls::parse_uri(proxy);
   // The URL is not quoted, since it may hold a password.
   if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty()) {
-    fail(
+    base::fail(
         "{} must be an http:// URL, with special characters of a password escaped; https and socks5 proxies are not "
         "supported",
         given ? "proxy-url" : "the proxy in the environment");
@@ -152,17 +152,17 @@ std::string usable_proxy(const Access::Cluster& cluster) {
 }  // namespace
 
 bool runs_in_pod() {
-  return !environment("KUBERNETES_SERVICE_HOST").empty() && !environment("KUBERNETES_SERVICE_PORT").empty();
+  return !base::environment("KUBERNETES_SERVICE_HOST").empty() && !base::environment("KUBERNETES_SERVICE_PORT").empty();
 }
 
 std::string read_material(const Material& material) {
-  return material.file.empty() ? material.data : read_file(material.file);
+  return material.file.empty() ? material.data : base::read_file(material.file);
 }
 
 Access read_access(const KubeconfigSource& source) {
   if (source.files.empty()) return access_of_pod(source.service_account);
   Kubeconfig merged;
-  for (const auto& file : source.files) merged.add(read_file(file), file);
+  for (const auto& file : source.files) merged.add(base::read_file(file), file);
   return merged.select(source.context);
 }
 
@@ -176,8 +176,8 @@ Endpoint open_endpoint(KubeconfigSource source) {
     endpoint.proxy_url = usable_proxy(access.cluster);
     endpoint.authority_pem = read_material(access.cluster.authority);
     if (!access.cluster.authority.empty()) read_certificates(endpoint.authority_pem);
-  } catch (const Error& error) {
-    fail("{}: {}", access.cluster.place, error.what());
+  } catch (const base::Error& error) {
+    base::fail("{}: {}", access.cluster.place, error.what());
   }
   // As in kubectl, no credential travels in the clear.
   if (endpoint.url.starts_with("https://")) {

@@ -7,6 +7,8 @@
 
 namespace kube {
 
+using base::Json;
+
 std::uint64_t version_number(std::string_view version) {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(version.begin(), version.end(), number);
@@ -14,14 +16,14 @@ std::uint64_t version_number(std::string_view version) {
 }
 
 bool has_finalizer(const Json& object, std::string_view finalizer) {
-  return std::ranges::any_of(items(object, {"metadata", "finalizers"}),
-                             [&](const Json& each) { return text(each) == finalizer; });
+  return std::ranges::any_of(base::items(object, {"metadata", "finalizers"}),
+                             [&](const Json& each) { return base::text(each) == finalizer; });
 }
 
 const Json& condition(const Json& object, std::string_view type) {
   static const Json none;
-  for (const auto& each : items(object, {"status", "conditions"})) {
-    if (text(each, {"type"}) == type) return each;
+  for (const auto& each : base::items(object, {"status", "conditions"})) {
+    if (base::text(each, {"type"}) == type) return each;
   }
   return none;
 }
@@ -33,22 +35,20 @@ std::string_view group_part(std::string_view api_version) {
 
 std::string_view version_part(std::string_view api_version) { return api_version.substr(api_version.find('/') + 1); }
 
-Json new_object(std::string_view api_version, std::string_view kind, std::string_view space, std::string_view name) {
-  Json object = Object{{"apiVersion", api_version}, {"kind", kind}};
-  ensure(object, {"metadata", "name"}) = name;
-  if (!space.empty()) ensure(object, {"metadata", "namespace"}) = space;
+Json new_object(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name) {
+  Json object = base::Object{{"apiVersion", api_version}, {"kind", kind}};
+  base::ensure(object, {"metadata", "name"}) = name;
+  if (!ns.empty()) base::ensure(object, {"metadata", "namespace"}) = ns;
   return object;
 }
 
 ObjectKey ObjectKey::of(const Json& object) {
   return {.group = std::string(group_part(api_version_of(object))),
           .kind = std::string(kind_of(object)),
-          .space = std::string(namespace_of(object)),
+          .ns = std::string(namespace_of(object)),
           .name = std::string(name_of(object))};
 }
 
-std::string ObjectKey::describe() const {
-  return fmt::format("{} {}{}{}", kind, space, space.empty() ? "" : "/", name);
-}
+std::string ObjectKey::describe() const { return fmt::format("{} {}{}{}", kind, ns, ns.empty() ? "" : "/", name); }
 
 }  // namespace kube

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 // What every Kubernetes object has in common.
 namespace kube {
@@ -12,49 +12,53 @@ namespace kube {
 // Far more than any server takes.
 inline constexpr std::size_t kLongestName = 1024;
 
-inline std::string_view api_version_of(const Json& object) { return text(object, {"apiVersion"}); }
-inline std::string_view kind_of(const Json& object) { return text(object, {"kind"}); }
-inline std::string_view name_of(const Json& object) { return text(object, {"metadata", "name"}); }
-inline std::string_view namespace_of(const Json& object) { return text(object, {"metadata", "namespace"}); }
-inline std::string_view uid_of(const Json& object) { return text(object, {"metadata", "uid"}); }
-inline std::string_view version_of(const Json& object) { return text(object, {"metadata", "resourceVersion"}); }
-inline bool is_terminating(const Json& object) { return !text(object, {"metadata", "deletionTimestamp"}).empty(); }
+inline std::string_view api_version_of(const base::Json& object) { return base::text(object, {"apiVersion"}); }
+inline std::string_view kind_of(const base::Json& object) { return base::text(object, {"kind"}); }
+inline std::string_view name_of(const base::Json& object) { return base::text(object, {"metadata", "name"}); }
+inline std::string_view namespace_of(const base::Json& object) { return base::text(object, {"metadata", "namespace"}); }
+inline std::string_view uid_of(const base::Json& object) { return base::text(object, {"metadata", "uid"}); }
+inline std::string_view version_of(const base::Json& object) {
+  return base::text(object, {"metadata", "resourceVersion"});
+}
+inline bool is_terminating(const base::Json& object) {
+  return !base::text(object, {"metadata", "deletionTimestamp"}).empty();
+}
 
-inline std::string_view label(const Json& object, std::string_view key) {
-  return text(object, {"metadata", "labels", key});
+inline std::string_view label(const base::Json& object, std::string_view key) {
+  return base::text(object, {"metadata", "labels", key});
 }
-inline std::string_view annotation(const Json& object, std::string_view key) {
-  return text(object, {"metadata", "annotations", key});
+inline std::string_view annotation(const base::Json& object, std::string_view key) {
+  return base::text(object, {"metadata", "annotations", key});
 }
-inline void set_label(Json& object, std::string_view key, std::string_view value) {
-  ensure(object, {"metadata", "labels", key}) = value;
+inline void set_label(base::Json& object, std::string_view key, std::string_view value) {
+  base::ensure(object, {"metadata", "labels", key}) = value;
 }
-inline void set_annotation(Json& object, std::string_view key, std::string_view value) {
-  ensure(object, {"metadata", "annotations", key}) = value;
+inline void set_annotation(base::Json& object, std::string_view key, std::string_view value) {
+  base::ensure(object, {"metadata", "annotations", key}) = value;
 }
 
 // A resourceVersion as a number, which rises with each write. 0 if it is not a number.
 std::uint64_t version_number(std::string_view version);
 
-bool has_finalizer(const Json& object, std::string_view finalizer);
+bool has_finalizer(const base::Json& object, std::string_view finalizer);
 // The entry of `status.conditions` with this type, or null.
-const Json& condition(const Json& object, std::string_view type);
+const base::Json& condition(const base::Json& object, std::string_view type);
 
 // "apps" and "v1" of "apps/v1"; "" and "v1" of "v1".
 std::string_view group_part(std::string_view api_version);
 std::string_view version_part(std::string_view api_version);
 
 // An object with only its type and name. An empty namespace is left out.
-Json new_object(std::string_view api_version, std::string_view kind, std::string_view space, std::string_view name);
+base::Json new_object(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name);
 
 // What makes two objects the same object. The API version is no part of it.
 struct ObjectKey {
   std::string group;
   std::string kind;
-  std::string space;
+  std::string ns;
   std::string name;
 
-  static ObjectKey of(const Json& object);
+  static ObjectKey of(const base::Json& object);
   // Such as "Deployment shop/web".
   [[nodiscard]] std::string describe() const;
   auto operator<=>(const ObjectKey&) const = default;

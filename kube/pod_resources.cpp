@@ -8,6 +8,8 @@
 namespace kube {
 namespace {
 
+using base::Json;
+
 bool is_huge_pages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 
 bool is_schedulable(std::string_view resource) {
@@ -17,7 +19,7 @@ bool is_schedulable(std::string_view resource) {
   return std::ranges::count(resource, '/') == 1 && !resource.starts_with("requests.");
 }
 
-Amounts read_amounts(const Object& quantities) {
+Amounts read_amounts(const base::Object& quantities) {
   Amounts amounts;
   for (const auto& [resource, value] : quantities) {
     const auto quantity = Quantity::of(value);
@@ -39,19 +41,21 @@ void raise_amounts(Amounts& total, const Amounts& least) {
 }
 
 Amounts stated_requests(const Json& holder, Limits limits) {
-  Amounts requests = read_amounts(fields(holder, {"resources", "requests"}));
-  if (limits == Limits::stand_in_for_requests) requests.merge(read_amounts(fields(holder, {"resources", "limits"})));
+  Amounts requests = read_amounts(base::fields(holder, {"resources", "requests"}));
+  if (limits == Limits::stand_in_for_requests)
+    requests.merge(read_amounts(base::fields(holder, {"resources", "limits"})));
   return requests;
 }
 
 // While a container is resized in place it holds the larger of its old and new size, unless the new one cannot fit.
 Amounts held_requests(const Json& pod, const Json& container, std::string_view statuses, Limits limits) {
   Amounts requests = stated_requests(container, limits);
-  for (const auto& status : items(pod, {"status", statuses})) {
-    if (text(status, {"name"}) != text(container, {"name"}) || !at(status, {"resources"}).is_object()) continue;
-    if (text(condition(pod, "PodResizePending"), {"reason"}) == "Infeasible") requests.clear();
-    raise_amounts(requests, read_amounts(fields(status, {"resources", "requests"})));
-    raise_amounts(requests, read_amounts(fields(status, {"allocatedResources"})));
+  for (const auto& status : base::items(pod, {"status", statuses})) {
+    if (base::text(status, {"name"}) != base::text(container, {"name"}) || !base::at(status, {"resources"}).is_object())
+      continue;
+    if (base::text(condition(pod, "PodResizePending"), {"reason"}) == "Infeasible") requests.clear();
+    raise_amounts(requests, read_amounts(base::fields(status, {"resources", "requests"})));
+    raise_amounts(requests, read_amounts(base::fields(status, {"allocatedResources"})));
   }
   return requests;
 }
@@ -69,12 +73,12 @@ Quantity quantity_of(std::string_view resource, std::int64_t amount) {
 }
 
 Amounts pod_requests(const Json& pod, Limits limits) {
-  const Json& spec = at(pod, {"spec"});
+  const Json& spec = base::at(pod, {"spec"});
   // Sidecars start in their turn among the init containers and then stay, so each later one runs beside them.
   Amounts total;
   Amounts starting;
-  for (const auto& container : items(spec, {"initContainers"})) {
-    if (text(container, {"restartPolicy"}) == "Always") {
+  for (const auto& container : base::items(spec, {"initContainers"})) {
+    if (base::text(container, {"restartPolicy"}) == "Always") {
       add_amounts(total, held_requests(pod, container, "initContainerStatuses", limits));
     } else {
       Amounts beside_sidecars = stated_requests(container, limits);
@@ -82,23 +86,23 @@ Amounts pod_requests(const Json& pod, Limits limits) {
       raise_amounts(starting, beside_sidecars);
     }
   }
-  for (const auto& container : items(spec, {"containers"})) {
+  for (const auto& container : base::items(spec, {"containers"})) {
     add_amounts(total, held_requests(pod, container, "containerStatuses", limits));
   }
   raise_amounts(total, starting);
 
   // A Pod's own limit stands in only where its containers ask for nothing.
-  if (limits == Limits::stand_in_for_requests) total.merge(read_amounts(fields(spec, {"resources", "limits"})));
+  if (limits == Limits::stand_in_for_requests) total.merge(read_amounts(base::fields(spec, {"resources", "limits"})));
   for (const auto& [resource, amount] : stated_requests(spec, Limits::ignored)) {
     if (resource == "cpu" || resource == "memory" || is_huge_pages(resource)) total[resource] = amount;
   }
-  add_amounts(total, read_amounts(fields(spec, {"overhead"})));
+  add_amounts(total, read_amounts(base::fields(spec, {"overhead"})));
   for (auto each = total.begin(); each != total.end();) each = each->second == 0 ? total.erase(each) : each + 1;
   return total;
 }
 
-Object resource_list(const Amounts& amounts) {
-  Object list;
+base::Object resource_list(const Amounts& amounts) {
+  base::Object list;
   for (const auto& [resource, amount] : amounts) list[resource] = quantity_of(resource, amount).text();
   return list;
 }

@@ -6,7 +6,7 @@
 
 #include <boost/container/flat_map.hpp>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "kube/quantity.hpp"
 
 // What a Pod asks of a Node, counted as the Kubernetes scheduler counts it.
@@ -24,9 +24,9 @@ Quantity quantity_of(std::string_view resource, std::int64_t amount);
 enum class Limits : std::uint8_t { ignored, stand_in_for_requests };
 
 // Of a Pod or a Pod template. Zeros, and names that the scheduler does not count, are left out.
-Amounts pod_requests(const Json& pod, Limits limits = Limits::ignored);
+Amounts pod_requests(const base::Json& pod, Limits limits = Limits::ignored);
 
 // A map of quantities, as the API has it.
-Object resource_list(const Amounts& amounts);
+base::Object resource_list(const Amounts& amounts);
 
 }  // namespace kube

@@ -39,11 +39,11 @@ void Pool::give_back(Slot& slot) {
   set_deadline(slot, kLastRest);
 }
 
-void Pool::set_deadline(Slot& slot, Duration from_now) {
-  slot.deadline = Clock::now() + from_now;
+void Pool::set_deadline(Slot& slot, base::Duration from_now) {
+  slot.deadline = base::Clock::now() + from_now;
   if (!enforcing_) {
     enforcing_ = true;
-    spawn(enforce_deadlines(shared_from_this()));
+    base::spawn(enforce_deadlines(shared_from_this()));
   } else if (slot.deadline < next_sweep_) {
     next_sweep_ = slot.deadline;
     sooner_.notify_all();
@@ -64,15 +64,15 @@ void Pool::close_all(const std::string& reason) {
   for (auto& slot : slots_) slot.connection.close(reason);
 }
 
-Task<> Pool::enforce_deadlines(std::shared_ptr<Pool> self) {
+base::Task<> Pool::enforce_deadlines(std::shared_ptr<Pool> self) {
   for (self->sweep(); !self->slots_.empty(); self->sweep()) co_await self->sooner_.wait_until(self->next_sweep_);
   self->enforcing_ = false;
 }
 
 void Pool::sweep() {
-  const auto now = Clock::now();
+  const auto now = base::Clock::now();
   slots_.remove_if([&](const Slot& slot) { return !slot.busy && slot.deadline <= now; });
-  next_sweep_ = Clock::time_point::max();
+  next_sweep_ = base::Clock::time_point::max();
   for (auto& slot : slots_) {
     if (slot.deadline > now) {
       next_sweep_ = std::min(next_sweep_, slot.deadline);

@@ -19,7 +19,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
     bool streaming = false;
     bool timed_out = false;
     bool retired = false;
-    Clock::time_point deadline = Clock::time_point::max();
+    base::Clock::time_point deadline = base::Clock::time_point::max();
   };
 
   // The connection that rested least, or a slot for a new one.
@@ -27,19 +27,19 @@ class Pool : public std::enable_shared_from_this<Pool> {
   // A slot for a server other than the pool's, whose connection is not kept.
   Slot& take_single_use();
   void give_back(Slot& slot);
-  void set_deadline(Slot& slot, Duration from_now);
+  void set_deadline(Slot& slot, base::Duration from_now);
 
   // Closes the idle connections and the streams. Other requests may finish, but their connections are not kept.
   void retire(const std::string& reason);
   void close_all(const std::string& reason);
 
  private:
-  static Task<> enforce_deadlines(std::shared_ptr<Pool> self);
+  static base::Task<> enforce_deadlines(std::shared_ptr<Pool> self);
   void sweep();
 
   std::list<Slot> slots_;
-  Clock::time_point next_sweep_ = Clock::time_point::max();
-  Signal sooner_;
+  base::Clock::time_point next_sweep_ = base::Clock::time_point::max();
+  base::Signal sooner_;
   bool enforcing_ = false;
 };
 

@@ -7,8 +7,8 @@
 #include <boost/asio/ip/address.hpp>
 #include <boost/url/parse.hpp>
 
-#include "kube/environment.hpp"
-#include "kube/text.hpp"
+#include "base/environment.hpp"
+#include "base/text.hpp"
 
 namespace kube {
 namespace {
@@ -54,15 +54,15 @@ bool entry_covers(std::string_view entry, std::string_view host, std::string_vie
 }
 
 std::string variable_in_either_case(const std::string& name) {
-  const std::string value = environment(name.c_str());
-  return value.empty() ? environment(boost::to_lower_copy(name).c_str()) : value;
+  const std::string value = base::environment(name.c_str());
+  return value.empty() ? base::environment(boost::to_lower_copy(name).c_str()) : value;
 }
 
 }  // namespace
 
 bool bypasses_proxy(std::string_view host, std::string_view port, std::string_view no_proxy) {
   const std::string name = boost::to_lower_copy(std::string(host));
-  const auto entries = split(boost::to_lower_copy(std::string(no_proxy)) + ",127.0.0.0/8,::1", ',');
+  const auto entries = base::split(boost::to_lower_copy(std::string(no_proxy)) + ",127.0.0.0/8,::1", ',');
   return name == "localhost" ||
          std::ranges::any_of(entries, [&](const std::string& entry) { return entry_covers(entry, name, port); });
 }

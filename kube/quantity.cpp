@@ -92,10 +92,10 @@ std::optional<Quantity> Quantity::parse(std::string_view text) {
   return Quantity(negative ? -nanos : nanos, scale->format);
 }
 
-std::optional<Quantity> Quantity::of(const Json& value) {
+std::optional<Quantity> Quantity::of(const base::Json& value) {
   if (value.is_string()) return parse(value.get_string());
   if (!value.is_number() || (value.is_double() && !std::isfinite(value.get_double()))) return std::nullopt;
-  return parse(to_json(value));
+  return parse(base::to_json(value));
 }
 
 Quantity Quantity::from_units(std::int64_t units, Format format) { return {units * kNanosPerUnit, format}; }

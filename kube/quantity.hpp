@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace kube {
 
@@ -19,7 +19,7 @@ class Quantity {
   Quantity() = default;
   static std::optional<Quantity> parse(std::string_view text);
   // From a string or a number.
-  static std::optional<Quantity> of(const Json& value);
+  static std::optional<Quantity> of(const base::Json& value);
   static Quantity from_units(std::int64_t units, Format format = Format::decimal);
   static Quantity from_millis(std::int64_t millis);
 

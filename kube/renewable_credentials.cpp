@@ -1,9 +1,9 @@
 #include "kube/renewable_credentials.hpp"
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
 #include "kube/certificate.hpp"
-#include "kube/error.hpp"
-#include "kube/files.hpp"
-#include "kube/log.hpp"
 
 namespace kube {
 
@@ -19,15 +19,15 @@ RenewableCredentials::RenewableCredentials(std::shared_ptr<Credentials> original
   std::error_code absent;
   if (!std::filesystem::exists(file_, absent)) return;
   try {
-    const std::string saved = read_file(file_);
+    const std::string saved = base::read_file(file_);
     const auto chain_start = std::min(saved.find("-----BEGIN CERTIFICATE-----"), saved.size());
     renew(saved.substr(chain_start), saved.substr(0, chain_start));
-  } catch (const Error& error) {
-    log::warn("passing over a renewed certificate", {{"file", file_.string()}, {"cause", error.what()}});
+  } catch (const base::Error& error) {
+    base::log::warn("passing over a renewed certificate", {{"file", file_.string()}, {"cause", error.what()}});
   }
 }
 
-Task<std::shared_ptr<const Identity>> RenewableCredentials::current() {
+base::Task<std::shared_ptr<const Identity>> RenewableCredentials::current() {
   const auto original = co_await original_->current();
   if (renewal_.certificate_pem.empty() || renewal_refused_) co_return original;
   if (original != chosen_for_) {
@@ -55,8 +55,8 @@ void RenewableCredentials::renew(std::string certificate_pem, std::string key_pe
 }
 
 void RenewableCredentials::save() const {
-  if (file_.empty()) fail("there is no state directory to save it in");
-  write_private_file(file_, renewal_.key_pem + renewal_.certificate_pem);
+  if (file_.empty()) base::fail("there is no state directory to save it in");
+  base::write_private_file(file_, renewal_.key_pem + renewal_.certificate_pem);
 }
 
 }  // namespace kube

@@ -15,7 +15,7 @@ class RenewableCredentials final : public Credentials {
   // `file` holds the renewal from an earlier run, if there was one. Empty: there is nowhere to save one.
   RenewableCredentials(std::shared_ptr<Credentials> original, std::filesystem::path file);
 
-  Task<std::shared_ptr<const Identity>> current() override;
+  base::Task<std::shared_ptr<const Identity>> current() override;
   void refused(const Identity& identity) override;
 
   // Each throws Error.

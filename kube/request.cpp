@@ -1,17 +1,20 @@
 #include "kube/request.hpp"
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace kube {
 namespace {
 
+using base::Json;
+
 void append_segment(std::string& path, std::string_view segment) {
   // Servers and proxies decode and then tidy a path, so escaping would not keep these inside their segment.
   if (segment.empty() || segment == "." || segment == ".." || segment.find_first_of("/%") != std::string_view::npos) {
-    fail(R"("{}" is not a valid name: it may not be empty, "." or "..", nor hold "/" or "%")", shortened(segment, 300));
+    base::fail(R"("{}" is not a valid name: it may not be empty, "." or "..", nor hold "/" or "%")",
+               base::shortened(segment, 300));
   }
-  path.append(1, '/').append(url_escape(segment));
+  path.append(1, '/').append(base::url_escape(segment));
 }
 
 // Takes a quoted string off the front of `rest`.
@@ -53,9 +56,9 @@ std::vector<std::string> parse_warnings(std::string_view header) {
 std::string Reply::problem() const {
   if (unanswered()) return failure;
   try {
-    const Json parsed = parse_json(body);
-    if (const auto message = text(parsed, {"message"}); !message.empty()) return shortened(message, 8192);
-  } catch (const Error&) {
+    const Json parsed = base::parse_json(body);
+    if (const auto message = base::text(parsed, {"message"}); !message.empty()) return base::shortened(message, 8192);
+  } catch (const base::Error&) {
     // A proxy's page is not shown: it may quote the request, credentials and all.
     return fmt::format("HTTP status {}, and the reply is not JSON", code);
   }
@@ -64,43 +67,43 @@ std::string Reply::problem() const {
 
 Json Reply::status() const {
   try {
-    Json parsed = code >= 400 ? parse_json(body) : Json();
-    return text(parsed, {"kind"}) == "Status" ? parsed : Json();
-  } catch (const Error&) {
+    Json parsed = code >= 400 ? base::parse_json(body) : Json();
+    return base::text(parsed, {"kind"}) == "Status" ? parsed : Json();
+  } catch (const base::Error&) {
     return nullptr;
   }
 }
 
-Json Reply::missing() const { return code == 404 ? at(status(), {"details"}) : Json(); }
+Json Reply::missing() const { return code == 404 ? base::at(status(), {"details"}) : Json(); }
 
 bool Reply::lost_race() const {
   if (code != 409) return false;
   const Json refusal = status();
-  const auto reason = text(refusal, {"reason"});
-  const auto message = text(refusal, {"message"});
+  const auto reason = base::text(refusal, {"reason"});
+  const auto message = base::text(refusal, {"message"});
   // A webhook chooses its code, reason and details freely, but the server puts its own words before the message.
   if (reason == "AlreadyExists") return !message.starts_with("admission webhook ");
   return reason == "Conflict" && message.starts_with("Operation cannot be fulfilled on ");
 }
 
 void Reply::require_ok() const {
-  if (!ok()) throw Error(problem());
+  if (!ok()) throw base::Error(problem());
 }
 
 Json Reply::json() const {
   require_ok();
-  Json object = parse_json(body);
-  if (!object.is_object()) fail("the server's reply is not a JSON object");
+  Json object = base::parse_json(body);
+  if (!object.is_object()) base::fail("the server's reply is not a JSON object");
   return object;
 }
 
-std::string api_path(std::string_view api_version, std::string_view plural, std::string_view space,
+std::string api_path(std::string_view api_version, std::string_view plural, std::string_view ns,
                      std::string_view name) {
   const auto slash = api_version.find('/');
   std::string path = slash == std::string_view::npos ? "/api" : "/apis";
   if (slash != std::string_view::npos) append_segment(path, api_version.substr(0, slash));
   append_segment(path, api_version.substr(slash + 1));
-  if (!space.empty()) append_segment(path += "/namespaces", space);
+  if (!ns.empty()) append_segment(path += "/namespaces", ns);
   // Without a plural this is where the API version lists its resources.
   if (!plural.empty()) append_segment(path, plural);
   if (!name.empty()) append_segment(path, name);

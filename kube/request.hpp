@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/json.hpp"
-#include "kube/time.hpp"
+#include "base/json.hpp"
+#include "base/time.hpp"
 
 namespace kube {
 
@@ -30,9 +30,9 @@ struct Request {
   std::string_view content_type = media::kJson;
   std::string_view accept = media::kJson;
   // For the whole exchange; for a stream, the longest silence.
-  Duration timeout{30'000};
+  base::Duration timeout{30'000};
   // If longer, the silence that a stream is allowed between its headers and its first bytes.
-  Duration first_silence{0};
+  base::Duration first_silence{0};
   // Goes ahead of any rate limit, is not retried on 429, and drops every connection to the server if it gets no answer.
   bool heartbeat = false;
   // An ETag from an earlier reply, or empty.
@@ -46,7 +46,7 @@ struct Reply {
   // Why no answer came.
   std::string failure;
   std::string etag;
-  Duration retry_after{0};
+  base::Duration retry_after{0};
   std::string date;
   // Where a redirect points.
   std::string location;
@@ -55,18 +55,18 @@ struct Reply {
   // A 404 without a Status, for a path that the server's discovery does not list either.
   bool unserved = false;
 
-  [[nodiscard]] std::optional<WallTime> server_time() const { return parse_http_date(date); }
+  [[nodiscard]] std::optional<base::WallTime> server_time() const { return base::parse_http_date(date); }
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
   [[nodiscard]] bool unanswered() const { return code == 0; }
   // The Kubernetes Status of a refusal. Null for any other body, which may come from a proxy or a load balancer.
-  [[nodiscard]] Json status() const;
+  [[nodiscard]] base::Json status() const;
   // Each of these is true only on the API server's own word.
   [[nodiscard]] bool forbidden() const { return code == 403 && !status().is_null(); }
   [[nodiscard]] bool not_found() const { return code == 404 && (unserved || !status().is_null()); }
   // A 404 that names nothing is about the path: the kind is not served there.
-  [[nodiscard]] bool object_missing() const { return !text(missing(), {"name"}).empty(); }
+  [[nodiscard]] bool object_missing() const { return !base::text(missing(), {"name"}).empty(); }
   // The `details` of a 404, or null.
-  [[nodiscard]] Json missing() const;
+  [[nodiscard]] base::Json missing() const;
   [[nodiscard]] bool conflict() const { return code == 409 && !status().is_null(); }
   // Another write came first, so reading again helps. It does not help with a webhook's 409 or a field manager's.
   [[nodiscard]] bool lost_race() const;
@@ -75,14 +75,14 @@ struct Reply {
   // Throws Error with problem() unless ok().
   void require_ok() const;
   // The object in an ok() reply. Throws Error otherwise.
-  [[nodiscard]] Json json() const;
+  [[nodiscard]] base::Json json() const;
 };
 
 // The texts with code 299 in the value of one `Warning` header. What follows a malformed entry is dropped.
 std::vector<std::string> parse_warnings(std::string_view header);
 
 // A path in the API. Namespace and name are escaped, and left out when empty. Throws Error for ".", "..", "/" or "%".
-std::string api_path(std::string_view api_version, std::string_view plural, std::string_view space = {},
+std::string api_path(std::string_view api_version, std::string_view plural, std::string_view ns = {},
                      std::string_view name = {});
 
 }  // namespace kube

@@ -5,8 +5,8 @@
 #include <boost/url/parse.hpp>
 #include <boost/url/url.hpp>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace kube {
 namespace {
@@ -18,7 +18,7 @@ bool has_control_character(std::string_view text) {
 void add_header(std::string& lines, std::string_view name, std::string_view value) {
   if (value.empty()) return;
   if (has_control_character(name) || has_control_character(value)) {
-    fail("the {} header would hold a line break or another control character", printable(name));
+    base::fail("the {} header would hold a line break or another control character", base::printable(name));
   }
   lines.append(name).append(": ").append(value).append("\r\n");
 }
@@ -27,7 +27,7 @@ boost::urls::url_view parse_web_url(std::string_view text, std::string_view what
   const auto url = boost::urls::parse_uri(text);
   if (!url || url->encoded_host().empty() ||
       (url->scheme_id() != boost::urls::scheme::https && url->scheme_id() != boost::urls::scheme::http)) {
-    fail("the {} is not a URL of the form http[s]://host[:port]", what);
+    base::fail("the {} is not a URL of the form http[s]://host[:port]", what);
   }
   return *url;
 }
@@ -55,9 +55,11 @@ Route Route::of(const Endpoint& endpoint) {
 
   if (!endpoint.proxy_url.empty()) {
     const auto proxy = parse_web_url(endpoint.proxy_url, "proxy's address");
-    if (proxy.scheme_id() != boost::urls::scheme::http) fail("only an http:// proxy that takes CONNECT is supported");
+    if (proxy.scheme_id() != boost::urls::scheme::http)
+      base::fail("only an http:// proxy that takes CONNECT is supported");
     route.proxy = hop_to(proxy);
-    if (proxy.has_userinfo()) route.proxy_authorization = "Basic " + to_base64(proxy.user() + ":" + proxy.password());
+    if (proxy.has_userinfo())
+      route.proxy_authorization = "Basic " + base::to_base64(proxy.user() + ":" + proxy.password());
   }
   return route;
 }
@@ -67,11 +69,11 @@ Route Route::redirected(Endpoint endpoint, std::string_view location, std::strin
   const auto reference = boost::urls::parse_uri_reference(location);
   boost::urls::url target;
   if (!reference || !boost::urls::resolve(parse_web_url(asked, "request's address"), *reference, target)) {
-    fail("the server redirects to something that is not a URL");
+    base::fail("the server redirects to something that is not a URL");
   }
   endpoint.url = fmt::format("{}://{}", std::string(target.scheme()), std::string(target.encoded_host_and_port()));
   Route next = of(endpoint);
-  if (tls && !next.tls) fail("the server redirects to {}, which is not encrypted", endpoint.url);
+  if (tls && !next.tls) base::fail("the server redirects to {}, which is not encrypted", endpoint.url);
   path = target.encoded_path().empty() ? "/" : std::string(target.encoded_path());
   if (target.has_query()) path += "?" + std::string(target.encoded_query());
   return next;
@@ -79,7 +81,7 @@ Route Route::redirected(Endpoint endpoint, std::string_view location, std::strin
 
 std::string Route::wire(const Request& request, std::string_view authorization) const {
   if (has_control_character(request.path) || request.path.find(' ') != std::string::npos) {
-    fail("the request's path holds a space or a control character");
+    base::fail("the request's path holds a space or a control character");
   }
   std::string bytes;
   bytes.reserve(512 + request.path.size() + authorization.size() + request.body.size());

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace kube {
 namespace {
@@ -41,40 +41,42 @@ bool is_label_key(std::string_view key) {
   return !key.empty() && is_label_value(key);
 }
 
-Selector Selector::from(const Json& label_selector) {
+Selector Selector::from(const base::Json& label_selector) {
   Selector selector;
-  for (const auto& field : fields(label_selector, {"matchLabels"})) {
-    selector.require(field.key(), Array(1, field.value()), false);
+  for (const auto& field : base::fields(label_selector, {"matchLabels"})) {
+    selector.require(field.key(), base::Array(1, field.value()), false);
   }
-  for (const auto& expression : items(label_selector, {"matchExpressions"})) {
-    const auto operation = text(expression, {"operator"});
-    const Array& values = items(expression, {"values"});
+  for (const auto& expression : base::items(label_selector, {"matchExpressions"})) {
+    const auto operation = base::text(expression, {"operator"});
+    const base::Array& values = base::items(expression, {"values"});
     const bool takes_values = operation == "In" || operation == "NotIn";
     if (!takes_values && operation != "Exists" && operation != "DoesNotExist") {
-      fail("the operator \"{}\" is none of In, NotIn, Exists, DoesNotExist", printable(shortened(operation, 40)));
+      base::fail("the operator \"{}\" is none of In, NotIn, Exists, DoesNotExist",
+                 base::printable(base::shortened(operation, 40)));
     }
     if (takes_values == values.empty())
-      fail("the operator {} {} values", operation, takes_values ? "needs" : "takes no");
-    selector.require(text(expression, {"key"}), values, operation == "NotIn" || operation == "DoesNotExist");
+      base::fail("the operator {} {} values", operation, takes_values ? "needs" : "takes no");
+    selector.require(base::text(expression, {"key"}), values, operation == "NotIn" || operation == "DoesNotExist");
   }
   return selector;
 }
 
-void Selector::require(std::string_view key, const Array& values, bool negated) {
-  if (!is_label_key(key)) fail("\"{}\" is not a valid label key", printable(shortened(key, 80)));
+void Selector::require(std::string_view key, const base::Array& values, bool negated) {
+  if (!is_label_key(key)) base::fail("\"{}\" is not a valid label key", base::printable(base::shortened(key, 80)));
   Requirement requirement{.key = std::string(key), .negated = negated};
   for (const auto& value : values) {
-    if (!value.is_string() || !is_label_value(text(value))) fail("a value for {} is not a valid label value", key);
-    requirement.values.emplace_back(text(value));
+    if (!value.is_string() || !is_label_value(base::text(value)))
+      base::fail("a value for {} is not a valid label value", key);
+    requirement.values.emplace_back(base::text(value));
   }
   requirements_.push_back(std::move(requirement));
 }
 
-bool Selector::matches(const Object& labels) const {
+bool Selector::matches(const base::Object& labels) const {
   return std::ranges::all_of(requirements_, [&](const Requirement& each) {
-    const Json* value = labels.if_contains(each.key);
-    const bool found =
-        value != nullptr && (each.values.empty() || std::ranges::find(each.values, text(*value)) != each.values.end());
+    const base::Json* value = labels.if_contains(each.key);
+    const bool found = value != nullptr &&
+                       (each.values.empty() || std::ranges::find(each.values, base::text(*value)) != each.values.end());
     return found != each.negated;
   });
 }

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace kube {
 
@@ -18,11 +18,11 @@ bool is_dns_subdomain(std::string_view name);
 class Selector {
  public:
   // From `matchLabels` and `matchExpressions`. Throws Error on what Kubernetes would reject.
-  static Selector from(const Json& label_selector);
+  static Selector from(const base::Json& label_selector);
 
-  [[nodiscard]] bool matches(const Object& labels) const;
-  [[nodiscard]] bool matches_labels_of(const Json& object) const {
-    return matches(fields(object, {"metadata", "labels"}));
+  [[nodiscard]] bool matches(const base::Object& labels) const;
+  [[nodiscard]] bool matches_labels_of(const base::Json& object) const {
+    return matches(base::fields(object, {"metadata", "labels"}));
   }
 
  private:
@@ -33,7 +33,7 @@ class Selector {
     bool negated = false;
   };
 
-  void require(std::string_view key, const Array& values, bool negated);
+  void require(std::string_view key, const base::Array& values, bool negated);
 
   std::vector<Requirement> requirements_;
 };

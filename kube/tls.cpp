@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace kube {
 namespace {
@@ -23,7 +23,7 @@ std::vector<Owned<X509>> certificates_in(const std::string& pem, std::string_vie
   std::vector<Owned<X509>> found;
   while (X509* each = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) found.emplace_back(each, X509_free);
   ERR_clear_error();
-  if (found.empty()) fail("the {} holds no PEM certificate", what);
+  if (found.empty()) base::fail("the {} holds no PEM certificate", what);
   return found;
 }
 
@@ -72,9 +72,9 @@ void present(SSL_CTX* context, const Identity& identity) {
   const bool usable = key && SSL_CTX_use_cert_and_key(context, chain.front().get(), key.get(), nullptr, 1) == 1;
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
   ERR_clear_error();
-  if (!key) fail("the client key is not an unencrypted PEM private key");
+  if (!key) base::fail("the client key is not an unencrypted PEM private key");
   if (!usable)
-    fail("the client certificate and key cannot be used: {}", reason != nullptr ? reason : "no reason given");
+    base::fail("the client certificate and key cannot be used: {}", reason != nullptr ? reason : "no reason given");
   for (std::size_t i = 1; i < chain.size(); ++i) SSL_CTX_add1_chain_cert(context, chain[i].get());
 }
 
@@ -106,7 +106,7 @@ void offer_last_session(SSL* connection) {
 
 TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity) {
   TlsContext context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
-  if (!context) fail("OpenSSL could not start");
+  if (!context) base::fail("OpenSSL could not start");
   SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
   SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_CLIENT | SSL_SESS_CACHE_NO_INTERNAL_STORE);
   SSL_CTX_sess_set_new_cb(context.get(), keep_session);

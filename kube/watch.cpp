@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "kube/framing.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace kube {
 namespace {
+
+using base::Json;
+using base::Task;
 
 using namespace std::chrono_literals;
 
@@ -17,16 +20,16 @@ constexpr std::string_view kMetadataList = "application/json;as=PartialObjectMet
 constexpr int kPageItems = 500;
 // A server sends a bookmark about once a minute, but only once its version has moved past the watch's start. With
 // nothing happening, that takes until etcd's next progress report, which comes every ten minutes.
-constexpr Duration kLongestSilence = 90s;
-constexpr Duration kLongestFirstSilence = 12min;
-constexpr Duration kLongestWatch = 60min;
+constexpr base::Duration kLongestSilence = 90s;
+constexpr base::Duration kLongestFirstSilence = 12min;
+constexpr base::Duration kLongestWatch = 60min;
 // A watch that ends sooner did not work, whatever it said.
-constexpr Duration kProvenWatch = 5s;
+constexpr base::Duration kProvenWatch = 5s;
 
 std::string with_query(const Selection& selection, std::string_view query) {
   std::string path = selection.path + "?" + std::string(query);
-  if (!selection.labels.empty()) path += "&labelSelector=" + url_escape(selection.labels);
-  if (!selection.fields.empty()) path += "&fieldSelector=" + url_escape(selection.fields);
+  if (!selection.labels.empty()) path += "&labelSelector=" + base::url_escape(selection.labels);
+  if (!selection.fields.empty()) path += "&fieldSelector=" + base::url_escape(selection.fields);
   return path;
 }
 
@@ -35,8 +38,8 @@ std::string with_query(const Selection& selection, std::string_view query) {
 Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each, Interrupt* interrupt) {
   for (std::string next;;) {
     const std::string query =
-        fmt::format("limit={}{}{}", kPageItems, next.empty() ? "" : "&continue=", url_escape(next));
-    ListSplitter splitter([&](std::string_view item) { with_parsed(item, each); });
+        fmt::format("limit={}{}{}", kPageItems, next.empty() ? "" : "&continue=", base::url_escape(next));
+    ListSplitter splitter([&](std::string_view item) { base::with_parsed(item, each); });
     Request request{.path = with_query(selection, query),
                     .accept = selection.metadata_only ? kMetadataList : media::kJson,
                     .timeout = 60s};
@@ -45,17 +48,17 @@ Task<Reply> list(Client& client, Selection selection, std::function<void(const J
     if (!reply.ok()) co_return reply;
     try {
       // Absence from a list has consequences, so nothing else may pass for an empty one.
-      const Json page = parse_json(splitter.envelope());
-      const Json* listed = find(page, {"items"});
-      if (listed == nullptr || !(listed->is_array() || listed->is_null())) fail("the reply is not a list");
-      if (std::ranges::any_of(items(*listed), [](const Json& item) { return item != Json(0); })) {
-        fail("the list holds something that is not an object");
+      const Json page = base::parse_json(splitter.envelope());
+      const Json* listed = base::find(page, {"items"});
+      if (listed == nullptr || !(listed->is_array() || listed->is_null())) base::fail("the reply is not a list");
+      if (std::ranges::any_of(base::items(*listed), [](const Json& item) { return item != Json(0); })) {
+        base::fail("the list holds something that is not an object");
       }
-      const auto token = text(page, {"metadata", "continue"});
-      if (!token.empty() && token == next) fail("the server sends the same page again and again");
+      const auto token = base::text(page, {"metadata", "continue"});
+      if (!token.empty() && token == next) base::fail("the server sends the same page again and again");
       next = token;
       reply.body = version_of(page);
-    } catch (const Error& error) {
+    } catch (const base::Error& error) {
       co_return Reply{.failure = error.what()};
     }
     if (next.empty()) co_return reply;
@@ -68,7 +71,7 @@ class Watch::Follower {
       : client_(client),
         selection_(std::move(selection)),
         handlers_(std::move(handlers)),
-        trouble_(fmt::format("watching {} in the {}", selection_.path, client.name())) {
+        outages_(fmt::format("watching {} in the {}", selection_.path, client.name())) {
     client.on_history_doubted(start_over_);
   }
 
@@ -103,8 +106,8 @@ class Watch::Follower {
     tell(handlers_.failed, reply);
     if (interrupt_.triggered()) co_return;
     // One failure is routine: a restarted server, an expired version, a kind that is not served yet.
-    if (++failures_ > 2 && client_.link_up() && !reply.not_found()) trouble_.failed(reply.problem());
-    co_await client_.pause(reply.retry_after + Backoff{.first = 500ms}.delay(failures_));
+    if (++failures_ > 2 && client_.link_up() && !reply.not_found()) outages_.failed(reply.problem());
+    co_await client_.pause(reply.retry_after + base::Backoff{.first = 500ms}.delay(failures_));
   }
 
   Task<Reply> list_all() {
@@ -129,26 +132,27 @@ class Watch::Follower {
     try {
       const auto now = version_number(version_of(reply.json()));
       next_ = now != 0 && now >= version_number(version_) ? Next::watch : Next::list;
-    } catch (const Error& error) {
+    } catch (const base::Error& error) {
       co_return Reply{.failure = error.what()};
     }
     co_return reply;
   }
 
   Task<Reply> watch() {
-    const auto began = Clock::now();
+    const auto began = base::Clock::now();
     // One that the server ends in time keeps its connection, where one that we give up on costs a handshake.
-    const Duration length = selection_.vital ? kLongestSilence - jittered(20s) : jittered(kLongestWatch);
+    const base::Duration length =
+        selection_.vital ? kLongestSilence - base::jittered(20s) : base::jittered(kLongestWatch);
     const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", length / 1s,
-                                   url_escape(version_));
+                                   base::url_escape(version_));
     std::optional<Reply> refusal;
     LineSplitter lines([&](std::string_view line) {
-      with_parsed(line, [&](const Json& event) { take(event, refusal); });
-      if (refusal) fail("the server ended the watch");
+      base::with_parsed(line, [&](const Json& event) { take(event, refusal); });
+      if (refusal) base::fail("the server ended the watch");
     });
     const BodySink sink = [&](std::string_view piece) {
       if (piece.empty()) set_current(true);
-      if (Clock::now() - began > kProvenWatch) trouble_.cleared();
+      if (base::Clock::now() - began > kProvenWatch) outages_.cleared();
       try {
         lines.feed(piece);
       } catch (...) {
@@ -162,19 +166,19 @@ class Watch::Follower {
                     .timeout = kLongestSilence,
                     .first_silence = selection_.vital ? 0s : kLongestFirstSilence};
     const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);
-    const bool proven = Clock::now() - began > kProvenWatch && (reply.ok() || current_);
+    const bool proven = base::Clock::now() - began > kProvenWatch && (reply.ok() || current_);
     if (proven) failures_ = 0;
     if (refusal) co_return *refusal;
     co_return proven || !reply.ok() ? reply : Reply{.failure = "the server ended the watch at once"};
   }
 
   void take(const Json& event, std::optional<Reply>& refusal) {
-    const auto type = text(event, {"type"});
-    const Json& object = at(event, {"object"});
-    if (!object.is_object()) fail("a watch event holds no object");
+    const auto type = base::text(event, {"type"});
+    const Json& object = base::at(event, {"object"});
+    if (!object.is_object()) base::fail("a watch event holds no object");
     if (type == "ERROR") {
-      const auto code = integer(object, {"code"});
-      refusal = Reply{.code = code >= 400 && code < 600 ? static_cast<int>(code) : 500, .body = to_json(object)};
+      const auto code = base::integer(object, {"code"});
+      refusal = Reply{.code = code >= 400 && code < 600 ? static_cast<int>(code) : 500, .body = base::to_json(object)};
       return;
     }
     if (type == "ADDED" || type == "MODIFIED") tell(handlers_.changed, Change::updated, object);
@@ -194,7 +198,7 @@ class Watch::Follower {
   Client& client_;
   const Selection selection_;
   const WatchHandlers handlers_;
-  log::Trouble trouble_;
+  base::log::OutageLog outages_;
   Interrupt interrupt_;
   const std::shared_ptr<std::function<void()>> start_over_ =
       std::make_shared<std::function<void()>>([this] { relist(); });
@@ -207,7 +211,7 @@ class Watch::Follower {
 
 Watch::Watch(Client& client, Selection selection, WatchHandlers handlers)
     : follower_(std::make_shared<Follower>(client, std::move(selection), std::move(handlers))) {
-  spawn(Follower::follow(follower_));
+  base::spawn(Follower::follow(follower_));
 }
 
 Watch::~Watch() { follower_->stop(); }

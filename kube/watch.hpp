@@ -24,12 +24,12 @@ struct Selection {
 // Gives each item to `each` as it arrives, page by page, so that no list is ever held whole. An item is valid only
 // during the call (copy it with keep()), and has `apiVersion` and `kind` only if it is a custom resource.
 // The body of an ok() reply is the list's resourceVersion.
-Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each,
-                 Interrupt* interrupt = nullptr);
+base::Task<Reply> list(Client& client, Selection selection, std::function<void(const base::Json&)> each,
+                       Interrupt* interrupt = nullptr);
 
 // A copy that owns its memory. A plain copy of an item or event would share the buffer that it was parsed into.
-inline Json keep(const Json& item) {
-  Json owned;
+inline base::Json keep(const base::Json& item) {
+  base::Json owned;
   owned = item;
   return owned;
 }
@@ -41,7 +41,7 @@ struct WatchHandlers {
   // A list begins. It may be broken off and begin again.
   std::function<void()> list_started;
   // The object is valid only during the call.
-  std::function<void(Change, const Json&)> changed;
+  std::function<void(Change, const base::Json&)> changed;
   // Only now is whatever was not listed known to be gone.
   std::function<void()> list_finished;
   // True while events are flowing after a complete list; false from a failure until then.

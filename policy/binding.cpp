@@ -38,7 +38,7 @@ Binding claim(const Source& source, const Propagations& policies, Warnings& warn
 void attach_dependencies(std::vector<Binding>& bindings) {
   const auto key_of = [](const Binding& binding) { return kube::ObjectKey::of(binding.source->object); };
   for (const auto& binding : bindings) {
-    if (binding.policy == nullptr || !kube::flag(binding.policy->spec(), {"propagateDeps"})) continue;
+    if (binding.policy == nullptr || !base::flag(binding.policy->spec(), {"propagateDeps"})) continue;
     for (const auto& key : dependencies_of(binding.source->object)) {
       const auto found = std::ranges::lower_bound(bindings, key, {}, key_of);
       if (found != bindings.end() && key_of(*found) == key) found->required_by.push_back(&binding);
@@ -49,23 +49,22 @@ void attach_dependencies(std::vector<Binding>& bindings) {
 Json header_for(const Json& object) {
   std::string name = boost::to_lower_copy(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
   std::ranges::replace(name, ':', '.');
-  const auto space = kube::namespace_of(object);
-  return kube::new_object(kBindingApiVersion, space.empty() ? "ClusterResourceBinding" : "ResourceBinding", space,
-                          name);
+  const auto ns = kube::namespace_of(object);
+  return kube::new_object(kBindingApiVersion, ns.empty() ? "ClusterResourceBinding" : "ResourceBinding", ns, name);
 }
 
-kube::Array clusters_of(const Shares& shares) {
-  kube::Array clusters;
+base::Array clusters_of(const Shares& shares) {
+  base::Array clusters;
   for (const auto& [name, replicas] : shares.replicas) {
-    kube::Object cluster{{"name", name}};
+    base::Object cluster{{"name", name}};
     if (replicas > 0) cluster["replicas"] = replicas;
     clusters.push_back(std::move(cluster));
   }
   return clusters;
 }
 
-kube::Object reference_to(const Json& object) {
-  kube::Object reference{{"name", kube::name_of(object)}};
+base::Object reference_to(const Json& object) {
+  base::Object reference{{"name", kube::name_of(object)}};
   if (!kube::namespace_of(object).empty()) reference["namespace"] = kube::namespace_of(object);
   return reference;
 }
@@ -79,18 +78,18 @@ bool Binding::reaches(std::string_view cluster) const {
 
 bool Binding::overwrites() const {
   if (policy == nullptr) return std::ranges::any_of(required_by, &Binding::overwrites);
-  return kube::text(policy->spec(), {"conflictResolution"}) == "Overwrite";
+  return base::text(policy->spec(), {"conflictResolution"}) == "Overwrite";
 }
 
 bool Binding::preserves() const {
   if (policy == nullptr) return std::ranges::any_of(required_by, &Binding::preserves);
-  return kube::flag(policy->spec(), {"preserveResourcesOnDeletion"});
+  return base::flag(policy->spec(), {"preserveResourcesOnDeletion"});
 }
 
 bool Binding::suspended_on(std::string_view cluster) const {
   if (policy == nullptr) return false;
   const Part suspension = Part(*policy->source)["spec"]["suspension"];
-  return kube::flag(suspension.value(), {"dispatching"}) ||
+  return base::flag(suspension.value(), {"dispatching"}) ||
          suspension["dispatchingOnClusters"]["clusterNames"].lists(cluster);
 }
 
@@ -103,15 +102,15 @@ Json Binding::manifest_for(std::string_view cluster) const {
   }
   if (policy != nullptr) mark_with(manifest, policy->source->object, policy->id);
   // On a hub every Namespace has labels, so policies add to that map.
-  if (automatic && kube::at(manifest, {"metadata", "labels"}).is_null()) {
-    kube::ensure(manifest, {"metadata", "labels"}).emplace_object();
+  if (automatic && base::at(manifest, {"metadata", "labels"}).is_null()) {
+    base::ensure(manifest, {"metadata", "labels"}).emplace_object();
   }
   const auto share = shares.replicas.find(cluster);
   if (const auto field = replicas_field(manifest); shares.divided && share != shares.replicas.end() && !field.empty()) {
-    kube::ensure(manifest, {"spec", field}) = share->second;
+    base::ensure(manifest, {"spec", field}) = share->second;
   }
   if (const auto part = shares.completions.find(cluster); part != shares.completions.end()) {
-    kube::ensure(manifest, {"spec", "completions"}) = part->second;
+    base::ensure(manifest, {"spec", "completions"}) = part->second;
   }
   return manifest;
 }
@@ -119,16 +118,16 @@ Json Binding::manifest_for(std::string_view cluster) const {
 Json Binding::object() const {
   Json binding = header;
   kube::set_label(binding, id_label(kube::kind_of(header)), id);
-  kube::Object resource = reference_to(source->object);
+  base::Object resource = reference_to(source->object);
   resource["apiVersion"] = kube::api_version_of(source->object);
   resource["kind"] = kube::kind_of(source->object);
-  kube::Object spec{{"resource", std::move(resource)},
+  base::Object spec{{"resource", std::move(resource)},
                     {"conflictResolution", overwrites() ? "Overwrite" : "Abort"},
                     {"preserveResourcesOnDeletion", preserves()}};
   if (policy != nullptr) {
     mark_with(binding, policy->source->object, policy->id);
     for (const std::string_view field : {"placement", "schedulerName", "suspension", "failover", "propagateDeps"}) {
-      if (const Json* value = kube::find(policy->spec(), {field})) spec[field] = *value;
+      if (const Json* value = base::find(policy->spec(), {field})) spec[field] = *value;
     }
     if (!shares.replicas.empty()) spec["clusters"] = clusters_of(shares);
     if (const auto replicas = replicas_of(*source)) {
@@ -136,14 +135,14 @@ Json Binding::object() const {
       if (Json needs = replica_requirements(source->object); !needs.is_null()) spec["replicaRequirements"] = needs;
     }
   }
-  kube::Array needed_by;
+  base::Array needed_by;
   for (const Binding* by : required_by) {
-    kube::Object entry = reference_to(by->header);
+    base::Object entry = reference_to(by->header);
     entry["clusters"] = clusters_of(by->shares);
     needed_by.push_back(std::move(entry));
   }
   if (!needed_by.empty()) spec["requiredBy"] = std::move(needed_by);
-  kube::ensure(binding, {"spec"}) = std::move(spec);
+  base::ensure(binding, {"spec"}) = std::move(spec);
   return binding;
 }
 

@@ -2,14 +2,14 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "kube/error.hpp"
-#include "kube/json_patch.hpp"
-#include "kube/yaml.hpp"
+#include "base/error.hpp"
+#include "base/json_patch.hpp"
+#include "base/yaml.hpp"
 
 namespace policy {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 // Opens a string that stands for a number. U+FDD0 is set aside for such private use, and is in no text.
 constexpr std::string_view kQuotedNumber = "\"\xef\xb7\x90";
@@ -55,20 +55,20 @@ Json with_sorted_keys(const Json& value) {
   return sorted;
 }
 
-void patch_document(Json& document, const kube::Array& operations) {
+void patch_document(Json& document, const base::Array& operations) {
   for (const auto& operation : operations) {
-    kube::patch_at(document, kube::text(operation, {"operator"}), kube::text(operation, {"subPath"}),
-                   with_sorted_keys(kube::at(operation, {"value"})));
+    base::patch_at(document, base::text(operation, {"operator"}), base::text(operation, {"subPath"}),
+                   with_sorted_keys(base::at(operation, {"value"})));
   }
 }
 
 }  // namespace
 
-std::string patch_embedded_json(std::string_view document, const kube::Array& operations) {
-  Json value = kube::parse_json(document);
-  value = kube::parse_json(with_numbers_quoted(document));
+std::string patch_embedded_json(std::string_view document, const base::Array& operations) {
+  Json value = base::parse_json(document);
+  value = base::parse_json(with_numbers_quoted(document));
   patch_document(value, operations);
-  std::string patched = with_numbers_bare(kube::to_json(value));
+  std::string patched = with_numbers_bare(base::to_json(value));
   // As Go writes them, so that moving between Karmada and worksync changes no ConfigMap.
   for (const auto& [plain, escaped] :
        std::initializer_list<std::pair<const char*, const char*>>{{"<", "\\u003c"},
@@ -81,11 +81,11 @@ std::string patch_embedded_json(std::string_view document, const kube::Array& op
   return patched;
 }
 
-std::string patch_embedded_yaml(std::string_view document, const kube::Array& operations) {
-  auto documents = kube::parse_yaml(document, "the field's line");
-  if (documents.size() != 1) kube::fail("the field holds {} YAML documents, not one", documents.size());
+std::string patch_embedded_yaml(std::string_view document, const base::Array& operations) {
+  auto documents = base::parse_yaml(document, "the field's line");
+  if (documents.size() != 1) base::fail("the field holds {} YAML documents, not one", documents.size());
   patch_document(documents[0].value, operations);
-  return kube::to_yaml(documents[0].value);
+  return base::to_yaml(documents[0].value);
 }
 
 }  // namespace policy

@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
-// Documents held in a string field, patched by a fieldOverrider's operations. Both throw kube::Error.
+// Documents held in a string field, patched by a fieldOverrider's operations. Both throw base::Error.
 namespace policy {
 
-std::string patch_embedded_json(std::string_view document, const kube::Array& operations);
-std::string patch_embedded_yaml(std::string_view document, const kube::Array& operations);
+std::string patch_embedded_json(std::string_view document, const base::Array& operations);
+std::string patch_embedded_yaml(std::string_view document, const base::Array& operations);
 
 }  // namespace policy

@@ -2,15 +2,15 @@
 
 #include <span>
 
-#include "kube/json_patch.hpp"
-#include "kube/text.hpp"
+#include "base/json_patch.hpp"
+#include "base/text.hpp"
 
 namespace policy {
 namespace {
 
 std::string shown_value(const Json* value, bool hidden) {
   if (value == nullptr) return "(absent)";
-  return hidden ? "(hidden)" : kube::shortened(kube::to_json(*value), 200);
+  return hidden ? "(hidden)" : base::shortened(base::to_json(*value), 200);
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ void Explanation::add_rule(const Rule& rule, const Json& object, const Json& clu
 }
 
 void Explanation::add_work(const Json& made) {
-  const bool suspended = kube::flag(made, {"spec", "suspendDispatching"});
+  const bool suspended = base::flag(made, {"spec", "suspendDispatching"});
   add_line(1, fmt::format("Work {}{}", kube::name_of(made), suspended ? ", suspended" : ""));
 }
 
@@ -83,9 +83,9 @@ void Explanation::add_changes(const Json* before, const Json* after, const std::
       for (const auto& field : side->get_object()) keys.insert(field.key());
     }
     for (const auto key : keys) {
-      add_changes(kube::find(*before, {key}), kube::find(*after, {key}), pointer + kube::pointer_step(key), secret);
+      add_changes(base::find(*before, {key}), base::find(*after, {key}), pointer + base::pointer_step(key), secret);
     }
-  } else if (both && before->is_array() && before->get_array().size() == kube::items(*after).size() &&
+  } else if (both && before->is_array() && before->get_array().size() == base::items(*after).size() &&
              after->is_array()) {
     for (std::size_t i = 0; i < before->get_array().size(); ++i) {
       add_changes(&before->get_array()[i], &after->get_array()[i], fmt::format("{}/{}", pointer, i), secret);
@@ -99,7 +99,7 @@ void Explanation::add_changes(const Json* before, const Json* after, const std::
 
 void Explanation::add_line(std::size_t indent, std::string_view line) {
   if (indent == 0 && !text_.empty()) text_ += '\n';
-  text_.append(2 * indent, ' ').append(kube::printable(line)).append(1, '\n');
+  text_.append(2 * indent, ' ').append(base::printable(line)).append(1, '\n');
 }
 
 }  // namespace policy

@@ -8,9 +8,9 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "kube/error.hpp"
-#include "kube/files.hpp"
-#include "kube/json.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
 
 namespace policy {
 namespace {
@@ -43,16 +43,16 @@ void list_into(const fs::path& folder, std::set<FolderId>& entered, Listing& lis
       const int cause = errno;
       // A link to a folder that is gone must not pass for the deletion of all that was in it.
       if (has_yaml_name(path) || !path.has_extension()) {
-        kube::fail("cannot read {}: {}", path.string(), std::strerror(cause));
+        base::fail("cannot read {}: {}", path.string(), std::strerror(cause));
       }
     } else if (S_ISDIR(facts.st_mode)) {
       if (entered.emplace(facts.st_dev, facts.st_ino).second) list_into(path, entered, listing);
     } else if (has_yaml_name(path)) {
-      if (!S_ISREG(facts.st_mode)) kube::fail("cannot read {}: it is not a regular file", path.string());
+      if (!S_ISREG(facts.st_mode)) base::fail("cannot read {}: it is not a regular file", path.string());
       listing.emplace(path.string(), facts);
     }
   }
-  if (error) kube::fail("cannot read the folder {}: {}", folder.string(), error.message());
+  if (error) base::fail("cannot read the folder {}: {}", folder.string(), error.message());
 }
 
 Listing list_yaml(const fs::path& folder) {
@@ -60,7 +60,7 @@ Listing list_yaml(const fs::path& folder) {
   if (Stat facts{}; stat(folder.c_str(), &facts) == 0) entered.emplace(facts.st_dev, facts.st_ino);
   Listing listing;
   list_into(folder, entered, listing);
-  if (listing.empty()) kube::fail("the folder {} holds no .yaml, .yml or .json file", folder.string());
+  if (listing.empty()) base::fail("the folder {} holds no .yaml, .yml or .json file", folder.string());
   return listing;
 }
 
@@ -68,7 +68,7 @@ Listing list_yaml(const fs::path& folder) {
 File read_standard_input() {
   File file{.path = "standard input"};
   std::array<char, 16384> block{};
-  while (std::cin && file.text.size() <= kube::kMaxFileBytes) {
+  while (std::cin && file.text.size() <= base::kMaxFileBytes) {
     std::cin.read(block.data(), block.size());
     file.text.append(block.data(), static_cast<std::size_t>(std::cin.gcount()));
   }
@@ -80,8 +80,8 @@ File read_standard_input() {
 FolderRead read_folder(const fs::path& folder) {
   FolderRead read;
   for (const auto& [path, facts] : list_yaml(folder)) {
-    read.files.push_back({path, kube::read_file(path)});
-    read.digest = kube::hash_text(read.files.back().text, kube::hash_text(path, read.digest));
+    read.files.push_back({path, base::read_file(path)});
+    read.digest = base::hash_text(read.files.back().text, base::hash_text(path, read.digest));
   }
   return read;
 }
@@ -91,7 +91,7 @@ bool is_there_but_unused(const fs::path& folder) {
   Listing listing;
   try {
     list_into(folder, entered, listing);
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     return false;
   }
   // An empty subfolder may be a mount that has not come up.
@@ -103,13 +103,13 @@ std::uint64_t folder_stamp(const fs::path& folder) {
     std::uint64_t stamp = 0;
     for (const auto& [path, facts] : list_yaml(folder)) {
       // The time of the last change of status also moves when a tool sets the modification time back.
-      stamp = kube::hash_text(
+      stamp = base::hash_text(
           fmt::format("{} {} {} {} {}", path, facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec),
           stamp);
     }
     return stamp;
-  } catch (const kube::Error& error) {
-    return kube::hash_text(error.what());
+  } catch (const base::Error& error) {
+    return base::hash_text(error.what());
   }
 }
 
@@ -122,7 +122,7 @@ std::vector<File> read_paths(const std::vector<std::string>& paths) {
     } else if (fs::is_directory(path, not_a_folder)) {
       std::ranges::move(read_folder(path).files, std::back_inserter(files));
     } else {
-      files.push_back({path, kube::read_file(path)});
+      files.push_back({path, base::read_file(path)});
     }
   }
   return files;

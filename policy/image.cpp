@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace policy {
 namespace {
@@ -77,7 +77,7 @@ ImageParts parts_of_image(std::string_view image) {
   const auto rest = name.substr(slash + 1);
   valid = valid && name.size() <= 255 &&
           (is_image_path(name) || (slash != kNowhere && is_image_host(first) && is_image_path(rest)));
-  if (!valid) kube::fail("\"{}\" is not an image reference", kube::shortened(image, 200));
+  if (!valid) base::fail("\"{}\" is not an image reference", base::shortened(image, 200));
   const bool has_registry = slash != kNowhere && (first.find_first_of(".:") != kNowhere || first == "localhost");
   parts.registry = has_registry ? first : "";
   parts.repository = has_registry ? rest : name;

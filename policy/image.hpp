@@ -5,7 +5,7 @@
 
 namespace policy {
 
-// An image reference after one imageOverrider. Throws kube::Error if `image` is not a reference.
+// An image reference after one imageOverrider. Throws base::Error if `image` is not a reference.
 std::string override_image(std::string_view image, std::string_view component, std::string_view operation,
                            std::string_view value);
 

@@ -1,8 +1,8 @@
 #include "policy/input.hpp"
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/selector.hpp"
-#include "kube/text.hpp"
 #include "policy/marks.hpp"
 #include "policy/scope.hpp"
 #include "policy/shape.hpp"
@@ -40,15 +40,15 @@ void require_identity(const Part& object) {
   if (name.text().find_first_of("/%") != std::string_view::npos || name.text() == "." || name.text() == "..") {
     name.refuse("is not a name that Kubernetes accepts");
   }
-  const Part space = object["metadata"]["namespace"];
-  if (space.given() && !space.value().is_string()) space.refuse("must be a string; put it in quotes");
-  if (!space.text().empty() && !kube::is_dns_label(space.text())) space.refuse("is not a valid namespace name");
+  const Part ns = object["metadata"]["namespace"];
+  if (ns.given() && !ns.value().is_string()) ns.refuse("must be a string; put it in quotes");
+  if (!ns.text().empty() && !kube::is_dns_label(ns.text())) ns.refuse("is not a valid namespace name");
 }
 
 void flatten_into(std::vector<Source>& sources, Source source) {
   if (!source.object.is_object()) source.refuse("", "expected an object with apiVersion, kind and metadata");
   const auto kind = kube::kind_of(source.object);
-  Json* list = kube::find(source.object, {"items"});
+  Json* list = base::find(source.object, {"items"});
   // A custom kind may be called AllowList. A real list has no name.
   const bool custom = kind != "List" && !kube::name_of(source.object).empty();
   if (!kind.ends_with("List") || list == nullptr || custom) {
@@ -72,8 +72,8 @@ std::vector<Source> sources_in(const std::vector<File>& files, Warnings& warning
   std::vector<Source> sources;
   bool any_document = false;
   for (const auto& file : files) {
-    auto documents = kube::parse_yaml(file.text, kube::printable(file.path));
-    if (documents.empty()) warnings.push_back(kube::printable(file.path) + " holds no object");
+    auto documents = base::parse_yaml(file.text, base::printable(file.path));
+    if (documents.empty()) warnings.push_back(base::printable(file.path) + " holds no object");
     for (auto& document : documents) {
       any_document = true;
       Json object = std::exchange(document.value, nullptr);
@@ -81,8 +81,8 @@ std::vector<Source> sources_in(const std::vector<File>& files, Warnings& warning
     }
   }
   if (!any_document) {
-    kube::fail("no object in {}{}; to say that there is nothing, write {{kind: List, items: []}}",
-               files.empty() ? "the input" : kube::printable(files[0].path),
+    base::fail("no object in {}{}; to say that there is nothing, write {{kind: List, items: []}}",
+               files.empty() ? "the input" : base::printable(files[0].path),
                files.size() > 1 ? " or any other file" : "");
   }
   return sources;
@@ -99,9 +99,9 @@ void settle_namespace(Source& source, const Scopes& scopes, Warnings& warnings) 
     }
   }
   if (!*namespaced) {
-    kube::erase(source.object, {"metadata", "namespace"});
+    base::erase(source.object, {"metadata", "namespace"});
   } else if (!named) {
-    kube::ensure(source.object, {"metadata", "namespace"}) = "default";
+    base::ensure(source.object, {"metadata", "namespace"}) = "default";
   }
 }
 
@@ -141,7 +141,7 @@ void sort_by_identity(std::vector<Source>& sources) {
 void settle_metadata(Source& source) {
   try {
     settle_labels_and_annotations(source.object);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     source.refuse("/metadata", error.what());
   }
 }
@@ -177,15 +177,15 @@ Json Input::completed(const Json& cluster) const {
   const auto name_in = [](const Source& source) { return kube::name_of(source.object); };
   const auto written = std::ranges::lower_bound(clusters, kube::name_of(cluster), {}, name_in);
   if (written == clusters.end() || name_in(*written) != kube::name_of(cluster)) return whole;
-  for (const auto& label : kube::fields(written->object, {"metadata", "labels"})) {
-    kube::set_label(whole, label.key(), kube::text(label.value()));
+  for (const auto& label : base::fields(written->object, {"metadata", "labels"})) {
+    kube::set_label(whole, label.key(), base::text(label.value()));
   }
-  kube::Array taints = kube::items(cluster, {"spec", "taints"});
-  for (const auto& taint : kube::items(written->object, {"spec", "taints"})) taints.push_back(taint);
-  kube::ensure(whole, {"spec", "taints"}) = std::move(taints);
+  base::Array taints = base::items(cluster, {"spec", "taints"});
+  for (const auto& taint : base::items(written->object, {"spec", "taints"})) taints.push_back(taint);
+  base::ensure(whole, {"spec", "taints"}) = std::move(taints);
   for (const std::string_view field : {"provider", "region", "zone", "zones"}) {
-    if (kube::text(cluster, {"spec", field}).empty() && kube::items(cluster, {"spec", field}).empty()) {
-      kube::ensure(whole, {"spec", field}) = kube::at(written->object, {"spec", field});
+    if (base::text(cluster, {"spec", field}).empty() && base::items(cluster, {"spec", field}).empty()) {
+      base::ensure(whole, {"spec", field}) = base::at(written->object, {"spec", field});
     }
   }
   return whole;

@@ -18,7 +18,7 @@ struct Input {
   std::vector<Source> works;
   Warnings warnings;
 
-  // Throws kube::Error, also if the files hold nothing: an empty List is the way to say so on purpose.
+  // Throws base::Error, also if the files hold nothing: an empty List is the way to say so on purpose.
   static Input from(const std::vector<File>& files);
 
   // A Cluster known from elsewhere, with what the input's Cluster of that name adds: labels, taints and location.

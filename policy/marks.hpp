@@ -17,12 +17,12 @@ using KnownIds = std::map<kube::ObjectKey, std::string>;
 std::string id_label(std::string_view kind);
 
 // The known id, else a UUID that depends on nothing but the kind, namespace and name.
-std::string permanent_id(const kube::Json& object, const KnownIds& known = {});
+std::string permanent_id(const base::Json& object, const KnownIds& known = {});
 
 // Puts the id label of a policy or binding on `object`, and the annotations that name it. Other keys stay.
-void mark_with(kube::Json& object, const kube::Json& origin, std::string_view id);
+void mark_with(base::Json& object, const base::Json& origin, std::string_view id);
 
 // Lays the labels and annotations of `over` over those of `object`. Other keys stay.
-void merge_labels_and_annotations(kube::Json& object, const kube::Json& over);
+void merge_labels_and_annotations(base::Json& object, const base::Json& over);
 
 }  // namespace policy

@@ -1,6 +1,6 @@
 #include "policy/matching.hpp"
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace policy {
 namespace {
@@ -8,18 +8,18 @@ namespace {
 kube::Selector selector_at(const Part& label_selector) {
   try {
     return kube::Selector::from(label_selector.value());
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     label_selector.refuse(error.what());
   }
 }
 
-bool is_located_in(const Json& cluster, std::string_view key, const kube::Array& places) {
+bool is_located_in(const Json& cluster, std::string_view key, const base::Array& places) {
   const auto listed = [&](const Json& place) {
-    return !kube::text(place).empty() && std::ranges::find(places, place) != places.end();
+    return !base::text(place).empty() && std::ranges::find(places, place) != places.end();
   };
-  const auto& zones = kube::items(cluster, {"spec", "zones"});
+  const auto& zones = base::items(cluster, {"spec", "zones"});
   return key == "zone" && !zones.empty() ? std::ranges::any_of(zones, listed)
-                                         : listed(kube::at(cluster, {"spec", key}));
+                                         : listed(base::at(cluster, {"spec", key}));
 }
 
 std::string type_key(const Json& typed) {
@@ -27,23 +27,23 @@ std::string type_key(const Json& typed) {
 }
 
 // An empty type, namespace or name stands for any.
-std::string index_key(std::string_view type, std::string_view space, std::string_view name) {
-  return std::string(type).append(1, '\n').append(space).append(1, '\n').append(name);
+std::string index_key(std::string_view type, std::string_view ns, std::string_view name) {
+  return std::string(type).append(1, '\n').append(ns).append(1, '\n').append(name);
 }
 
 // Each list has labels, as "key=value" or "key", of which a matching object must have one.
 std::vector<std::vector<std::string>> needed_labels(const Json& label_selector) {
   std::vector<std::vector<std::string>> needs;
-  for (const auto& label : kube::fields(label_selector, {"matchLabels"})) {
-    needs.push_back({fmt::format("{}={}", std::string_view(label.key()), kube::text(label.value()))});
+  for (const auto& label : base::fields(label_selector, {"matchLabels"})) {
+    needs.push_back({fmt::format("{}={}", std::string_view(label.key()), base::text(label.value()))});
   }
-  for (const auto& expression : kube::items(label_selector, {"matchExpressions"})) {
-    const auto key = kube::text(expression, {"key"});
-    if (kube::text(expression, {"operator"}) == "Exists") needs.push_back({std::string(key)});
-    if (kube::text(expression, {"operator"}) != "In") continue;
+  for (const auto& expression : base::items(label_selector, {"matchExpressions"})) {
+    const auto key = base::text(expression, {"key"});
+    if (base::text(expression, {"operator"}) == "Exists") needs.push_back({std::string(key)});
+    if (base::text(expression, {"operator"}) != "In") continue;
     auto& any = needs.emplace_back();
-    for (const auto& value : kube::items(expression, {"values"}))
-      any.push_back(fmt::format("{}={}", key, kube::text(value)));
+    for (const auto& value : base::items(expression, {"values"}))
+      any.push_back(fmt::format("{}={}", key, base::text(value)));
   }
   return needs;
 }
@@ -52,9 +52,9 @@ std::vector<std::vector<std::string>> needed_labels(const Json& label_selector) 
 
 ClusterAffinity::ClusterAffinity(const Part& affinity)
     : labels_(selector_at(affinity["labelSelector"])),
-      fields_(kube::items(affinity.value(), {"fieldSelector", "matchExpressions"})) {
-  for (const auto& name : kube::items(affinity.value(), {"clusterNames"})) names_.emplace(kube::text(name));
-  for (const auto& name : kube::items(affinity.value(), {"exclude"})) excluded_.emplace(kube::text(name));
+      fields_(base::items(affinity.value(), {"fieldSelector", "matchExpressions"})) {
+  for (const auto& name : base::items(affinity.value(), {"clusterNames"})) names_.emplace(base::text(name));
+  for (const auto& name : base::items(affinity.value(), {"exclude"})) excluded_.emplace(base::text(name));
   for (const auto& expression : affinity["fieldSelector"]["matchExpressions"].items()) {
     const auto key = expression["key"].text();
     if (key != "provider" && key != "region" && key != "zone") {
@@ -71,9 +71,9 @@ std::string ClusterAffinity::why_not(const Json& cluster) const {
   if (!names_.empty() && !names_.contains(name)) return "it is not in clusterNames";
   if (!labels_.matches_labels_of(cluster)) return "its labels do not match labelSelector";
   for (const auto& expression : fields_) {
-    const auto key = kube::text(expression, {"key"});
-    const bool wanted = kube::text(expression, {"operator"}) == "In";
-    if (is_located_in(cluster, key, kube::items(expression, {"values"})) != wanted) {
+    const auto key = base::text(expression, {"key"});
+    const bool wanted = base::text(expression, {"operator"}) == "In";
+    if (is_located_in(cluster, key, base::items(expression, {"values"})) != wanted) {
       return fmt::format("its {} does not match fieldSelector", key);
     }
   }
@@ -86,8 +86,8 @@ void SelectorIndex::add(const Source& policy) {
   const auto selectors = Part(policy)["spec"]["resourceSelectors"].items();
   if (selectors.empty()) shelve(index_key("", reach, ""), {{number, Exactness::kind}, {}}, nullptr);
   for (const auto& selector : selectors) {
-    const auto space = selector["namespace"].text();
-    if (!reach.empty() && !space.empty() && space != reach) {
+    const auto ns = selector["namespace"].text();
+    if (!reach.empty() && !ns.empty() && ns != reach) {
       selector["namespace"].refuse("must be the policy's own namespace, or be left out");
     }
     const auto name = selector["name"].text();
@@ -95,7 +95,7 @@ void SelectorIndex::add(const Source& policy) {
     if (name.empty() && selector["labelSelector"].given()) {
       entry = {{number, Exactness::labels}, selector_at(selector["labelSelector"])};
     }
-    shelve(index_key(type_key(selector.value()), reach.empty() ? space : reach, name), std::move(entry),
+    shelve(index_key(type_key(selector.value()), reach.empty() ? ns : reach, name), std::move(entry),
            name.empty() ? selector["labelSelector"].value() : Json());
   }
 }
@@ -119,9 +119,9 @@ std::vector<Match> SelectorIndex::matches(const Json& object) const {
   const std::string type = type_key(object);
   const auto name = kube::name_of(object);
   std::vector<std::string> labels{""};
-  for (const auto& label : kube::fields(object, {"metadata", "labels"})) {
+  for (const auto& label : base::fields(object, {"metadata", "labels"})) {
     labels.emplace_back(label.key());
-    labels.push_back(fmt::format("{}={}", std::string_view(label.key()), kube::text(label.value())));
+    labels.push_back(fmt::format("{}={}", std::string_view(label.key()), base::text(label.value())));
   }
   std::map<std::size_t, Exactness> best;
   const auto try_all_on = [&](const Shelf& shelf) {
@@ -134,8 +134,8 @@ std::vector<Match> SelectorIndex::matches(const Json& object) const {
       }
     }
   };
-  for (const auto space : {kube::namespace_of(object), std::string_view()}) {
-    for (const auto& key : {index_key(type, space, name), index_key(type, space, ""), index_key("", space, "")}) {
+  for (const auto ns : {kube::namespace_of(object), std::string_view()}) {
+    for (const auto& key : {index_key(type, ns, name), index_key(type, ns, ""), index_key("", ns, "")}) {
       if (const auto shelf = shelves_.find(key); shelf != shelves_.end()) try_all_on(shelf->second);
     }
   }

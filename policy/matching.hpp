@@ -14,7 +14,7 @@ namespace policy {
 // Which clusters a placement, a weight or an override rule is for. An absent one is for all.
 class ClusterAffinity {
  public:
-  // Throws kube::Error.
+  // Throws base::Error.
   explicit ClusterAffinity(const Part& affinity);
 
   // Empty if the cluster fits.
@@ -26,7 +26,7 @@ class ClusterAffinity {
   std::set<std::string, std::less<>> names_;
   std::set<std::string, std::less<>> excluded_;
   kube::Selector labels_;
-  kube::Array fields_;
+  base::Array fields_;
 };
 
 enum class Exactness : std::uint8_t { kind, labels, name };
@@ -40,7 +40,7 @@ struct Match {
 // Finds the policies that select an object without looking at those that name another, or need a label that it lacks.
 class SelectorIndex {
  public:
-  // A policy without selectors selects all within its reach. Throws kube::Error.
+  // A policy without selectors selects all within its reach. Throws base::Error.
   void add(const Source& policy);
   // Each policy once, with its most exact selector.
   [[nodiscard]] std::vector<Match> matches(const Json& object) const;

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/selector.hpp"
 #include "policy/embedded.hpp"
 #include "policy/image.hpp"
@@ -18,76 +18,76 @@ std::span<Json> containers_of(Json& object) {
   auto pointer = pod_spec_pointer(object);
   if (!pointer || kube::kind_of(object) == "CronJob") return {};
   pointer->emplace_back("containers");
-  Json* containers = kube::find_at(object, *pointer);
+  Json* containers = base::find_at(object, *pointer);
   if (containers == nullptr || !containers->is_array()) return {};
   return {containers->get_array().data(), containers->get_array().size()};
 }
 
 Json& string_at(Json& object, std::string_view path) {
-  Json* found = kube::find_at(object, kube::parse_pointer(path).value_or(kube::Pointer()));
-  if (found == nullptr) kube::fail("there is nothing at {}", path);
-  if (!found->is_string()) kube::fail("{} is not a string", path);
+  Json* found = base::find_at(object, base::parse_pointer(path).value_or(base::Pointer()));
+  if (found == nullptr) base::fail("there is nothing at {}", path);
+  if (!found->is_string()) base::fail("{} is not a string", path);
   return *found;
 }
 
 void change_images(Json& object, const Json& entry) try {
   const auto change = [&](Json& image) {
-    image = override_image(kube::text(image), kube::text(entry, {"component"}), kube::text(entry, {"operator"}),
-                           kube::text(entry, {"value"}));
+    image = override_image(base::text(image), base::text(entry, {"component"}), base::text(entry, {"operator"}),
+                           base::text(entry, {"value"}));
   };
-  if (const Json* path = kube::find(entry, {"predicate", "path"})) return change(string_at(object, kube::text(*path)));
-  for (auto& container : containers_of(object)) change(kube::ensure(container, {"image"}));
-} catch (const kube::Error&) {
+  if (const Json* path = base::find(entry, {"predicate", "path"})) return change(string_at(object, base::text(*path)));
+  for (auto& container : containers_of(object)) change(base::ensure(container, {"image"}));
+} catch (const base::Error&) {
   if (kube::kind_of(object) != "Secret") throw;
-  kube::fail("the value there is missing, or is not an image reference");
+  base::fail("the value there is missing, or is not an image reference");
 }
 
 void change_words(Json& object, const Json& entry, std::string_view field) {
-  const kube::Array& given = kube::items(entry, {"value"});
-  const bool adding = kube::text(entry, {"operator"}) == "add";
+  const base::Array& given = base::items(entry, {"value"});
+  const bool adding = base::text(entry, {"operator"}) == "add";
   for (auto& container : containers_of(object)) {
-    if (kube::text(container, {"name"}) != kube::text(entry, {"containerName"})) continue;
-    kube::Array words;
-    for (const auto& word : kube::items(container, {field})) {
+    if (base::text(container, {"name"}) != base::text(entry, {"containerName"})) continue;
+    base::Array words;
+    for (const auto& word : base::items(container, {field})) {
       if (adding || std::ranges::find(given, word) == given.end()) words.push_back(word);
     }
     if (adding) words.insert(words.end(), given.begin(), given.end());
-    kube::ensure(container, {field}) = std::move(words);
+    base::ensure(container, {field}) = std::move(words);
   }
 }
 
 // Key by key, so that a key which the entry does not name cannot be lost.
 void change_keys(Json& object, const Json& entry, std::string_view map) {
-  const auto operation = kube::text(entry, {"operator"});
-  for (const auto& field : kube::fields(entry, {"value"})) {
+  const auto operation = base::text(entry, {"operator"});
+  for (const auto& field : base::fields(entry, {"value"})) {
     if (operation == "remove") {
-      kube::erase(object, {"metadata", map, field.key()});
-    } else if (operation == "add" || kube::find(object, {"metadata", map, field.key()}) != nullptr) {
-      kube::ensure(object, {"metadata", map, field.key()}) = field.value();
+      base::erase(object, {"metadata", map, field.key()});
+    } else if (operation == "add" || base::find(object, {"metadata", map, field.key()}) != nullptr) {
+      base::ensure(object, {"metadata", map, field.key()}) = field.value();
     }
   }
 }
 
 void change_embedded(Json& object, const Json& entry) {
-  Json& field = string_at(object, kube::text(entry, {"fieldPath"}));
-  const kube::Array& yaml = kube::items(entry, {"yaml"});
-  field = yaml.empty() ? patch_embedded_json(kube::text(field), kube::items(entry, {"json"}))
-                       : patch_embedded_yaml(kube::text(field), yaml);
+  Json& field = string_at(object, base::text(entry, {"fieldPath"}));
+  const base::Array& yaml = base::items(entry, {"yaml"});
+  field = yaml.empty() ? patch_embedded_json(base::text(field), base::items(entry, {"json"}))
+                       : patch_embedded_yaml(base::text(field), yaml);
 }
 
 void change_plainly(Json& object, const Json& entry) {
-  kube::patch_at(object, kube::text(entry, {"operator"}), kube::text(entry, {"path"}), kube::at(entry, {"value"}));
+  base::patch_at(object, base::text(entry, {"operator"}), base::text(entry, {"path"}), base::at(entry, {"value"}));
   settle_labels_and_annotations(object);
 }
 
 void check_pointer(const Part& path) {
-  if (!kube::parse_pointer(path.text())) path.refuse("must start with /");
+  if (!base::parse_pointer(path.text())) path.refuse("must start with /");
 }
 
 void check_labels(const Part& entry) {
-  for (const auto& field : kube::fields(entry.value(), {"value"})) {
+  for (const auto& field : base::fields(entry.value(), {"value"})) {
     if (!kube::is_label_key(field.key())) entry["value"][field.key()].refuse("is not a valid label key");
-    if (!kube::is_label_value(kube::text(field.value()))) {
+    if (!kube::is_label_value(base::text(field.value()))) {
       entry["value"][field.key()].refuse(
           "must be at most 63 letters, digits, - _ and ., with a letter or digit at each end");
     }
@@ -95,7 +95,7 @@ void check_labels(const Part& entry) {
 }
 
 void check_annotations(const Part& entry) {
-  for (const auto& field : kube::fields(entry.value(), {"value"})) {
+  for (const auto& field : base::fields(entry.value(), {"value"})) {
     if (!kube::is_label_key(boost::to_lower_copy(std::string(field.key())))) {
       entry["value"][field.key()].refuse("is not a valid annotation key");
     }
@@ -137,7 +137,7 @@ void Overrider::apply(Json& object) const {
   const auto target = kube::ObjectKey::of(object);
   try {
     change(object, entry.value());
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     entry.refuse(fmt::format("failed on {}: {}", target.describe(), error.what()));
   }
 }

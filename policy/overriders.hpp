@@ -13,11 +13,11 @@ struct Overrider {
   Part entry;
   void (*change)(Json& object, const Json& entry);
 
-  // Throws kube::Error naming the policy and the entry.
+  // Throws base::Error naming the policy and the entry.
   void apply(Json& object) const;
 };
 
-// A rule's `overriders` in the order in which they run. Throws kube::Error on an invalid one.
+// A rule's `overriders` in the order in which they run. Throws base::Error on an invalid one.
 std::vector<Overrider> read_overriders(const Part& overriders);
 
 }  // namespace policy

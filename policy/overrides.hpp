@@ -16,14 +16,14 @@ struct Rule {
   std::vector<Overrider> overriders;
 
   [[nodiscard]] const Source& policy() const { return written.source(); }
-  // Throws kube::Error naming the policy.
+  // Throws base::Error naming the policy.
   void apply(Json& object) const;
 };
 
 // All OverridePolicies and ClusterOverridePolicies of an Input, which must outlive this.
 class Overrides {
  public:
-  // Throws kube::Error if any is invalid.
+  // Throws base::Error if any is invalid.
   explicit Overrides(const std::vector<Source>& policies);
 
   // Visits the rules of the policies that select the object, in the order in which they run, whatever cluster they

@@ -17,11 +17,11 @@ using Wide = __int128;
 
 bool tolerates(const Json& toleration, const Json& taint) {
   const auto empty_or_equal = [&](std::string_view field) {
-    return kube::text(toleration, {field}).empty() || kube::text(toleration, {field}) == kube::text(taint, {field});
+    return base::text(toleration, {field}).empty() || base::text(toleration, {field}) == base::text(taint, {field});
   };
-  const bool any_value = kube::text(toleration, {"operator"}) == "Exists";
+  const bool any_value = base::text(toleration, {"operator"}) == "Exists";
   return empty_or_equal("effect") && empty_or_equal("key") &&
-         (any_value || kube::text(toleration, {"value"}) == kube::text(taint, {"value"}));
+         (any_value || base::text(toleration, {"value"}) == base::text(taint, {"value"}));
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Counts deal(std::int64_t total, const Counts& weights, bool last_name_first) {
 }
 
 Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnings)
-    : tolerations_(kube::items(placement.value(), {"clusterTolerations"})), only_(fleet.only) {
+    : tolerations_(base::items(placement.value(), {"clusterTolerations"})), only_(fleet.only) {
   if (placement["spreadConstraints"].has_items()) {
     refuse_for_capacity(placement["spreadConstraints"], "spreadConstraints");
   }
@@ -114,7 +114,7 @@ void Placement::read_division(const Part& scheduling) {
   if (weights["dynamicWeight"].given()) refuse_for_capacity(weights["dynamicWeight"], "dynamicWeight");
   divides_ = scheduling["replicaSchedulingType"].text() == "Divided";
   for (const auto& entry : weights["staticWeightList"].items()) {
-    const auto weight = kube::integer(entry.value(), {"weight"});
+    const auto weight = base::integer(entry.value(), {"weight"});
     if (weight < 1) entry["weight"].refuse("must be at least 1");
     weights_.push_back({ClusterAffinity(entry["targetCluster"]), weight});
   }
@@ -132,12 +132,12 @@ std::vector<Json> Placement::named_but_unknown(const Fleet& fleet) const {
 }
 
 std::string Placement::untolerated_taint(const Json& cluster) const {
-  for (const auto& taint : kube::items(cluster, {"spec", "taints"})) {
-    const auto effect = kube::text(taint, {"effect"});
+  for (const auto& taint : base::items(cluster, {"spec", "taints"})) {
+    const auto effect = base::text(taint, {"effect"});
     if (effect != "NoSchedule" && effect != "NoExecute") continue;
     if (std::ranges::any_of(tolerations_, [&](const Json& toleration) { return tolerates(toleration, taint); }))
       continue;
-    return fmt::format("its taint {}:{} is not tolerated", kube::text(taint, {"key"}), effect);
+    return fmt::format("its taint {}:{} is not tolerated", base::text(taint, {"key"}), effect);
   }
   return "";
 }
@@ -174,8 +174,8 @@ Shares Placement::share_out(const Source& source, Warnings& warnings) const {
   }
   const bool is_job = kube::kind_of(source.object) == "Job";
   // Varying the tie-break keeps the odd replicas of many workloads from piling up in one cluster.
-  const std::tuple task(replicas.value_or(0), is_job ? kube::integer(source.object, {"spec", "completions"}, -1) : -1,
-                        kube::hash_text(source.title()) % 2 == 1);
+  const std::tuple task(replicas.value_or(0), is_job ? base::integer(source.object, {"spec", "completions"}, -1) : -1,
+                        base::hash_text(source.title()) % 2 == 1);
   const auto [division, fresh] = divisions_.try_emplace(task);
   if (fresh) division->second = divide(get<0>(task), get<1>(task), get<2>(task));
   return division->second;

@@ -35,7 +35,7 @@ struct Shares {
 // A propagation policy's `placement`, worked out for a fleet.
 class Placement {
  public:
-  // Throws kube::Error if it is invalid, or needs the clusters' free capacity.
+  // Throws base::Error if it is invalid, or needs the clusters' free capacity.
   Placement(const Part& placement, const Fleet& fleet, Warnings& warnings);
 
   [[nodiscard]] Shares share_out(const Source& source, Warnings& warnings) const;
@@ -62,7 +62,7 @@ class Placement {
 
   std::vector<Term> terms_;
   std::vector<Weight> weights_;
-  kube::Array tolerations_;
+  base::Array tolerations_;
   bool divides_ = false;
   std::size_t term_in_use_ = 0;
   // The clusters that fit, with their weights.

@@ -14,11 +14,11 @@ void check_propagation(const Part& spec) {
     }
   }
   const Part suspension = spec["suspension"];
-  if (kube::flag(suspension["dispatching"].value()) &&
+  if (base::flag(suspension["dispatching"].value()) &&
       suspension["dispatchingOnClusters"]["clusterNames"].has_items()) {
     suspension["dispatchingOnClusters"].refuse("cannot be used together with dispatching: true");
   }
-  if (spec["failover"]["application"].given() && !kube::flag(spec.value(), {"propagateDeps"})) {
+  if (spec["failover"]["application"].given() && !base::flag(spec.value(), {"propagateDeps"})) {
     spec["propagateDeps"].refuse("must be true when failover.application is set");
   }
 }
@@ -35,7 +35,7 @@ void warn_of_idle_fields(const Part& spec, Warnings& warnings) {
 // The smallest wins.
 auto rank_of(const Candidate& candidate) {
   const Json& policy = candidate.policy->source->object;
-  return std::tuple(kube::namespace_of(policy).empty(), -kube::integer(policy, {"spec", "priority"}),
+  return std::tuple(kube::namespace_of(policy).empty(), -base::integer(policy, {"spec", "priority"}),
                     -static_cast<int>(candidate.exactness), kube::name_of(policy));
 }
 

@@ -16,7 +16,7 @@ struct Propagation {
   // The first of its `dependentOverrides` that does not exist. While there is one, the policy does nothing.
   std::string awaited_override;
 
-  [[nodiscard]] const Json& spec() const { return kube::at(source->object, {"spec"}); }
+  [[nodiscard]] const Json& spec() const { return base::at(source->object, {"spec"}); }
 };
 
 struct Candidate {
@@ -27,7 +27,7 @@ struct Candidate {
 // All propagation policies of an Input, which must outlive this.
 class Propagations {
  public:
-  // Throws kube::Error if any is invalid.
+  // Throws base::Error if any is invalid.
   Propagations(const Input& input, const Fleet& fleet, Warnings& warnings);
 
   // The policies that select a template, the winner first.

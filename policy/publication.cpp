@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "policy/works.hpp"
 #include "work/stamp.hpp"
 
@@ -13,12 +13,12 @@ namespace {
 using Action = PublishStep::Action;
 
 void require_ours(const Json& on_hub, std::string_view set) {
-  const auto title = kube::printable(kube::ObjectKey::of(on_hub).describe());
+  const auto title = base::printable(kube::ObjectKey::of(on_hub).describe());
   const auto owner = kube::label(on_hub, kPublishedSet);
-  if (owner.empty()) kube::fail("{} was not made by worksync publish; delete it, or leave its template out", title);
-  if (owner != set) kube::fail("{} was published with --set {}", title, kube::printable(owner));
+  if (owner.empty()) base::fail("{} was not made by worksync publish; delete it, or leave its template out", title);
+  if (owner != set) base::fail("{} was published with --set {}", title, base::printable(owner));
   if (kube::is_terminating(on_hub))
-    kube::fail("{} is still being deleted; try again once its agent has done so", title);
+    base::fail("{} is still being deleted; try again once its agent has done so", title);
 }
 
 // The same for every kind of binding and for Works: other people's keys stay, and ours are brought up to date.
@@ -26,10 +26,10 @@ Json laid_over(const Json& on_hub, const Json& rendered) {
   Json merged = on_hub;
   work::unstamp(merged);
   for (const auto key : {kAppliedOverrides, kAppliedClusterOverrides}) {
-    kube::erase(merged, {"metadata", "annotations", key});
+    base::erase(merged, {"metadata", "annotations", key});
   }
   merge_labels_and_annotations(merged, rendered);
-  kube::ensure(merged, {"spec"}) = kube::at(rendered, {"spec"});
+  base::ensure(merged, {"spec"}) = base::at(rendered, {"spec"});
   return merged;
 }
 
@@ -50,7 +50,7 @@ PublishStep publish_step(const Json& rendered, const Json* on_hub, std::string_v
   kube::set_label(wanted, kPublishedSet, set);
   if (on_hub == nullptr) return {Action::create, std::move(wanted), rendered};
   // The hub's side came through the JSON parser, which reads some long fractions one bit off.
-  const bool same = wanted == *on_hub || kube::parse_json(kube::to_json(wanted)) == *on_hub;
+  const bool same = wanted == *on_hub || base::parse_json(base::to_json(wanted)) == *on_hub;
   return {same ? Action::none : Action::update, std::move(wanted), rendered};
 }
 
@@ -62,12 +62,12 @@ Publication plan_publication(const std::vector<Json>& rendered, const HubObjects
     const auto found = hub.find(*wanted.insert(kube::ObjectKey::of(object)).first);
     try {
       plan.wanted.push_back(publish_step(object, found == hub.end() ? nullptr : &found->second, set));
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       obstacles.emplace_back(error.what());
     }
   }
   if (!obstacles.empty()) {
-    kube::fail("nothing was written: {}", kube::shortened(fmt::to_string(fmt::join(obstacles, ". ")), 4000));
+    base::fail("nothing was written: {}", base::shortened(fmt::to_string(fmt::join(obstacles, ". ")), 4000));
   }
   for (const auto& [key, object] : std::views::reverse(hub)) {
     if (kube::label(object, kPublishedSet) == set && !wanted.contains(key) && !kube::is_terminating(object)) {

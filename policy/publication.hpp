@@ -14,16 +14,16 @@ namespace policy {
 inline constexpr std::string_view kPublishedSet = "worksync.io/published-set";
 
 // A hub's bindings and Works.
-using HubObjects = std::map<kube::ObjectKey, kube::Json>;
+using HubObjects = std::map<kube::ObjectKey, base::Json>;
 
 struct PublishStep {
   enum class Action : std::uint8_t { create, update, none, prune };
 
   Action action;
   // What to send; for `prune`, the object as the hub has it.
-  kube::Json object;
+  base::Json object;
   // To start again from if the hub's object changes meanwhile.
-  kube::Json rendered;
+  base::Json rendered;
 };
 
 struct Publication {
@@ -37,10 +37,10 @@ struct Publication {
 KnownIds published_ids(const HubObjects& hub, std::string_view set);
 
 // For one rendered object and the hub's object of that name, if any.
-// Throws kube::Error if the hub's is not this set's, or is being deleted.
-PublishStep publish_step(const kube::Json& rendered, const kube::Json* on_hub, std::string_view set);
+// Throws base::Error if the hub's is not this set's, or is being deleted.
+PublishStep publish_step(const base::Json& rendered, const base::Json* on_hub, std::string_view set);
 
-// Throws kube::Error naming all that are in the way.
-Publication plan_publication(const std::vector<kube::Json>& rendered, const HubObjects& hub, std::string_view set);
+// Throws base::Error naming all that are in the way.
+Publication plan_publication(const std::vector<base::Json>& rendered, const HubObjects& hub, std::string_view set);
 
 }  // namespace policy

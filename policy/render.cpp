@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "kube/error.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "policy/works.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -43,8 +43,8 @@ class Renderer {
       if (binding.reaches(name)) add_work(*binding.source, overridden_work(binding, cluster, explanation));
     }
     for (const auto& source : input_.works) {
-      const auto space = kube::namespace_of(source.object);
-      const bool ours = space.empty() || space == work::execution_space(name);
+      const auto ns = kube::namespace_of(source.object);
+      const bool ours = ns.empty() || ns == work::execution_space(name);
       if (explanation != nullptr) explanation->add_written_work(source, ours);
       if (ours) add_work(source, written_work_for(source, name, known_));
     }
@@ -66,8 +66,8 @@ class Renderer {
       if (!rule.target.fits(cluster)) return;
       try {
         rule.apply(manifest);
-      } catch (const kube::Error& error) {
-        kube::fail("{} (for the cluster {})", error.what(), kube::printable(kube::name_of(cluster)));
+      } catch (const base::Error& error) {
+        base::fail("{} (for the cluster {})", error.what(), base::printable(kube::name_of(cluster)));
       }
       applied.push_back(&rule);
     });
@@ -87,8 +87,8 @@ class Renderer {
     };
     take("name", kube::name_of(made));
     take("id", kube::label(made, work::kPermanentId));
-    if (kube::to_json(made).size() > kube::kMaxObjectBytes) {
-      source.refuse("", fmt::format("its Work is larger than the limit of {} MiB", kube::kMaxObjectBytes >> 20));
+    if (base::to_json(made).size() > base::kMaxObjectBytes) {
+      source.refuse("", fmt::format("its Work is larger than the limit of {} MiB", base::kMaxObjectBytes >> 20));
     }
     rendering_.works.push_back(std::move(made));
   }
@@ -104,15 +104,15 @@ class Renderer {
     }
     for (const auto& source : input_.works) {
       warn_of_nameless_manifests(source);
-      const auto space = kube::namespace_of(source.object);
-      if (space.empty() || space.starts_with(work::execution_space(""))) continue;
+      const auto ns = kube::namespace_of(source.object);
+      if (ns.empty() || ns.starts_with(work::execution_space(""))) continue;
       rendering_.warnings.push_back(
           source.say("/metadata/namespace", "goes to no cluster: write karmada-es-<cluster>, or no namespace"));
     }
   }
 
   void warn_of_nameless_manifests(const Source& written) {
-    const auto& manifests = kube::items(written.object, {"spec", "workload", "manifests"});
+    const auto& manifests = base::items(written.object, {"spec", "workload", "manifests"});
     for (std::size_t i = 0; i < manifests.size(); ++i) {
       const Json& each = manifests[i];
       if (!kube::api_version_of(each).empty() && !kube::kind_of(each).empty() && !kube::name_of(each).empty()) continue;
@@ -146,8 +146,8 @@ std::string absence_from(const Input& input, std::string_view name) {
   names.reserve(input.clusters.size());
   for (const auto& cluster : input.clusters) names.push_back(kube::name_of(cluster.object));
   if (names.empty() || std::ranges::find(names, name) != names.end()) return {};
-  return fmt::format("the input has no Cluster named {}; it has {}", kube::printable(name),
-                     kube::printable(kube::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
+  return fmt::format("the input has no Cluster named {}; it has {}", base::printable(name),
+                     base::printable(base::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
 }
 
 Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation) {
@@ -162,7 +162,7 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
   rendering.cluster = fleet.clusters[0];
   if (rendering.works.empty() && rendering.warnings.empty() && input.templates.size() + input.works.size() > 0)
     rendering.warnings.push_back(
-        fmt::format("nothing goes to the cluster {}", kube::printable(kube::name_of(cluster))));
+        fmt::format("nothing goes to the cluster {}", base::printable(kube::name_of(cluster))));
   return rendering;
 }
 
@@ -177,7 +177,7 @@ Rendering render_for_agent(const FolderRead& folder, const Json& cluster) {
 }
 
 Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation) {
-  if (const auto absence = absence_from(input, name); !absence.empty()) throw kube::Error(absence);
+  if (const auto absence = absence_from(input, name); !absence.empty()) throw base::Error(absence);
   return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation);
 }
 
@@ -197,8 +197,8 @@ Rendering render_for_hub(const Input& input, const std::vector<Json>& clusters, 
     rendering.warnings.push_back(written.say("", "gets nothing: it is not registered on the hub"));
   }
   for (const auto& written : input.works) {
-    const auto space = kube::namespace_of(written.object);
-    if (!space.starts_with(work::execution_space("")) || spaces.contains(space)) continue;
+    const auto ns = kube::namespace_of(written.object);
+    if (!ns.starts_with(work::execution_space("")) || spaces.contains(ns)) continue;
     rendering.warnings.push_back(written.say("", "is left out: its cluster is not registered on the hub"));
   }
   return rendering;

@@ -16,14 +16,14 @@ constexpr std::string_view kClusterWideKinds =
 
 }  // namespace
 
-void Scopes::learn_from(const kube::Json& object) {
+void Scopes::learn_from(const base::Json& object) {
   if (kube::kind_of(object) != "CustomResourceDefinition") return;
-  const auto& spec = kube::at(object, {"spec"});
-  defined_[fmt::format("{}/{}", kube::text(spec, {"group"}), kube::text(spec, {"names", "kind"}))] =
-      kube::text(spec, {"scope"}) != "Cluster";
+  const auto& spec = base::at(object, {"spec"});
+  defined_[fmt::format("{}/{}", base::text(spec, {"group"}), base::text(spec, {"names", "kind"}))] =
+      base::text(spec, {"scope"}) != "Cluster";
 }
 
-std::optional<bool> Scopes::is_namespaced(const kube::Json& object) const {
+std::optional<bool> Scopes::is_namespaced(const base::Json& object) const {
   const auto group = kube::group_part(kube::api_version_of(object));
   const auto kind = kube::kind_of(object);
   if (const auto found = defined_.find(fmt::format("{}/{}", group, kind)); found != defined_.end())

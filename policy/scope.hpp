@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace policy {
 
@@ -12,9 +12,9 @@ namespace policy {
 class Scopes {
  public:
   // Takes note of a CustomResourceDefinition, and passes over anything else.
-  void learn_from(const kube::Json& object);
+  void learn_from(const base::Json& object);
   // Empty for a custom kind whose definition was not seen.
-  [[nodiscard]] std::optional<bool> is_namespaced(const kube::Json& object) const;
+  [[nodiscard]] std::optional<bool> is_namespaced(const base::Json& object) const;
 
  private:
   std::map<std::string, bool> defined_;

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "kube/json_patch.hpp"
-#include "kube/text.hpp"
+#include "base/json_patch.hpp"
+#include "base/text.hpp"
 
 namespace policy {
 namespace {
@@ -138,14 +138,14 @@ class ShapeCheck {
   }
 
   void check_choice(const Json& value, std::string_view type, const std::string& pointer) {
-    const auto choices = kube::split(type, '|');
-    if (std::ranges::find(choices, kube::text(value)) != choices.end()) return;
+    const auto choices = base::split(type, '|');
+    if (std::ranges::find(choices, base::text(value)) != choices.end()) return;
     source_.refuse(pointer, fmt::format("must be one of {}", fmt::join(choices, ", ")));
   }
 
-  void check_strings(kube::Object& map, const std::string& pointer) {
+  void check_strings(base::Object& map, const std::string& pointer) {
     for (auto* field = map.begin(); field != map.end();) {
-      const std::string place = pointer + kube::pointer_step(field->key());
+      const std::string place = pointer + base::pointer_step(field->key());
       if (field->value().is_null()) {
         warnings_.push_back(source_.say(place, "has no value, so it is ignored; write \"\" for an empty one"));
         field = map.erase(field);
@@ -155,9 +155,9 @@ class ShapeCheck {
     }
   }
 
-  void check_fields(kube::Object& map, const std::vector<FieldShape>& shapes, const std::string& pointer) {
+  void check_fields(base::Object& map, const std::vector<FieldShape>& shapes, const std::string& pointer) {
     for (auto* field = map.begin(); field != map.end();) {
-      const std::string place = pointer + kube::pointer_step(field->key());
+      const std::string place = pointer + base::pointer_step(field->key());
       const auto shape = std::ranges::find(shapes, std::string_view(field->key()), &FieldShape::name);
       if (shape == shapes.end() && shapes.back().name != "*") refuse_unknown(shapes, place);
       if (field->value().is_null()) {
@@ -168,9 +168,9 @@ class ShapeCheck {
     }
     for (const auto& shape : shapes) {
       if (map.contains(shape.name)) continue;
-      if (shape.required) source_.refuse(pointer + kube::pointer_step(shape.name), "is required");
+      if (shape.required) source_.refuse(pointer + base::pointer_step(shape.name), "is required");
       if (shape.otherwise.empty()) continue;
-      map[shape.name] = shape.type == "int32" ? kube::parse_json(shape.otherwise) : Json(shape.otherwise);
+      map[shape.name] = shape.type == "int32" ? base::parse_json(shape.otherwise) : Json(shape.otherwise);
     }
   }
 

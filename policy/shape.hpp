@@ -7,7 +7,7 @@
 namespace policy {
 
 // Checks an object's fields against the shape "Propagation", "Override", "Work" or "Cluster". As a hub does, it drops
-// nulls and fills in defaults. Throws kube::Error.
+// nulls and fills in defaults. Throws base::Error.
 void conform(Source& source, std::string_view shape, Warnings& warnings);
 
 }  // namespace policy

@@ -16,14 +16,14 @@ std::map<std::string, std::string> guarded_fields(const Json& manifest) {
   guarded["name"] = kube::name_of(manifest);
   guarded["namespace"] = kube::namespace_of(manifest);
   Json unmarked;
-  kube::ensure(unmarked, {"metadata"}) = kube::at(manifest, {"metadata"});
+  base::ensure(unmarked, {"metadata"}) = base::at(manifest, {"metadata"});
   work::unstamp(unmarked);
   for (const std::string_view map : {"labels", "annotations"}) {
-    for (const auto& field : kube::fields(manifest, {"metadata", map})) {
+    for (const auto& field : base::fields(manifest, {"metadata", map})) {
       const std::string_view key = field.key();
       if (key == work::kManagedLabels || key == work::kManagedAnnotations) continue;
-      if (kube::find(unmarked, {"metadata", map, key}) != nullptr) continue;
-      guarded[fmt::format("{} {}", map.substr(0, map.size() - 1), key)] = kube::text(field.value());
+      if (base::find(unmarked, {"metadata", map, key}) != nullptr) continue;
+      guarded[fmt::format("{} {}", map.substr(0, map.size() - 1), key)] = base::text(field.value());
     }
   }
   return guarded;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "policy/folder.hpp"
 
 namespace policy {
@@ -10,12 +10,12 @@ namespace policy {
 // A site's own override policies, applied on top of whatever arrives. Cheap to copy; empty by default.
 class SiteOverrides {
  public:
-  // The folder may hold override policies and Clusters. Throws kube::Error on anything else, or anything invalid.
-  static SiteOverrides from(const FolderRead& folder, const kube::Json& cluster);
+  // The folder may hold override policies and Clusters. Throws base::Error on anything else, or anything invalid.
+  static SiteOverrides from(const FolderRead& folder, const base::Json& cluster);
 
-  // Takes a stamped manifest, and rewrites its two records if a rule applies. Throws kube::Error naming the policy,
+  // Takes a stamped manifest, and rewrites its two records if a rule applies. Throws base::Error naming the policy,
   // with nothing changed, if a rule fails or changes the object's identity or Karmada's labels and annotations.
-  void apply(kube::Json& manifest) const;
+  void apply(base::Json& manifest) const;
 
  private:
   struct Loaded;

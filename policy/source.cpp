@@ -1,29 +1,29 @@
 #include "policy/source.hpp"
 
-#include "kube/error.hpp"
-#include "kube/json_patch.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/json_patch.hpp"
+#include "base/text.hpp"
 
 namespace policy {
 namespace {
 
 std::string dotted(std::string_view pointer) {
   std::string path;
-  for (const auto& step : kube::parse_pointer(pointer).value_or(kube::Pointer())) {
+  for (const auto& step : base::parse_pointer(pointer).value_or(base::Pointer())) {
     if (step.find_first_not_of("0123456789") == std::string::npos || step.find_first_of("./") != std::string::npos) {
       path += "[" + step + "]";
     } else {
       path += (path.empty() ? "" : ".") + step;
     }
   }
-  return kube::shortened(path, 300);
+  return base::shortened(path, 300);
 }
 
 }  // namespace
 
 std::string Source::title() const {
-  if (kube::name_of(object).empty()) return kube::shortened(kube::kind_of(object), 100);
-  return kube::shortened(kube::ObjectKey::of(object).describe(), 400);
+  if (kube::name_of(object).empty()) return base::shortened(kube::kind_of(object), 100);
+  return base::shortened(kube::ObjectKey::of(object).describe(), 400);
 }
 
 std::string Source::where(std::string_view pointer) const {
@@ -35,36 +35,36 @@ std::string Source::say(std::string_view pointer, std::string_view remark) const
   for (const auto& piece : {title(), dotted(pointer), std::string(remark)}) {
     if (!piece.empty()) message += ": " + piece;
   }
-  return kube::printable(message);
+  return base::printable(message);
 }
 
-void Source::refuse(std::string_view pointer, std::string_view cause) const { throw kube::Error(say(pointer, cause)); }
+void Source::refuse(std::string_view pointer, std::string_view cause) const { throw base::Error(say(pointer, cause)); }
 
 Part Part::operator[](std::string_view key) const {
-  return {source_, &kube::at(*value_, {key}), pointer_ + kube::pointer_step(key)};
+  return {source_, &base::at(*value_, {key}), pointer_ + base::pointer_step(key)};
 }
 
 std::vector<Part> Part::items() const {
   std::vector<Part> parts;
-  for (const auto& item : kube::items(*value_)) {
+  for (const auto& item : base::items(*value_)) {
     parts.push_back(Part(source_, &item, pointer_ + "/" + std::to_string(parts.size())));
   }
   return parts;
 }
 
 bool Part::lists(std::string_view word) const {
-  return std::ranges::any_of(kube::items(*value_), [&](const Json& item) { return kube::text(item) == word; });
+  return std::ranges::any_of(base::items(*value_), [&](const Json& item) { return base::text(item) == word; });
 }
 
 void settle_labels_and_annotations(Json& object) {
   for (const std::string_view name : {"labels", "annotations"}) {
-    Json* map = kube::find(object, {"metadata", name});
+    Json* map = base::find(object, {"metadata", name});
     if (map == nullptr || map->is_null()) continue;
-    if (!map->is_object()) kube::fail("metadata.{} must be a map", name);
+    if (!map->is_object()) base::fail("metadata.{} must be a map", name);
     for (auto& field : map->get_object()) {
       if (field.value().is_null()) field.value() = "";
       if (!field.value().is_string()) {
-        kube::fail("the value of {} in metadata.{} must be a string; put it in quotes", std::string_view(field.key()),
+        base::fail("the value of {} in metadata.{} must be a string; put it in quotes", std::string_view(field.key()),
                    name);
       }
     }

@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/yaml.hpp"
 #include "kube/object.hpp"
-#include "kube/yaml.hpp"
 
 namespace policy {
 
-using kube::Json;
+using base::Json;
 using Warnings = std::vector<std::string>;
 
 // An object of the input, and where it was written.
@@ -18,7 +18,7 @@ struct Source {
   Json object;
   std::string file;
   // Its document without the value, and its place in that document if that is a List.
-  kube::YamlDocument document;
+  base::YamlDocument document;
   std::string place;
 
   // Such as "Deployment shop/web".
@@ -27,7 +27,7 @@ struct Source {
   [[nodiscard]] std::string where(std::string_view pointer = {}) const;
   // "file:line: OverridePolicy shop/near: spec.overrideRules[0]: remark"
   [[nodiscard]] std::string say(std::string_view pointer, std::string_view remark) const;
-  // Throws kube::Error.
+  // Throws base::Error.
   [[noreturn]] void refuse(std::string_view pointer, std::string_view cause) const;
 };
 
@@ -41,9 +41,9 @@ class Part {
   [[nodiscard]] std::vector<Part> items() const;
 
   [[nodiscard]] const Json& value() const { return *value_; }
-  [[nodiscard]] std::string_view text() const { return kube::text(*value_); }
+  [[nodiscard]] std::string_view text() const { return base::text(*value_); }
   [[nodiscard]] bool given() const { return !value_->is_null(); }
-  [[nodiscard]] bool has_items() const { return !kube::items(*value_).empty(); }
+  [[nodiscard]] bool has_items() const { return !base::items(*value_).empty(); }
   // Whether it is a list with this string in it.
   [[nodiscard]] bool lists(std::string_view word) const;
 
@@ -60,7 +60,7 @@ class Part {
   std::string pointer_;
 };
 
-// Writes "" for each null label and annotation. Throws kube::Error if one is not a string, naming its key.
+// Writes "" for each null label and annotation. Throws base::Error if one is not a string, naming its key.
 void settle_labels_and_annotations(Json& object);
 
 }  // namespace policy

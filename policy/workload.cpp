@@ -19,23 +19,23 @@ std::int64_t count_at(const Part& count) {
 
 class References {
  public:
-  explicit References(const Json& object) : space_(kube::namespace_of(object)) {}
+  explicit References(const Json& object) : ns_(kube::namespace_of(object)) {}
 
-  void add(std::string_view kind, const Json& value, kube::Path path) {
-    const auto name = kube::text(value, path);
-    if (!name.empty()) keys_.insert({"", std::string(kind), space_, std::string(name)});
+  void add(std::string_view kind, const Json& value, base::Path path) {
+    const auto name = base::text(value, path);
+    if (!name.empty()) keys_.insert({"", std::string(kind), ns_, std::string(name)});
   }
 
-  void add_pod(const Json& pod, const kube::Array& claim_templates) {
-    if (kube::text(pod, {"serviceAccountName"}) != "default") add("ServiceAccount", pod, {"serviceAccountName"});
-    for (const auto& secret : kube::items(pod, {"imagePullSecrets"})) add("Secret", secret, {"name"});
+  void add_pod(const Json& pod, const base::Array& claim_templates) {
+    if (base::text(pod, {"serviceAccountName"}) != "default") add("ServiceAccount", pod, {"serviceAccountName"});
+    for (const auto& secret : base::items(pod, {"imagePullSecrets"})) add("Secret", secret, {"name"});
     for (const std::string_view list : {"containers", "initContainers", "ephemeralContainers"}) {
-      for (const auto& container : kube::items(pod, {list})) add_container(container);
+      for (const auto& container : base::items(pod, {list})) add_container(container);
     }
-    for (const auto& volume : kube::items(pod, {"volumes"})) add_volume(volume);
+    for (const auto& volume : base::items(pod, {"volumes"})) add_volume(volume);
     // A StatefulSet makes these claims itself, in each cluster.
     for (const auto& claim : claim_templates) {
-      keys_.erase({"", "PersistentVolumeClaim", space_, std::string(kube::name_of(claim))});
+      keys_.erase({"", "PersistentVolumeClaim", ns_, std::string(kube::name_of(claim))});
     }
   }
 
@@ -43,11 +43,11 @@ class References {
 
  private:
   void add_container(const Json& container) {
-    for (const auto& variable : kube::items(container, {"env"})) {
+    for (const auto& variable : base::items(container, {"env"})) {
       add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
       add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
     }
-    for (const auto& variables : kube::items(container, {"envFrom"})) {
+    for (const auto& variables : base::items(container, {"envFrom"})) {
       add("ConfigMap", variables, {"configMapRef", "name"});
       add("Secret", variables, {"secretRef", "name"});
     }
@@ -56,34 +56,34 @@ class References {
   void add_volume(const Json& volume) {
     add("ConfigMap", volume, {"configMap", "name"});
     add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
-    for (const auto& projection : kube::items(volume, {"projected", "sources"})) {
+    for (const auto& projection : base::items(volume, {"projected", "sources"})) {
       add("ConfigMap", projection, {"configMap", "name"});
       add("Secret", projection, {"secret", "name"});
     }
     // Each storage driver has its own key, but they name their Secrets in only these three ways.
-    for (const auto& driver : kube::fields(volume)) {
+    for (const auto& driver : base::fields(volume)) {
       add("Secret", driver.value(), {"secretName"});
       add("Secret", driver.value(), {"secretRef", "name"});
       add("Secret", driver.value(), {"nodePublishSecretRef", "name"});
     }
   }
 
-  std::string space_;
+  std::string ns_;
   std::set<kube::ObjectKey> keys_;
 };
 
 const Json* pod_spec_of(const Json& object) {
   const auto pointer = pod_spec_pointer(object);
-  return pointer ? kube::find_at(object, *pointer) : nullptr;
+  return pointer ? base::find_at(object, *pointer) : nullptr;
 }
 
 }  // namespace
 
-std::optional<kube::Pointer> pod_spec_pointer(const Json& object) {
-  if (is_of_kind(object, "", {"Pod"})) return kube::Pointer{"spec"};
-  if (is_of_kind(object, "batch", {"CronJob"})) return kube::Pointer{"spec", "jobTemplate", "spec", "template", "spec"};
+std::optional<base::Pointer> pod_spec_pointer(const Json& object) {
+  if (is_of_kind(object, "", {"Pod"})) return base::Pointer{"spec"};
+  if (is_of_kind(object, "batch", {"CronJob"})) return base::Pointer{"spec", "jobTemplate", "spec", "template", "spec"};
   if (replicas_field(object).empty() && !is_of_kind(object, "apps", {"DaemonSet"})) return std::nullopt;
-  return kube::Pointer{"spec", "template", "spec"};
+  return base::Pointer{"spec", "template", "spec"};
 }
 
 std::string_view replicas_field(const Json& object) {
@@ -104,25 +104,25 @@ Json replica_requirements(const Json& workload) {
   const Json* pod = pod_spec_of(workload);
   if (pod == nullptr) return nullptr;
   Json requirements;
-  const auto claim = [&](std::string_view name, kube::Path path) {
-    if (kube::fields(*pod, path).empty() && kube::items(*pod, path).empty()) return;
-    kube::ensure(requirements, {"nodeClaim", name}) = kube::at(*pod, path);
+  const auto claim = [&](std::string_view name, base::Path path) {
+    if (base::fields(*pod, path).empty() && base::items(*pod, path).empty()) return;
+    base::ensure(requirements, {"nodeClaim", name}) = base::at(*pod, path);
   };
   claim("nodeSelector", {"nodeSelector"});
   claim("tolerations", {"tolerations"});
   claim("hardNodeAffinity", {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
-  const Json& holder = kube::kind_of(workload) == "Pod" ? workload : kube::at(workload, {"spec", "template"});
+  const Json& holder = kube::kind_of(workload) == "Pod" ? workload : base::at(workload, {"spec", "template"});
   const auto requests = kube::pod_requests(holder, kube::Limits::stand_in_for_requests);
-  if (!requests.empty()) kube::ensure(requirements, {"resourceRequest"}) = kube::resource_list(requests);
+  if (!requests.empty()) base::ensure(requirements, {"resourceRequest"}) = kube::resource_list(requests);
   return requirements;
 }
 
 std::set<kube::ObjectKey> dependencies_of(const Json& object) {
   References references(object);
   if (const Json* pod = pod_spec_of(object)) {
-    references.add_pod(*pod, kube::items(object, {"spec", "volumeClaimTemplates"}));
+    references.add_pod(*pod, base::items(object, {"spec", "volumeClaimTemplates"}));
   } else if (is_of_kind(object, "networking.k8s.io", {"Ingress"})) {
-    for (const auto& entry : kube::items(object, {"spec", "tls"})) references.add("Secret", entry, {"secretName"});
+    for (const auto& entry : base::items(object, {"spec", "tls"})) references.add("Secret", entry, {"secretName"});
   }
   return std::move(references).keys();
 }

@@ -5,18 +5,18 @@
 #include <set>
 #include <string_view>
 
-#include "kube/json_patch.hpp"
+#include "base/json_patch.hpp"
 #include "policy/source.hpp"
 
 // What policies need to know about Kubernetes' own workload kinds.
 namespace policy {
 
 // Where a kind keeps its pod's spec. Empty for other kinds.
-std::optional<kube::Pointer> pod_spec_pointer(const Json& object);
+std::optional<base::Pointer> pod_spec_pointer(const Json& object);
 
 // "replicas" or "parallelism". Empty for a kind that has no such field under `spec`.
 std::string_view replicas_field(const Json& object);
-// Empty for a kind that goes whole to every cluster. Throws kube::Error on a number that Kubernetes would reject.
+// Empty for a kind that goes whole to every cluster. Throws base::Error on a number that Kubernetes would reject.
 std::optional<std::int64_t> replicas_of(const Source& source);
 // What each pod asks of a node, as a binding has it. Null if it asks nothing.
 Json replica_requirements(const Json& workload);

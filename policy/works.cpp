@@ -8,19 +8,19 @@ namespace policy {
 namespace {
 
 void record_overrides(Json& made, const std::vector<const Rule*>& applied) {
-  std::map<std::string_view, kube::Array> records;
+  std::map<std::string_view, base::Array> records;
   for (const Rule* rule : applied) {
     const Json& policy = rule->policy().object;
-    records[kube::namespace_of(policy).empty() ? kAppliedClusterOverrides : kAppliedOverrides].push_back(kube::Object{
-        {"policyName", kube::name_of(policy)}, {"overriders", kube::fields(rule->written.value(), {"overriders"})}});
+    records[kube::namespace_of(policy).empty() ? kAppliedClusterOverrides : kAppliedOverrides].push_back(base::Object{
+        {"policyName", kube::name_of(policy)}, {"overriders", base::fields(rule->written.value(), {"overriders"})}});
   }
-  for (const auto& [key, record] : records) kube::set_annotation(made, key, kube::to_json(record));
+  for (const auto& [key, record] : records) kube::set_annotation(made, key, base::to_json(record));
 }
 
 Json new_work(std::string_view cluster, std::string_view name, const KnownIds& known) {
   Json made = kube::new_object(work::kApiVersion, "Work", work::execution_space(cluster), name);
   kube::set_label(made, work::kPermanentId, permanent_id(made, known));
-  kube::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  base::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
   return made;
 }
 
@@ -40,9 +40,9 @@ Json work_for(const Binding& binding, std::string_view cluster, Json manifest, c
   record_overrides(made, applied);
   work::prune(manifest);
   work::stamp(manifest, work::Owner::of(made));
-  kube::ensure(made, {"spec", "suspendDispatching"}) = binding.suspended_on(cluster);
-  kube::ensure(made, {"spec", "preserveResourcesOnDeletion"}) = binding.preserves();
-  kube::ensure(made, {"spec", "workload", "manifests"}).emplace_array().push_back(std::move(manifest));
+  base::ensure(made, {"spec", "suspendDispatching"}) = binding.suspended_on(cluster);
+  base::ensure(made, {"spec", "preserveResourcesOnDeletion"}) = binding.preserves();
+  base::ensure(made, {"spec", "workload", "manifests"}).emplace_array().push_back(std::move(manifest));
   return made;
 }
 
@@ -53,7 +53,7 @@ Json written_work_for(const Source& source, std::string_view cluster, const Know
   if (known.contains(kube::ObjectKey::of(made)) || kube::label(made, work::kPermanentId).empty()) {
     kube::set_label(made, work::kPermanentId, id);
   }
-  kube::ensure(made, {"spec"}) = kube::at(source.object, {"spec"});
+  base::ensure(made, {"spec"}) = base::at(source.object, {"spec"});
   return made;
 }
 

@@ -2,50 +2,50 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/log.hpp"
 #include "kube/discovery.hpp"
-#include "kube/error.hpp"
-#include "kube/log.hpp"
 #include "kube/object.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kAggregatedDiscovery =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
     "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
-constexpr kube::Duration kDiscoveryTimeout = std::chrono::seconds(10);
+constexpr base::Duration kDiscoveryTimeout = std::chrono::seconds(10);
 // An older server's index does not show a new kind in an API version that was already there.
-constexpr kube::Duration kWalkPeriod = std::chrono::minutes(1);
+constexpr base::Duration kWalkPeriod = std::chrono::minutes(1);
 
-kube::Array enabled_resources(const std::map<std::string_view, std::string_view>& kind_by_name) {
-  kube::Array resources;
+base::Array enabled_resources(const std::map<std::string_view, std::string_view>& kind_by_name) {
+  base::Array resources;
   resources.reserve(kind_by_name.size());
-  for (const auto& [name, kind] : kind_by_name) resources.emplace_back(kube::Object{{"name", name}, {"kind", kind}});
+  for (const auto& [name, kind] : kind_by_name) resources.emplace_back(base::Object{{"name", name}, {"kind", kind}});
   return resources;
 }
 
 std::vector<std::string> versions_in_index(const Json& index) {
   std::vector<std::string> versions;
-  for (const auto& core : kube::items(index, {"versions"})) versions.emplace_back(kube::text(core));
-  for (const auto& group : kube::items(index, {"groups"})) {
-    for (const auto& each : kube::items(group, {"versions"})) versions.emplace_back(kube::text(each, {"groupVersion"}));
+  for (const auto& core : base::items(index, {"versions"})) versions.emplace_back(base::text(core));
+  for (const auto& group : base::items(index, {"groups"})) {
+    for (const auto& each : base::items(group, {"versions"})) versions.emplace_back(base::text(each, {"groupVersion"}));
   }
   return versions;
 }
 
-kube::Task<std::optional<kube::Array>> read_api_version(kube::Client& member, std::string api_version) {
+base::Task<std::optional<base::Array>> read_api_version(kube::Client& member, std::string api_version) {
   try {
     kube::Request request{.path = kube::api_path(api_version, ""), .timeout = kDiscoveryTimeout};
     const kube::Reply reply = co_await member.send(std::move(request));
     const Json list = reply.json();
-    if (kube::text(list, {"groupVersion"}) != api_version) co_return std::nullopt;
+    if (base::text(list, {"groupVersion"}) != api_version) co_return std::nullopt;
     const auto resources = kube::resources_in(list);
     std::map<std::string_view, std::string_view> kinds;
     for (const auto& resource : resources) kinds[resource.plural] = resource.kind;
     co_return enabled_resources(kinds);
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     co_return std::nullopt;
   }
 }
@@ -54,16 +54,16 @@ kube::Task<std::optional<kube::Array>> read_api_version(kube::Client& member, st
 
 ServedVersions versions_in_aggregate(const Json& list) {
   ServedVersions served;
-  for (const auto& group : kube::items(list, {"items"})) {
+  for (const auto& group : base::items(list, {"items"})) {
     const auto name = kube::name_of(group);
-    for (const auto& version : kube::items(group, {"versions"})) {
-      auto& resources = served[fmt::format("{}{}{}", name, name.empty() ? "" : "/", kube::text(version, {"version"}))];
-      if (kube::text(version, {"freshness"}) == "Stale") continue;
+    for (const auto& version : base::items(group, {"versions"})) {
+      auto& resources = served[fmt::format("{}{}{}", name, name.empty() ? "" : "/", base::text(version, {"version"}))];
+      if (base::text(version, {"freshness"}) == "Stale") continue;
       std::map<std::string_view, std::string_view> kinds;
-      for (const auto& resource : kube::items(version, {"resources"})) {
+      for (const auto& resource : base::items(version, {"resources"})) {
         // An entry with no kind only holds subresources.
-        const auto kind = kube::text(resource, {"responseKind", "kind"});
-        if (!kind.empty()) kinds[kube::text(resource, {"resource"})] = kind;
+        const auto kind = base::text(resource, {"responseKind", "kind"});
+        if (!kind.empty()) kinds[base::text(resource, {"resource"})] = kind;
       }
       resources = enabled_resources(kinds);
     }
@@ -71,19 +71,19 @@ ServedVersions versions_in_aggregate(const Json& list) {
   return served;
 }
 
-kube::Task<> ApiList::refresh(kube::Client& member) {
+base::Task<> ApiList::refresh(kube::Client& member) {
   for (auto& root : roots_) {
     try {
       co_await read(member, root);
       root.answered = true;
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       root.answered = false;
-      kube::log::debug("could not list the member's APIs", {{"path", root.path}, {"cause", error.what()}});
+      base::log::debug("could not list the member's APIs", {{"path", root.path}, {"cause", error.what()}});
     }
   }
 }
 
-kube::Task<> ApiList::read(kube::Client& member, Root& root) {
+base::Task<> ApiList::read(kube::Client& member, Root& root) {
   kube::Request request{.path = std::string(root.path),
                         .accept = kAggregatedDiscovery,
                         .timeout = kDiscoveryTimeout,
@@ -99,29 +99,29 @@ kube::Task<> ApiList::read(kube::Client& member, Root& root) {
     root.etag.clear();
     co_await walk(member, root, std::move(index));
   } else {
-    kube::fail("the reply is not a list of APIs");
+    base::fail("the reply is not a list of APIs");
   }
 }
 
-kube::Task<> ApiList::walk(kube::Client& member, Root& root, Json index) {
-  const auto hash = kube::hash_json(index);
-  if (std::exchange(root.index_hash, hash) == hash && kube::Clock::now() < root.walk_due) co_return;
+base::Task<> ApiList::walk(kube::Client& member, Root& root, Json index) {
+  const auto hash = base::hash_json(index);
+  if (std::exchange(root.index_hash, hash) == hash && base::Clock::now() < root.walk_due) co_return;
   ServedVersions served;
   for (const auto& api_version : versions_in_index(index)) {
     auto& resources = served[api_version];
     if (member.link_up()) resources = co_await read_api_version(member, api_version);
   }
   root.versions = std::move(served);
-  root.walk_due = kube::Clock::now() + kWalkPeriod;
+  root.walk_due = base::Clock::now() + kWalkPeriod;
 }
 
-kube::Array ApiList::enablements(const kube::Array& reported) const {
-  std::map<std::string_view, const kube::Array*> served;
+base::Array ApiList::enablements(const base::Array& reported) const {
+  std::map<std::string_view, const base::Array*> served;
   for (const auto& entry : reported) {
-    const auto api_version = kube::text(entry, {"groupVersion"});
+    const auto api_version = base::text(entry, {"groupVersion"});
     const Root& root = roots_.at(kube::group_part(api_version).empty() ? 0 : 1);
     if (!root.answered || root.versions.contains(std::string(api_version))) {
-      served[api_version] = &kube::items(entry, {"resources"});
+      served[api_version] = &base::items(entry, {"resources"});
     }
   }
   for (const auto& root : roots_) {
@@ -129,9 +129,9 @@ kube::Array ApiList::enablements(const kube::Array& reported) const {
       if (resources) served[api_version] = &*resources;
     }
   }
-  kube::Array list;
+  base::Array list;
   for (const auto& [api_version, resources] : served) {
-    kube::Object entry{{"groupVersion", api_version}};
+    base::Object entry{{"groupVersion", api_version}};
     if (!resources->empty()) entry["resources"] = *resources;
     list.emplace_back(std::move(entry));
   }

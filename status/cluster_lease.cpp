@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/object.hpp"
 #include "kube/protobuf.hpp"
 #include "work/keys.hpp"
@@ -10,24 +10,24 @@
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
-constexpr kube::Duration kRenewalTimeout = std::chrono::seconds(10);
-constexpr kube::Duration kShortestRenewalInterval{100};
+constexpr base::Duration kRenewalTimeout = std::chrono::seconds(10);
+constexpr base::Duration kShortestRenewalInterval{100};
 
 std::string cluster_lease_path(std::string_view name = {}) {
-  return kube::api_path("coordination.k8s.io/v1", "leases", work::kClusterLeaseSpace, name);
+  return kube::api_path("coordination.k8s.io/v1", "leases", work::kClusterLeaseNamespace, name);
 }
 
 }  // namespace
 
-kube::WallTime next_renew_time(kube::WallTime last, kube::WallTime now) {
+base::WallTime next_renew_time(base::WallTime last, base::WallTime now) {
   return std::max(now, last + std::chrono::milliseconds(1));
 }
 
 ClusterLease::ClusterLease(kube::Client& hub, Options options) : hub_(hub), options_(std::move(options)) {
-  if (options_.duration <= kube::Duration(0)) options_.duration = Options().duration;
-  interval_ = std::max(std::chrono::duration_cast<kube::Duration>(options_.duration * options_.renew_fraction),
+  if (options_.duration <= base::Duration(0)) options_.duration = Options().duration;
+  interval_ = std::max(std::chrono::duration_cast<base::Duration>(options_.duration * options_.renew_fraction),
                        kShortestRenewalInterval);
 }
 
@@ -36,47 +36,47 @@ void ClusterLease::set_cluster_uid(std::string_view uid) {
   owned_.notify_all();
 }
 
-kube::Task<> ClusterLease::run() {
+base::Task<> ClusterLease::run() {
   for (unsigned failures = 0;;) {
     while (cluster_uid_.empty()) co_await owned_.wait();
     bool renewed = false;
     try {
       renewed = co_await renew();
     } catch (const std::exception& error) {
-      if (hub_.link_up()) trouble_.failed(error.what());
+      if (hub_.link_up()) outages_.failed(error.what());
     }
     if (renewed) {
       failures = 0;
-      trouble_.cleared();
-      co_await kube::sleep(interval_ + kube::jittered(interval_ * 2 / 25) - interval_ / 25);
+      outages_.cleared();
+      co_await base::sleep(interval_ + base::jittered(interval_ * 2 / 25) - interval_ / 25);
     } else {
       metadata_ = nullptr;
-      co_await hub_.pause(kube::Backoff{.longest = interval_}.delay(++failures));
+      co_await hub_.pause(base::Backoff{.longest = interval_}.delay(++failures));
     }
   }
 }
 
-kube::Task<bool> ClusterLease::renew() {
+base::Task<bool> ClusterLease::renew() {
   if (!options_.may_write()) co_return false;
   if (metadata_.is_null()) {
     const bool undisputed = co_await read();
     if (!undisputed || !options_.may_write() || cluster_uid_.empty()) co_return false;
   }
-  const bool exists = !kube::text(metadata_, {"resourceVersion"}).empty();
-  accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, kube::wall_now());
+  const bool exists = !base::text(metadata_, {"resourceVersion"}).empty();
+  accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, base::wall_now());
   // A write that does not conflict changes only the version, and protobuf is the shortest reply that tells it.
-  const bool lean = exists && !ask_for_json_ && kube::find(metadata_, {"managedFields"}) == nullptr;
+  const bool lean = exists && !ask_for_json_ && base::find(metadata_, {"managedFields"}) == nullptr;
   kube::Request request{.method = exists ? "PUT" : "POST",
                         .path = cluster_lease_path(exists ? options_.cluster : ""),
-                        .body = kube::to_json(renewal()),
+                        .body = base::to_json(renewal()),
                         .accept = lean ? kube::media::kProtobuf : kube::media::kMetadata};
   const kube::Reply reply = co_await send(std::move(request));
   if (reply.lost_race() || (exists && reply.not_found())) co_return false;
-  if (reply.not_found()) kube::fail("the hub has no namespace {}; create it there", work::kClusterLeaseSpace);
+  if (reply.not_found()) base::fail("the hub has no namespace {}; create it there", work::kClusterLeaseNamespace);
   if (!lean) {
-    metadata_ = kube::at(reply.json(), {"metadata"});
+    metadata_ = base::at(reply.json(), {"metadata"});
   } else if (const auto version = kube::version_in_protobuf(reply.body); reply.ok() && !version.empty()) {
-    kube::ensure(metadata_, {"resourceVersion"}) = version;
+    base::ensure(metadata_, {"resourceVersion"}) = version;
   } else {
     // The next try asks for JSON, in which the hub's reason can be read.
     ask_for_json_ = true;
@@ -88,15 +88,15 @@ kube::Task<bool> ClusterLease::renew() {
   co_return true;
 }
 
-kube::Task<bool> ClusterLease::read() {
+base::Task<bool> ClusterLease::read() {
   kube::Request request{.path = cluster_lease_path(options_.cluster)};
   const kube::Reply reply = co_await send(std::move(request));
   const Json lease = reply.not_found() ? Json() : reply.json();
-  metadata_ = kube::fields(lease, {"metadata"});
-  const auto renewed_at = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
+  metadata_ = base::fields(lease, {"metadata"});
+  const auto renewed_at = base::parse_timestamp(base::text(lease, {"spec", "renewTime"}));
   // A renewal that the hub acknowledged is gone. Once its revision has caught up, a watch would not notice.
   if (seen_ && (!renewed_at || *renewed_at < accounted_for_[0])) {
-    kube::log::warn("the hub has lost a renewal of the cluster's Lease, as after a restore; listing everything again");
+    base::log::warn("the hub has lost a renewal of the cluster's Lease, as after a restore; listing everything again");
     hub_.doubt_history();
   }
   if (!renewed_at) {
@@ -111,7 +111,7 @@ kube::Task<bool> ClusterLease::read() {
   co_return !contested;
 }
 
-kube::Task<kube::Reply> ClusterLease::send(kube::Request request) {
+base::Task<kube::Reply> ClusterLease::send(kube::Request request) {
   request.timeout = kRenewalTimeout;
   request.heartbeat = true;
   return hub_.send(std::move(request));
@@ -119,28 +119,28 @@ kube::Task<kube::Reply> ClusterLease::send(kube::Request request) {
 
 // This is most of the hub's traffic at rest, so it holds nothing that the server can tell from the URL.
 Json ClusterLease::renewal() const {
-  kube::Object metadata{{"name", options_.cluster}};
+  base::Object metadata{{"name", options_.cluster}};
   for (const std::string_view key : {"resourceVersion", "labels", "annotations", "finalizers"}) {
-    if (const Json* value = kube::find(metadata_, {key})) metadata[key] = *value;
+    if (const Json* value = base::find(metadata_, {key})) metadata[key] = *value;
   }
   // One empty entry makes the server drop its record of who set which field, and keep none from then on.
-  if (kube::find(metadata_, {"managedFields"}) != nullptr)
-    metadata["managedFields"].emplace_array().emplace_back(kube::Object());
+  if (base::find(metadata_, {"managedFields"}) != nullptr)
+    metadata["managedFields"].emplace_array().emplace_back(base::Object());
 
   auto& owners = metadata["ownerReferences"].emplace_array();
-  for (const auto& owner : kube::items(metadata_, {"ownerReferences"})) {
+  for (const auto& owner : base::items(metadata_, {"ownerReferences"})) {
     // The hub would collect a Lease that an earlier Cluster of this name owns.
     if (kube::kind_of(owner) != "Cluster") owners.push_back(owner);
   }
-  owners.emplace_back(kube::Object{{"apiVersion", work::kClusterApiVersion},
+  owners.emplace_back(base::Object{{"apiVersion", work::kClusterApiVersion},
                                    {"kind", "Cluster"},
                                    {"name", options_.cluster},
                                    {"uid", cluster_uid_}});
 
-  kube::Object spec{{"holderIdentity", options_.cluster},
+  base::Object spec{{"holderIdentity", options_.cluster},
                     {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(options_.duration).count()},
-                    {"renewTime", kube::micro_timestamp(renewed_at_)}};
-  return kube::Object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
+                    {"renewTime", base::micro_timestamp(renewed_at_)}};
+  return base::Object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
 }
 
 }  // namespace status

@@ -4,13 +4,13 @@
 #include <functional>
 #include <string>
 
+#include "base/log.hpp"
 #include "kube/client.hpp"
-#include "kube/log.hpp"
 
 namespace status {
 
 // The hub takes only a later renewTime as a sign of life, whatever our wall clock has done meanwhile.
-kube::WallTime next_renew_time(kube::WallTime last, kube::WallTime now);
+base::WallTime next_renew_time(base::WallTime last, base::WallTime now);
 
 // Renews the Lease by which the hub knows that this cluster's agent is alive. It is also the witness that shows a hub
 // restored from a backup.
@@ -18,7 +18,7 @@ class ClusterLease {
  public:
   struct Options {
     std::string cluster;
-    kube::Duration duration = std::chrono::seconds(40);
+    base::Duration duration = std::chrono::seconds(40);
     double renew_fraction = 0.25;
     // Asked before each renewal.
     std::function<bool()> may_write = [] { return true; };
@@ -28,30 +28,30 @@ class ClusterLease {
 
   ClusterLease(kube::Client& hub, Options options);
   // Never returns.
-  kube::Task<> run();
+  base::Task<> run();
   // The Cluster that owns the Lease. Nothing is renewed while this is empty, as it is at first.
   void set_cluster_uid(std::string_view uid);
 
  private:
   // False if it has to be tried again.
-  kube::Task<bool> renew();
-  kube::Task<bool> read();
-  kube::Task<kube::Reply> send(kube::Request request);
-  [[nodiscard]] kube::Json renewal() const;
+  base::Task<bool> renew();
+  base::Task<bool> read();
+  base::Task<kube::Reply> send(kube::Request request);
+  [[nodiscard]] base::Json renewal() const;
 
   kube::Client& hub_;
   Options options_;
-  kube::Duration interval_;
+  base::Duration interval_;
   std::string cluster_uid_;
-  kube::Signal owned_;
+  base::Signal owned_;
   // The Lease's, as last seen. Null: it has to be read. Without a resourceVersion: it does not exist.
-  kube::Json metadata_;
-  kube::WallTime renewed_at_;
+  base::Json metadata_;
+  base::WallTime renewed_at_;
   // The last renewTime seen on the hub and the last one sent, which may have arrived even if no answer did.
-  std::array<kube::WallTime, 2> accounted_for_{};
+  std::array<base::WallTime, 2> accounted_for_{};
   bool seen_ = false;
   bool ask_for_json_ = false;
-  kube::log::Trouble trouble_{"renewing the cluster's Lease"};
+  base::log::OutageLog outages_{"renewing the cluster's Lease"};
 };
 
 }  // namespace status

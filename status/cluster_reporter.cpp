@@ -1,30 +1,30 @@
 #include "status/cluster_reporter.hpp"
 
-#include "kube/error.hpp"
-#include "kube/metrics.hpp"
+#include "base/error.hpp"
+#include "base/metrics.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
-constexpr kube::Duration kProbeTimeout = std::chrono::seconds(10);
-constexpr kube::Duration kVersionPeriod = std::chrono::minutes(1);
-constexpr kube::Duration kLongestWaitForWorks = std::chrono::seconds(30);
+constexpr base::Duration kProbeTimeout = std::chrono::seconds(10);
+constexpr base::Duration kVersionPeriod = std::chrono::minutes(1);
+constexpr base::Duration kLongestWaitForWorks = std::chrono::seconds(30);
 // Bounds the rate of writes, should someone else keep undoing ours.
-constexpr kube::Duration kRestAfterRound{200};
+constexpr base::Duration kRestAfterRound{200};
 
 std::string cluster_path(std::string_view name = {}) {
   return kube::api_path(work::kClusterApiVersion, "clusters", "", name);
 }
 
 std::string_view reported_readiness(const Json& cluster) {
-  return kube::text(kube::condition(cluster, "Ready"), {"status"});
+  return base::text(kube::condition(cluster, "Ready"), {"status"});
 }
 
-kube::Task<kube::Reply> ask_member(kube::Client& member, std::string path) {
+base::Task<kube::Reply> ask_member(kube::Client& member, std::string path) {
   return member.send({.path = std::move(path), .timeout = kProbeTimeout, .heartbeat = true});
 }
 
@@ -35,25 +35,25 @@ ClusterReporter::ClusterReporter(kube::Client& hub, kube::Client& member, Option
       member_(member),
       options_(std::move(options)),
       damper_(options_.success_threshold, options_.failure_threshold) {
-  if (options_.period <= kube::Duration(0)) options_.period = Options().period;
+  if (options_.period <= base::Duration(0)) options_.period = Options().period;
 }
 
-kube::Task<> ClusterReporter::run() {
+base::Task<> ClusterReporter::run() {
   watch_cluster();
-  kube::spawn(keep_probing());
+  base::spawn(keep_probing());
   for (unsigned failures = 0;;) {
     bool done = false;
     try {
       done = co_await publish();
     } catch (const std::exception& error) {
-      if (hub_.link_up()) trouble_.failed(error.what());
+      if (hub_.link_up()) outages_.failed(error.what());
     }
     if (done) {
       failures = 0;
-      co_await kube::sleep(kRestAfterRound);
+      co_await base::sleep(kRestAfterRound);
       co_await news_.wait();
     } else {
-      co_await hub_.pause(kube::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
+      co_await hub_.pause(base::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
     }
   }
 }
@@ -77,14 +77,14 @@ void ClusterReporter::watch_cluster() {
 
 void ClusterReporter::take_cluster(const Json& cluster) {
   if (kube::uid_of(cluster) != kube::uid_of(cluster_) || reported_readiness(cluster) != reported_readiness(cluster_) ||
-      kube::at(cluster, {"spec"}) != kube::at(cluster_, {"spec"})) {
-    news_.ring();
+      base::at(cluster, {"spec"}) != base::at(cluster_, {"spec"})) {
+    news_.set();
   }
   cluster_ = cluster;
   // Karmada's own API server lists items without their type.
-  kube::ensure(cluster_, {"apiVersion"}) = work::kClusterApiVersion;
-  kube::ensure(cluster_, {"kind"}) = "Cluster";
-  kube::erase(cluster_, {"metadata", "managedFields"});
+  base::ensure(cluster_, {"apiVersion"}) = work::kClusterApiVersion;
+  base::ensure(cluster_, {"kind"}) = "Cluster";
+  base::erase(cluster_, {"metadata", "managedFields"});
   if (std::exchange(gone_, false)) returned_.notify_all();
   if (options_.on_change) options_.on_change(cluster_);
 }
@@ -92,7 +92,7 @@ void ClusterReporter::take_cluster(const Json& cluster) {
 void ClusterReporter::lose_cluster() {
   if (std::exchange(gone_, true)) return;
   if (!cluster_.is_null()) {
-    kube::log::warn("the Cluster was deleted on the hub; its status is no longer reported",
+    base::log::warn("the Cluster was deleted on the hub; its status is no longer reported",
                     {{"cluster", options_.cluster}});
   }
   cluster_ = nullptr;
@@ -105,9 +105,9 @@ void ClusterReporter::lose_cluster() {
   if (options_.on_change) options_.on_change(cluster_);
 }
 
-kube::Task<> ClusterReporter::start_inventory() {
-  const auto latest = kube::Clock::now() + kLongestWaitForWorks;
-  while (options_.busy() && kube::Clock::now() < latest) co_await kube::sleep(kRestAfterRound);
+base::Task<> ClusterReporter::start_inventory() {
+  const auto latest = base::Clock::now() + kLongestWaitForWorks;
+  while (options_.busy() && base::Clock::now() < latest) co_await base::sleep(kRestAfterRound);
   inventory_starting_ = false;
   if (!gone_) watch_inventory();
 }
@@ -126,7 +126,7 @@ void ClusterReporter::watch_inventory() {
                                .list_finished =
                                    [=, this] {
                                      *listed = true;
-                                     news_.ring();
+                                     news_.set();
                                    }};
   };
   node_watch_.emplace(member_, kube::Selection{.path = kube::api_path("v1", "nodes")},
@@ -137,83 +137,83 @@ void ClusterReporter::watch_inventory() {
       handlers(&pods_listed_, &Inventory::clear_pods, &Inventory::put_pod, &Inventory::remove_pod));
 }
 
-kube::Task<> ClusterReporter::keep_probing() {
-  auto& durations = kube::metrics::histogram(
+base::Task<> ClusterReporter::keep_probing() {
+  auto& durations = base::metrics::histogram(
       "cluster_sync_status_duration_seconds", "Time that one round of collecting the cluster's status takes.",
       {.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}, {{"member_cluster", options_.cluster}});
   while (true) {
     while (gone_) co_await returned_.wait();
-    const auto began = kube::Clock::now();
+    const auto began = base::Clock::now();
     co_await probe();
-    durations.Observe(std::chrono::duration<double>(kube::Clock::now() - began).count());
+    durations.Observe(std::chrono::duration<double>(base::Clock::now() - began).count());
     if (!gone_) co_await member_.pause(options_.period);
   }
 }
 
-kube::Task<> ClusterReporter::probe() {
+base::Task<> ClusterReporter::probe() {
   kube::Reply health = co_await ask_member(member_, "/readyz");
   if (health.code == 404) health = co_await ask_member(member_, "/healthz");
   // A request that our own gate held back says nothing about the member.
   if (!member_.link_up() && member_.link_failure().empty()) co_return;
   const Probe result = probe_result(health.code);
   if (result == Probe::ready) {
-    if (damper_.latest() != Probe::ready || kube::Clock::now() >= version_due_) co_await read_version();
+    if (damper_.latest() != Probe::ready || base::Clock::now() >= version_due_) co_await read_version();
     co_await apis_.refresh(member_);
-    if (options_.summaries && !node_watch_ && !std::exchange(inventory_starting_, true)) kube::spawn(start_inventory());
+    if (options_.summaries && !node_watch_ && !std::exchange(inventory_starting_, true)) base::spawn(start_inventory());
   }
   if (gone_) co_return;
-  damper_.observe(result, kube::Clock::now());
-  news_.ring();
+  damper_.observe(result, base::Clock::now());
+  news_.set();
 }
 
-kube::Task<> ClusterReporter::read_version() {
+base::Task<> ClusterReporter::read_version() {
   const kube::Reply reply = co_await ask_member(member_, "/version");
   try {
-    std::string version(kube::text(reply.json(), {"gitVersion"}));
-    if (version.empty()) kube::fail("the reply is not a version");
+    std::string version(base::text(reply.json(), {"gitVersion"}));
+    if (version.empty()) base::fail("the reply is not a version");
     version_ = std::move(version);
-    version_due_ = kube::Clock::now() + kVersionPeriod;
-  } catch (const kube::Error& error) {
-    kube::log::debug("could not read the member's version", {{"cause", error.what()}});
+    version_due_ = base::Clock::now() + kVersionPeriod;
+  } catch (const base::Error& error) {
+    base::log::debug("could not read the member's version", {{"cause", error.what()}});
   }
 }
 
 Json ClusterReporter::wanted_status() {
-  Json status = kube::fields(cluster_, {"status"});
-  const auto now = kube::wall_now();
+  Json status = base::fields(cluster_, {"status"});
+  const auto now = base::wall_now();
   if (const auto verdict = damper_.verdict(reported_readiness(cluster_))) put_readiness(status, *verdict, now);
   if (damper_.latest() != Probe::ready || !says_ready(status)) return status;
 
   MemberFacts facts{.version = version_,
-                    .apis = apis_.enablements(kube::items(status, {"apiEnablements"})),
+                    .apis = apis_.enablements(base::items(status, {"apiEnablements"})),
                     .apis_complete = apis_.complete()};
   if (nodes_listed_) facts.nodes = inventory_.node_summary();
   if (nodes_listed_ && pods_listed_) {
-    const kube::Array none;
+    const base::Array none;
     facts.resources = inventory_.resource_summary(
-        options_.resource_models ? kube::items(cluster_, {"spec", "resourceModels"}) : none);
+        options_.resource_models ? base::items(cluster_, {"spec", "resourceModels"}) : none);
   }
   put_facts(status, std::move(facts), now);
   return status;
 }
 
-kube::Task<bool> ClusterReporter::publish() {
+base::Task<bool> ClusterReporter::publish() {
   if (!damper_.latest()) co_return true;
   Json status = wanted_status();
   export_cluster_metrics(options_.cluster, status);
-  if (cluster_.is_null() || status == kube::at(cluster_, {"status"})) co_return true;
+  if (cluster_.is_null() || status == base::at(cluster_, {"status"})) co_return true;
   // A hub that stores less than it is sent would otherwise be sent the same again each round.
-  const auto hash = kube::hash_json(status);
+  const auto hash = base::hash_json(status);
   const std::string based_on(kube::version_of(cluster_));
-  if (written_ == kube::hash_text(based_on, hash)) co_return true;
+  if (written_ == base::hash_text(based_on, hash)) co_return true;
   if (!options_.may_write()) co_return false;
 
   // Karmada's status endpoint writes the spec too, so the whole object goes, under its resourceVersion.
   Json cluster = cluster_;
-  kube::ensure(cluster, {"status"}) = std::move(status);
+  base::ensure(cluster, {"status"}) = std::move(status);
   kube::Request request{.method = "PUT",
                         .path = cluster_path(options_.cluster) + "/status",
-                        .body = kube::to_json(cluster),
+                        .body = base::to_json(cluster),
                         .accept = kube::media::kMetadata};
   const kube::Reply reply = co_await hub_.send(std::move(request));
   if (reply.lost_race()) {
@@ -221,16 +221,16 @@ kube::Task<bool> ClusterReporter::publish() {
     co_return false;
   }
   const std::string version(kube::version_of(reply.json()));
-  trouble_.cleared();
-  written_ = kube::hash_text(version, hash);
+  outages_.cleared();
+  written_ = base::hash_text(version, hash);
   if (kube::version_of(cluster_) == based_on) {
-    kube::ensure(cluster, {"metadata", "resourceVersion"}) = version;
+    base::ensure(cluster, {"metadata", "resourceVersion"}) = version;
     cluster_ = std::move(cluster);
   }
   co_return true;
 }
 
-kube::Task<> ClusterReporter::read_cluster_again() {
+base::Task<> ClusterReporter::read_cluster_again() {
   const std::string known(kube::version_of(cluster_));
   const kube::Reply reply = co_await hub_.get(cluster_path(options_.cluster));
   // What the watch has brought meanwhile may be newer still.

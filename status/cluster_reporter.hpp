@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "base/log.hpp"
 #include "kube/client.hpp"
-#include "kube/log.hpp"
 #include "kube/watch.hpp"
 #include "status/api_list.hpp"
 #include "status/cluster_status.hpp"
@@ -18,9 +18,9 @@ class ClusterReporter {
  public:
   struct Options {
     std::string cluster;
-    kube::Duration period = std::chrono::seconds(10);
-    kube::Duration success_threshold = std::chrono::seconds(30);
-    kube::Duration failure_threshold = std::chrono::seconds(30);
+    base::Duration period = std::chrono::seconds(10);
+    base::Duration success_threshold = std::chrono::seconds(30);
+    base::Duration failure_threshold = std::chrono::seconds(30);
     // False: no Node or Pod is watched, and the two summaries stay as they are.
     bool summaries = true;
     // False: no `allocatableModelings`.
@@ -30,52 +30,52 @@ class ClusterReporter {
     // While this holds, for half a minute at most, Nodes and Pods are not listed: Works go first.
     std::function<bool()> busy = [] { return false; };
     // Gets the Cluster whenever it changes, and null when the hub does not have it.
-    std::function<void(const kube::Json&)> on_change;
+    std::function<void(const base::Json&)> on_change;
   };
 
   ClusterReporter(kube::Client& hub, kube::Client& member, Options options);
   // Never returns.
-  kube::Task<> run();
+  base::Task<> run();
 
  private:
   void watch_cluster();
-  void take_cluster(const kube::Json& cluster);
+  void take_cluster(const base::Json& cluster);
   void lose_cluster();
-  kube::Task<> start_inventory();
+  base::Task<> start_inventory();
   void watch_inventory();
 
-  kube::Task<> keep_probing();
-  kube::Task<> probe();
-  kube::Task<> read_version();
+  base::Task<> keep_probing();
+  base::Task<> probe();
+  base::Task<> read_version();
 
-  [[nodiscard]] kube::Json wanted_status();
+  [[nodiscard]] base::Json wanted_status();
   // False if it has to be tried again.
-  kube::Task<bool> publish();
-  kube::Task<> read_cluster_again();
+  base::Task<bool> publish();
+  base::Task<> read_cluster_again();
 
   kube::Client& hub_;
   kube::Client& member_;
   Options options_;
 
   // Null until it is known, and when it is gone.
-  kube::Json cluster_;
+  base::Json cluster_;
   bool gone_ = false;
   bool listed_ = false;
-  kube::Signal returned_;
+  base::Signal returned_;
   // The last status written, as a hash that is seeded with the resourceVersion that it got.
   std::uint64_t written_ = 0;
 
   Damper damper_;
   std::string version_;
-  kube::Clock::time_point version_due_;
+  base::Clock::time_point version_due_;
   ApiList apis_;
   Inventory inventory_;
   bool inventory_starting_ = false;
   bool nodes_listed_ = false;
   bool pods_listed_ = false;
 
-  kube::Bell news_;
-  kube::log::Trouble trouble_{"reporting the cluster's status"};
+  base::Event news_;
+  base::log::OutageLog outages_{"reporting the cluster's status"};
   std::optional<kube::Watch> cluster_watch_;
   std::optional<kube::Watch> node_watch_;
   std::optional<kube::Watch> pod_watch_;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "kube/metrics.hpp"
+#include "base/metrics.hpp"
 #include "kube/quantity.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 struct ClusterCondition {
   std::string_view type;
@@ -17,20 +17,20 @@ struct ClusterCondition {
   std::string_view message;
 };
 
-void put_cluster_condition(Json& status, const ClusterCondition& wanted, kube::WallTime now) {
-  Json& list = kube::ensure(status, {"conditions"});
+void put_cluster_condition(Json& status, const ClusterCondition& wanted, base::WallTime now) {
+  Json& list = base::ensure(status, {"conditions"});
   auto& conditions = list.is_array() ? list.get_array() : list.emplace_array();
-  auto* found = std::ranges::find(conditions, wanted.type, [](const Json& each) { return kube::text(each, {"type"}); });
-  auto& condition = (found != conditions.end() ? *found : conditions.emplace_back(kube::Object())).get_object();
+  auto* found = std::ranges::find(conditions, wanted.type, [](const Json& each) { return base::text(each, {"type"}); });
+  auto& condition = (found != conditions.end() ? *found : conditions.emplace_back(base::Object())).get_object();
   const char* value = wanted.holds ? "True" : "False";
   condition["type"] = wanted.type;
-  if (condition["status"] != value) condition["lastTransitionTime"] = kube::timestamp(now);
+  if (condition["status"] != value) condition["lastTransitionTime"] = base::timestamp(now);
   condition["status"] = value;
   condition["reason"] = wanted.reason;
   condition["message"] = wanted.message;
 }
 
-void put_apis(Json& status, kube::Array apis, bool complete, kube::WallTime now) {
+void put_apis(Json& status, base::Array apis, bool complete, base::WallTime now) {
   constexpr std::string_view kType = "CompleteAPIEnablements";
   if (apis.empty()) {
     return put_cluster_condition(status, {kType, false, "Empty", "collected empty APIEnablements from the cluster"},
@@ -42,21 +42,21 @@ void put_apis(Json& status, kube::Array apis, bool complete, kube::WallTime now)
     const auto message = fmt::format("might collect partial APIEnablements({}) from the cluster", apis.size());
     put_cluster_condition(status, {kType, false, "Partial", message}, now);
   }
-  kube::ensure(status, {"apiEnablements"}) = std::move(apis);
+  base::ensure(status, {"apiEnablements"}) = std::move(apis);
 }
 
 bool same_quantities(const Json& left, const Json& right) {
-  return kube::fields(left).size() == kube::fields(right).size() &&
-         std::ranges::all_of(kube::fields(left), [&](const auto& each) {
-           return kube::Quantity::of(each.value()) == kube::Quantity::of(kube::at(right, {each.key()}));
+  return base::fields(left).size() == base::fields(right).size() &&
+         std::ranges::all_of(base::fields(left), [&](const auto& each) {
+           return kube::Quantity::of(each.value()) == kube::Quantity::of(base::at(right, {each.key()}));
          });
 }
 
 void put_resources(Json& status, Json summary) {
-  Json& reported = kube::ensure(status, {"resourceSummary"});
+  Json& reported = base::ensure(status, {"resourceSummary"});
   for (const std::string_view key : {"allocatable", "allocated", "allocating"}) {
-    Json* totals = kube::find(summary, {key});
-    if (totals != nullptr && same_quantities(*totals, kube::at(reported, {key}))) *totals = kube::at(reported, {key});
+    Json* totals = base::find(summary, {key});
+    if (totals != nullptr && same_quantities(*totals, base::at(reported, {key}))) *totals = base::at(reported, {key});
   }
   reported = std::move(summary);
 }
@@ -68,7 +68,7 @@ Probe probe_result(int code) {
   return code > 200 && code <= 206 ? Probe::not_ready : Probe::unreachable;
 }
 
-void Damper::observe(Probe probe, kube::Clock::time_point now) {
+void Damper::observe(Probe probe, base::Clock::time_point now) {
   const bool ready = probe == Probe::ready;
   if (latest_ && (*latest_ == Probe::ready) != ready) flipped_at_ = now;
   latest_ = probe;
@@ -80,7 +80,7 @@ std::optional<Probe> Damper::verdict(std::string_view reported) const {
   return moves && !lasted_ ? std::nullopt : latest_;
 }
 
-void put_readiness(Json& status, Probe probe, kube::WallTime now) {
+void put_readiness(Json& status, Probe probe, base::WallTime now) {
   ClusterCondition ready{"Ready", true, "ClusterReady", "cluster is healthy and ready to accept workloads"};
   if (probe == Probe::not_ready) {
     ready = {"Ready", false, "ClusterNotReady", "cluster is reachable but health endpoint responded without ok"};
@@ -90,26 +90,26 @@ void put_readiness(Json& status, Probe probe, kube::WallTime now) {
   put_cluster_condition(status, ready, now);
 }
 
-void put_facts(Json& status, MemberFacts facts, kube::WallTime now) {
-  if (!facts.version.empty()) kube::ensure(status, {"kubernetesVersion"}) = facts.version;
+void put_facts(Json& status, MemberFacts facts, base::WallTime now) {
+  if (!facts.version.empty()) base::ensure(status, {"kubernetesVersion"}) = facts.version;
   put_apis(status, std::move(facts.apis), facts.apis_complete, now);
-  if (!facts.nodes.is_null()) kube::ensure(status, {"nodeSummary"}) = std::move(facts.nodes);
+  if (!facts.nodes.is_null()) base::ensure(status, {"nodeSummary"}) = std::move(facts.nodes);
   if (!facts.resources.is_null()) put_resources(status, std::move(facts.resources));
 }
 
 bool says_ready(const Json& status) {
-  return std::ranges::any_of(kube::items(status, {"conditions"}), [](const Json& each) {
-    return kube::text(each, {"type"}) == "Ready" && kube::text(each, {"status"}) == "True";
+  return std::ranges::any_of(base::items(status, {"conditions"}), [](const Json& each) {
+    return base::text(each, {"type"}) == "Ready" && base::text(each, {"status"}) == "True";
   });
 }
 
 void export_cluster_metrics(const std::string& cluster, const Json& status) {
-  const kube::metrics::Labels labels{{"member_cluster", cluster}};
-  const auto set = [&](const char* name, const char* help, kube::Path path) {
-    const auto value = kube::Quantity::of(kube::at(status, path)).value_or(kube::Quantity());
-    kube::metrics::gauge(name, help, labels).Set(value.approximate());
+  const base::metrics::Labels labels{{"member_cluster", cluster}};
+  const auto set = [&](const char* name, const char* help, base::Path path) {
+    const auto value = kube::Quantity::of(base::at(status, path)).value_or(kube::Quantity());
+    base::metrics::gauge(name, help, labels).Set(value.approximate());
   };
-  kube::metrics::gauge("cluster_ready_state", "1 if the cluster is Ready.", labels).Set(says_ready(status) ? 1 : 0);
+  base::metrics::gauge("cluster_ready_state", "1 if the cluster is Ready.", labels).Set(says_ready(status) ? 1 : 0);
   set("cluster_node_number", "Nodes in the cluster.", {"nodeSummary", "totalNum"});
   set("cluster_ready_node_number", "Nodes that are Ready.", {"nodeSummary", "readyNum"});
   set("cluster_cpu_allocatable_number", "Cores that Nodes offer.", {"resourceSummary", "allocatable", "cpu"});

@@ -1,14 +1,14 @@
 #include "status/events.hpp"
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 #include "work/keys.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::size_t kMostWaitingEvents = 500;
 constexpr std::size_t kMostCountedEvents = 2000;
@@ -16,10 +16,10 @@ constexpr std::size_t kLongestEventMessage = 1024;
 
 bool is_warning(const Event& event) { return event.reason.ends_with("Failed"); }
 
-Json reference_to(std::string_view api_version, std::string_view kind, std::string_view space, std::string_view name,
+Json reference_to(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name,
                   std::string_view uid) {
-  kube::Object subject{{"apiVersion", api_version}, {"kind", kind}, {"name", name}, {"uid", uid}};
-  if (!space.empty()) subject["namespace"] = space;
+  base::Object subject{{"apiVersion", api_version}, {"kind", kind}, {"name", name}, {"uid", uid}};
+  if (!ns.empty()) subject["namespace"] = ns;
   return subject;
 }
 
@@ -31,8 +31,8 @@ std::string event_name(std::string_view subject, std::uint64_t identity) {
   return fmt::format("{}.{:016x}", subject.empty() ? "worksync" : subject, identity);
 }
 
-Json first_occurrence(const Event& event, std::string_view space, std::string_view name, std::string_view now) {
-  Json made = kube::new_object("v1", "Event", space, name);
+Json first_occurrence(const Event& event, std::string_view ns, std::string_view name, std::string_view now) {
+  Json made = kube::new_object("v1", "Event", ns, name);
   made.get_object().insert({{"involvedObject", event.subject},
                             {"type", is_warning(event) ? "Warning" : "Normal"},
                             {"reason", event.reason},
@@ -41,14 +41,14 @@ Json first_occurrence(const Event& event, std::string_view space, std::string_vi
                             {"count", 1},
                             {"firstTimestamp", now},
                             {"lastTimestamp", now}});
-  kube::ensure(made, {"source", "component"}) = event.component;
+  base::ensure(made, {"source", "component"}) = event.component;
   return made;
 }
 
 }  // namespace
 
-Json about_work(std::string_view space, std::string_view name, std::string_view uid) {
-  return reference_to(work::kApiVersion, "Work", space, name, uid);
+Json about_work(std::string_view ns, std::string_view name, std::string_view uid) {
+  return reference_to(work::kApiVersion, "Work", ns, name, uid);
 }
 
 Json about_template(const Json& manifest) {
@@ -60,50 +60,50 @@ Json about_template(const Json& manifest) {
 
 void EventSink::raise(Event event) {
   if (event.subject.is_null() || (!is_warning(event) && !successes_too_)) return;
-  event.message = kube::shortened(event.message, kLongestEventMessage);
+  event.message = base::shortened(event.message, kLongestEventMessage);
   if (waiting_.size() >= kMostWaitingEvents) waiting_.pop_front();
   waiting_.push_back(std::move(event));
-  raised_.ring();
+  raised_.set();
 }
 
-kube::Task<> EventSink::run() {
+base::Task<> EventSink::run() {
   for (;;) {
     while (waiting_.empty()) co_await raised_.wait();
     while (!hub_.link_up()) co_await hub_.pause(std::chrono::seconds(30));
-    co_await kube::sleep(pace_.reserve(kube::Clock::now()));
+    co_await base::sleep(pace_.reserve(base::Clock::now()));
     const Event event = std::move(waiting_.front());
     waiting_.pop_front();
     try {
       const kube::Reply reply = co_await send(event);
       // The hub may no longer have the template's namespace, or may have the Event already.
       if (!reply.unanswered() && !reply.not_found() && !reply.lost_race()) reply.require_ok();
-      if (reply.ok()) trouble_.cleared();
-    } catch (const kube::Error& error) {
-      trouble_.failed(error.what());
+      if (reply.ok()) outages_.cleared();
+    } catch (const base::Error& error) {
+      outages_.failed(error.what());
     }
   }
 }
 
-kube::Task<kube::Reply> EventSink::send(const Event& event) {
-  const auto identity = kube::hash_text(
+base::Task<kube::Reply> EventSink::send(const Event& event) {
+  const auto identity = base::hash_text(
       event.message,
-      kube::hash_text(event.reason, kube::hash_json(event.subject) + kube::hash_text(event.component) + salt_));
-  const std::string name = event_name(kube::text(event.subject, {"name"}), identity);
-  const auto given_space = kube::text(event.subject, {"namespace"});
-  const auto space = given_space.empty() ? std::string_view("default") : given_space;
+      base::hash_text(event.reason, base::hash_json(event.subject) + base::hash_text(event.component) + salt_));
+  const std::string name = event_name(base::text(event.subject, {"name"}), identity);
+  const auto given_space = base::text(event.subject, {"namespace"});
+  const auto ns = given_space.empty() ? std::string_view("default") : given_space;
   if (counts_.size() >= kMostCountedEvents) counts_.clear();
   const int count = ++counts_[identity];
-  const std::string now = kube::timestamp();
+  const std::string now = base::timestamp();
 
   if (count > 1) {
-    const Json repeat = kube::Object{{"count", count}, {"lastTimestamp", now}};
-    const kube::Reply patched = co_await hub_.merge_patch(kube::api_path("v1", "events", space, name), repeat);
+    const Json repeat = base::Object{{"count", count}, {"lastTimestamp", now}};
+    const kube::Reply patched = co_await hub_.merge_patch(kube::api_path("v1", "events", ns, name), repeat);
     if (!patched.not_found()) co_return patched;
     // It has expired.
     counts_[identity] = 1;
   }
   const kube::Reply created =
-      co_await hub_.post(kube::api_path("v1", "events", space), first_occurrence(event, space, name, now));
+      co_await hub_.post(kube::api_path("v1", "events", ns), first_occurrence(event, ns, name, now));
   co_return created;
 }
 

@@ -4,15 +4,15 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/log.hpp"
+#include "base/rate_limit.hpp"
 #include "kube/client.hpp"
-#include "kube/log.hpp"
-#include "kube/rate_limit.hpp"
 
 namespace status {
 
 struct Event {
   // An ObjectReference, from about_work() or about_template(). Null: there is nothing to attach the Event to.
-  kube::Json subject;
+  base::Json subject;
   std::string_view component;
   // One that ends in "Failed" is a Warning.
   std::string_view reason;
@@ -22,9 +22,9 @@ struct Event {
 inline constexpr std::string_view kExecution = "execution-controller";
 inline constexpr std::string_view kWorkStatus = "work-status-controller";
 
-kube::Json about_work(std::string_view space, std::string_view name, std::string_view uid);
+base::Json about_work(std::string_view ns, std::string_view name, std::string_view uid);
 // The hub's template that a manifest came from, or null.
-kube::Json about_template(const kube::Json& manifest);
+base::Json about_template(const base::Json& manifest);
 
 // Sends Events to the hub in the background. They are a courtesy: under pressure they are dropped.
 class EventSink {
@@ -34,21 +34,21 @@ class EventSink {
   [[nodiscard]] bool wants_successes() const { return successes_too_; }
   void raise(Event event);
   // Never returns.
-  kube::Task<> run();
+  base::Task<> run();
 
  private:
-  kube::Task<kube::Reply> send(const Event& event);
+  base::Task<kube::Reply> send(const Event& event);
 
   kube::Client& hub_;
   bool successes_too_;
   std::deque<Event> waiting_;
-  kube::Bell raised_;
-  kube::RateLimit pace_{20, 100};
+  base::Event raised_;
+  base::RateLimit pace_{20, 100};
   // How often each recent Event has been sent, so that a repeat raises its count rather than making another.
   std::unordered_map<std::uint64_t, int> counts_;
   // Another process's Event of the same name would have a count that is not known here.
-  std::uint64_t salt_ = static_cast<std::uint64_t>(kube::wall_now().time_since_epoch().count());
-  kube::log::Trouble trouble_{"sending Events to the hub"};
+  std::uint64_t salt_ = static_cast<std::uint64_t>(base::wall_now().time_since_epoch().count());
+  base::log::OutageLog outages_{"sending Events to the hub"};
 };
 
 }  // namespace status

@@ -8,7 +8,7 @@
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 using kube::Quantity;
 using Totals = boost::container::flat_map<std::string, Quantity, std::less<>>;
 
@@ -23,18 +23,18 @@ Quantity total_of(const Totals& totals, std::string_view resource) {
 }
 
 void put_totals(Json& summary, std::string_view key, const Totals& totals) {
-  for (const auto& [resource, total] : totals) kube::ensure(summary, {key, resource}) = total.text();
+  for (const auto& [resource, total] : totals) base::ensure(summary, {key, resource}) = total.text();
 }
 
 // For each resource that the models name, the least amount of each grade.
 using GradeFloors = std::map<std::string_view, std::vector<Quantity>>;
 
-GradeFloors grade_floors(const kube::Array& models) {
+GradeFloors grade_floors(const base::Array& models) {
   GradeFloors floors;
   for (std::size_t grade = 0; grade < models.size(); ++grade) {
-    for (const auto& range : kube::items(models[grade], {"ranges"})) {
-      auto& floor = floors.try_emplace(kube::text(range, {"name"}), models.size()).first->second;
-      floor[grade] = Quantity::of(kube::at(range, {"min"})).value_or(Quantity());
+    for (const auto& range : base::items(models[grade], {"ranges"})) {
+      auto& floor = floors.try_emplace(base::text(range, {"name"}), models.size()).first->second;
+      floor[grade] = Quantity::of(base::at(range, {"min"})).value_or(Quantity());
     }
   }
   return floors;
@@ -58,19 +58,19 @@ std::optional<std::size_t> grade_of(const GradeFloors& floors, const Totals& all
 }  // namespace
 
 void Inventory::put_node(const Json& node) {
-  Node now{.ready = kube::text(kube::condition(node, "Ready"), {"status"}) == "True"};
-  const auto& allocatable = kube::fields(node, {"status", "allocatable"});
+  Node now{.ready = base::text(kube::condition(node, "Ready"), {"status"}) == "True"};
+  const auto& allocatable = base::fields(node, {"status", "allocatable"});
   now.allocatable.reserve(allocatable.size());
   for (const auto& [resource, value] : allocatable) {
     if (const auto quantity = Quantity::of(value)) now.allocatable.emplace(resource, *quantity);
   }
-  const auto [place, added] = nodes_.try_emplace(kube::hash_text(kube::name_of(node)));
+  const auto [place, added] = nodes_.try_emplace(base::hash_text(kube::name_of(node)));
   if (added || place->second != now) summary_ = nullptr;
   place->second = std::move(now);
 }
 
 void Inventory::remove_node(const Json& node) {
-  nodes_.erase(kube::hash_text(kube::name_of(node)));
+  nodes_.erase(base::hash_text(kube::name_of(node)));
   summary_ = nullptr;
 }
 
@@ -80,11 +80,11 @@ void Inventory::clear_nodes() {
 }
 
 void Inventory::put_pod(const Json& pod) {
-  const auto phase = kube::text(pod, {"status", "phase"});
+  const auto phase = base::text(pod, {"status", "phase"});
   if (phase == "Succeeded" || phase == "Failed") return remove_pod(pod);
-  const Id id = kube::hash_text(kube::uid_of(pod));
-  const auto node_name = kube::text(pod, {"spec", "nodeName"});
-  const Id node = node_name.empty() ? 0 : kube::hash_text(node_name);
+  const Id id = base::hash_text(kube::uid_of(pod));
+  const auto node_name = base::text(pod, {"spec", "nodeName"});
+  const Id node = node_name.empty() ? 0 : base::hash_text(node_name);
   kube::Amounts asked = kube::pod_requests(pod);
   if (const auto known = pods_.find(id); known != pods_.end()) {
     if (known->second.node == node && known->second.requests->first == asked) return;
@@ -97,7 +97,7 @@ void Inventory::put_pod(const Json& pod) {
 }
 
 void Inventory::remove_pod(const Json& pod) {
-  const auto known = pods_.find(kube::hash_text(kube::uid_of(pod)));
+  const auto known = pods_.find(base::hash_text(kube::uid_of(pod)));
   if (known == pods_.end()) return;
   if (--known->second.requests->second == 0) requests_.erase(known->second.requests);
   pods_.erase(known);
@@ -111,14 +111,14 @@ void Inventory::clear_pods() {
 }
 
 Json Inventory::node_summary() const {
-  kube::Object summary;
+  base::Object summary;
   if (!nodes_.empty()) summary["totalNum"] = std::ssize(nodes_);
   const auto ready = std::ranges::count_if(nodes_, [](const auto& each) { return each.second.ready; });
   if (ready > 0) summary["readyNum"] = ready;
   return summary;
 }
 
-const Json& Inventory::resource_summary(const kube::Array& models) {
+const Json& Inventory::resource_summary(const base::Array& models) {
   if (summary_.is_null() || models != summary_models_) {
     summary_ = summarize(models);
     summary_models_ = models;
@@ -126,7 +126,7 @@ const Json& Inventory::resource_summary(const kube::Array& models) {
   return summary_;
 }
 
-Json Inventory::summarize(const kube::Array& models) const {
+Json Inventory::summarize(const base::Array& models) const {
   std::map<Id, Totals> used;
   for (const auto& [id, pod] : pods_) count_pod(used[pod.node], pod.requests->first);
   Totals allocated;
@@ -143,15 +143,15 @@ Json Inventory::summarize(const kube::Array& models) const {
     if (const auto grade = grade_of(floors, node.allocatable, used[id])) ++graded[*grade];
   }
 
-  Json summary = kube::Object();
+  Json summary = base::Object();
   put_totals(summary, "allocatable", allocatable);
   put_totals(summary, "allocated", allocated);
   put_totals(summary, "allocating", used[0]);
-  kube::Array modelings;
+  base::Array modelings;
   for (std::size_t i = 0; i < models.size(); ++i) {
-    modelings.emplace_back(kube::Object{{"grade", kube::integer(models[i], {"grade"})}, {"count", graded[i]}});
+    modelings.emplace_back(base::Object{{"grade", base::integer(models[i], {"grade"})}, {"count", graded[i]}});
   }
-  if (!modelings.empty()) kube::ensure(summary, {"allocatableModelings"}) = std::move(modelings);
+  if (!modelings.empty()) base::ensure(summary, {"allocatableModelings"}) = std::move(modelings);
   return summary;
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "kube/pod_resources.hpp"
 
 namespace status {
@@ -16,17 +16,17 @@ class Inventory {
   Inventory(const Inventory&) = delete;
   Inventory& operator=(const Inventory&) = delete;
 
-  void put_node(const kube::Json& node);
-  void remove_node(const kube::Json& node);
+  void put_node(const base::Json& node);
+  void remove_node(const base::Json& node);
   void clear_nodes();
-  void put_pod(const kube::Json& pod);
-  void remove_pod(const kube::Json& pod);
+  void put_pod(const base::Json& pod);
+  void remove_pod(const base::Json& pod);
   void clear_pods();
 
   // A Cluster's `status.nodeSummary`.
-  [[nodiscard]] kube::Json node_summary() const;
+  [[nodiscard]] base::Json node_summary() const;
   // Its `status.resourceSummary`, given its `spec.resourceModels`. Worked out again only after a change.
-  const kube::Json& resource_summary(const kube::Array& models);
+  const base::Json& resource_summary(const base::Array& models);
 
  private:
   // Names and UIDs are kept as hashes.
@@ -46,14 +46,14 @@ class Inventory {
     Requests::iterator requests;
   };
 
-  [[nodiscard]] kube::Json summarize(const kube::Array& models) const;
+  [[nodiscard]] base::Json summarize(const base::Array& models) const;
 
   std::map<Id, Node> nodes_;
   std::unordered_map<Id, Pod> pods_;
   Requests requests_;
   // Null after a change.
-  kube::Json summary_;
-  kube::Array summary_models_;
+  base::Json summary_;
+  base::Array summary_models_;
 };
 
 }  // namespace status

@@ -5,13 +5,13 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 using State = Readiness::State;
 
 constexpr std::size_t kLongestCause = 500;
@@ -21,14 +21,14 @@ Readiness progressing(std::string cause) { return {State::progressing, std::move
 Readiness failed(std::string cause) { return {State::failed, std::move(cause)}; }
 
 std::string_view state_of(const Json& live, std::string_view type) {
-  return kube::text(kube::condition(live, type), {"status"});
+  return base::text(kube::condition(live, type), {"status"});
 }
 
 // `opening`, followed by what the condition says.
 std::string because(std::string_view opening, const Json& condition) {
-  const auto message = kube::text(condition, {"message"});
-  const auto said = message.empty() ? kube::text(condition, {"reason"}) : message;
-  return said.empty() ? std::string(opening) : fmt::format("{}: {}", opening, kube::shortened(said, kLongestCause));
+  const auto message = base::text(condition, {"message"});
+  const auto said = message.empty() ? base::text(condition, {"reason"}) : message;
+  return said.empty() ? std::string(opening) : fmt::format("{}: {}", opening, base::shortened(said, kLongestCause));
 }
 
 struct Count {
@@ -38,26 +38,26 @@ struct Count {
 
 Readiness counts_reach(const Json& live, std::int64_t wanted, std::initializer_list<Count> counts) {
   for (const auto& [field, word] : counts) {
-    if (const auto count = kube::integer(live, {"status", field}); count < wanted)
+    if (const auto count = base::integer(live, {"status", field}); count < wanted)
       return progressing(fmt::format("{} of {} replicas are {}", count, wanted, word));
   }
   return is_ready();
 }
 
-std::int64_t wanted_replicas(const Json& live) { return kube::integer(live, {"spec", "replicas"}, 1); }
+std::int64_t wanted_replicas(const Json& live) { return base::integer(live, {"spec", "replicas"}, 1); }
 
 Readiness replicas_rolled_out(const Json& live, std::initializer_list<Count> counts) {
   if (state_of(live, "ReplicaFailure") == "True")
     return progressing(because("its Pods cannot be made", kube::condition(live, "ReplicaFailure")));
   Readiness readiness = counts_reach(live, wanted_replicas(live), counts);
-  const auto surplus = kube::integer(live, {"status", "replicas"}) - wanted_replicas(live);
+  const auto surplus = base::integer(live, {"status", "replicas"}) - wanted_replicas(live);
   if (readiness.state != State::ready || surplus <= 0) return readiness;
   return progressing(fmt::format("{} replicas are yet to end", surplus));
 }
 
 Readiness deployment_readiness(const Json& live) {
   const Json& progress = kube::condition(live, "Progressing");
-  if (kube::text(progress, {"reason"}) == "ProgressDeadlineExceeded")
+  if (base::text(progress, {"reason"}) == "ProgressDeadlineExceeded")
     return failed(because("its rollout passed its deadline", progress));
   return replicas_rolled_out(live, {{"updatedReplicas", "updated"}, {"availableReplicas", "available"}});
 }
@@ -66,17 +66,17 @@ Readiness replica_set_readiness(const Json& live) {
   return replicas_rolled_out(live, {{"availableReplicas", "available"}});
 }
 
-bool updates_on_delete(const Json& live) { return kube::text(live, {"spec", "updateStrategy", "type"}) == "OnDelete"; }
+bool updates_on_delete(const Json& live) { return base::text(live, {"spec", "updateStrategy", "type"}) == "OnDelete"; }
 
 Readiness stateful_set_readiness(const Json& live) {
   Readiness readiness = replicas_rolled_out(live, {{"readyReplicas", "ready"}});
   if (readiness.state != State::ready || updates_on_delete(live)) return readiness;
-  const auto partition = kube::integer(live, {"spec", "updateStrategy", "rollingUpdate", "partition"});
+  const auto partition = base::integer(live, {"spec", "updateStrategy", "rollingUpdate", "partition"});
   return counts_reach(live, wanted_replicas(live) - partition, {{"updatedReplicas", "updated"}});
 }
 
 Readiness daemon_set_readiness(const Json& live) {
-  const auto wanted = kube::integer(live, {"status", "desiredNumberScheduled"});
+  const auto wanted = base::integer(live, {"status", "desiredNumberScheduled"});
   if (updates_on_delete(live)) return counts_reach(live, wanted, {{"numberAvailable", "available"}});
   return counts_reach(live, wanted, {{"updatedNumberScheduled", "updated"}, {"numberAvailable", "available"}});
 }
@@ -84,24 +84,24 @@ Readiness daemon_set_readiness(const Json& live) {
 Readiness job_readiness(const Json& live) {
   if (state_of(live, "Failed") == "True") return failed(because("it failed", kube::condition(live, "Failed")));
   if (state_of(live, "Complete") == "True") return is_ready();
-  return progressing(kube::flag(live, {"spec", "suspend"}) ? "it is suspended" : "it has not completed");
+  return progressing(base::flag(live, {"spec", "suspend"}) ? "it is suspended" : "it has not completed");
 }
 
 Readiness pod_readiness(const Json& live) {
-  const auto phase = kube::text(live, {"status", "phase"});
-  if (phase == "Failed") return failed(because("it failed", kube::at(live, {"status"})));
+  const auto phase = base::text(live, {"status", "phase"});
+  if (phase == "Failed") return failed(because("it failed", base::at(live, {"status"})));
   if (phase == "Succeeded" || state_of(live, "Ready") == "True") return is_ready();
-  for (const auto& container : kube::items(live, {"status", "containerStatuses"})) {
-    const auto reason = kube::text(container, {"state", "waiting", "reason"});
+  for (const auto& container : base::items(live, {"status", "containerStatuses"})) {
+    const auto reason = base::text(container, {"state", "waiting", "reason"});
     if (!reason.empty())
-      return progressing(fmt::format("its container {} waits: {}", kube::text(container, {"name"}), reason));
+      return progressing(fmt::format("its container {} waits: {}", base::text(container, {"name"}), reason));
   }
   const bool is_placed = state_of(live, "PodScheduled") != "False";
   return progressing(because("it is not ready", kube::condition(live, is_placed ? "Ready" : "PodScheduled")));
 }
 
 Readiness claim_readiness(const Json& live) {
-  const auto phase = kube::text(live, {"status", "phase"});
+  const auto phase = base::text(live, {"status", "phase"});
   if (phase == "Lost") return failed("it has lost its volume");
   return phase == "Bound" ? is_ready() : progressing("it is not bound");
 }
@@ -119,15 +119,15 @@ Readiness api_service_readiness(const Json& live) {
 
 // A condition that names an older generation is about another spec.
 bool is_outdated(const Json& live, const Json& holder) {
-  const auto generation = kube::integer(live, {"metadata", "generation"});
-  return kube::integer(holder, {"observedGeneration"}, generation) < generation;
+  const auto generation = base::integer(live, {"metadata", "generation"});
+  return base::integer(holder, {"observedGeneration"}, generation) < generation;
 }
 
 Readiness conventional_readiness(const Json& live) {
   for (const std::string_view type : {"Stalled", "Reconciling", "Ready", "Available"}) {
     const Json& condition = kube::condition(live, type);
     if (condition.is_null()) continue;
-    const bool holds = kube::text(condition, {"status"}) == "True";
+    const bool holds = base::text(condition, {"status"}) == "True";
     const bool is_verdict = type == "Ready" || type == "Available";
     if ((holds || is_verdict) && is_outdated(live, condition))
       return progressing("its controller has not seen its latest spec");
@@ -168,8 +168,8 @@ Readiness readiness_of(const Json& live, interpret::Health health) {
     return each.kind == kube::kind_of(live) && each.group == group;
   });
   const bool is_known = kind != kKindReadiness.end();
-  if (is_outdated(live, kube::at(live, {"status"})) ||
-      (is_known && kind->observes && kube::integer(live, {"status", "observedGeneration"}) == 0)) {
+  if (is_outdated(live, base::at(live, {"status"})) ||
+      (is_known && kind->observes && base::integer(live, {"status", "observedGeneration"}) == 0)) {
     return progressing("its controller has not seen its latest spec");
   }
   Readiness readiness = is_known ? kind->judge(live) : conventional_readiness(live);

@@ -21,6 +21,6 @@ struct Readiness {
   std::string cause;
 };
 
-Readiness readiness_of(const kube::Json& live, interpret::Health health);
+Readiness readiness_of(const base::Json& live, interpret::Health health);
 
 }  // namespace status

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
-#include "kube/text.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 #include "work/stamp.hpp"
@@ -12,12 +12,12 @@
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kReportedBy = "endpointslice.karmada.io/managed-by";
 
 std::set<std::string, std::less<>> reporters_of(const Json& report) {
-  const auto words = kube::split(kube::label(report, kReportedBy), '.');
+  const auto words = base::split(kube::label(report, kReportedBy), '.');
   return {words.begin(), words.end()};
 }
 
@@ -26,9 +26,9 @@ void add_collector(Json& report, const Collector& collector, const Json& slice) 
   kube::set_label(report, collector.name_label, service_of_slice(slice));
   if (kube::has_finalizer(report, collector.finalizer)) return;
   std::set<std::string_view> finalizers = {collector.finalizer};
-  for (const auto& each : kube::items(report, {"metadata", "finalizers"})) finalizers.insert(kube::text(each));
-  kube::Array sorted(finalizers.begin(), finalizers.end());
-  kube::ensure(report, {"metadata", "finalizers"}) = std::move(sorted);
+  for (const auto& each : base::items(report, {"metadata", "finalizers"})) finalizers.insert(base::text(each));
+  base::Array sorted(finalizers.begin(), finalizers.end());
+  base::ensure(report, {"metadata", "finalizers"}) = std::move(sorted);
 }
 
 // As the hub's webhook would leave it, so that an unchanged slice compares equal.
@@ -37,7 +37,7 @@ Json slice_manifest(Json slice, const Json& report) {
   work::prune(slice);
   kube::set_label(slice, work::kManaged, "true");
   // The id that a slice inherits from its Service is another Work's.
-  kube::erase(slice, {"metadata", "labels", work::kPermanentId});
+  base::erase(slice, {"metadata", "labels", work::kPermanentId});
   if (const auto id = kube::label(report, work::kPermanentId); !id.empty())
     kube::set_label(slice, work::kPermanentId, id);
   kube::set_annotation(slice, work::kWorkName, kube::name_of(report));
@@ -49,9 +49,9 @@ Json slice_manifest(Json slice, const Json& report) {
 }  // namespace
 
 bool is_slice_report(const Json& work) {
-  const auto& manifests = kube::items(work, {"spec", "workload", "manifests"});
+  const auto& manifests = base::items(work, {"spec", "workload", "manifests"});
   return !kube::label(work, kReportedBy).empty() && manifests.size() == 1 &&
-         kube::kind_of(manifests[0]) == "EndpointSlice" && kube::flag(work, {"spec", "suspendDispatching"}) &&
+         kube::kind_of(manifests[0]) == "EndpointSlice" && base::flag(work, {"spec", "suspendDispatching"}) &&
          kube::annotation(work, "endpointslice.karmada.io/provision-cluster").empty();
 }
 
@@ -66,9 +66,9 @@ std::string_view service_of_slice(const Json& slice) {
   return kube::label(slice, "kubernetes.io/service-name");
 }
 
-Json wanted_report(const Json& report, const Json& slice, Interests interests, const std::string& space) {
+Json wanted_report(const Json& report, const Json& slice, Interests interests, const std::string& ns) {
   if (report.is_null() && slice.is_null()) return nullptr;
-  Json wanted = report.is_null() ? kube::new_object(work::kApiVersion, "Work", space, work::name_for(slice)) : report;
+  Json wanted = report.is_null() ? kube::new_object(work::kApiVersion, "Work", ns, work::name_for(slice)) : report;
   auto words = reporters_of(report);
   bool collected = false;
   for (const auto& [collector, interest] :
@@ -78,8 +78,8 @@ Json wanted_report(const Json& report, const Json& slice, Interests interests, c
       words.emplace(collector.word);
       add_collector(wanted, collector, slice);
     } else if (interest != Interest::off && words.erase(std::string(collector.word)) > 0) {
-      kube::erase(wanted, {"metadata", "labels", collector.namespace_label});
-      kube::erase(wanted, {"metadata", "labels", collector.name_label});
+      base::erase(wanted, {"metadata", "labels", collector.namespace_label});
+      base::erase(wanted, {"metadata", "labels", collector.name_label});
     }
   }
   if (words.empty()) return nullptr;
@@ -87,8 +87,8 @@ Json wanted_report(const Json& report, const Json& slice, Interests interests, c
   if (words != reporters_of(report)) kube::set_label(wanted, kReportedBy, fmt::to_string(fmt::join(words, ".")));
   if (collected) {
     Json manifest = slice_manifest(slice, wanted);
-    kube::ensure(wanted, {"spec", "suspendDispatching"}) = true;
-    kube::ensure(wanted, {"spec", "workload", "manifests"}).emplace_array().push_back(std::move(manifest));
+    base::ensure(wanted, {"spec", "suspendDispatching"}) = true;
+    base::ensure(wanted, {"spec", "workload", "manifests"}).emplace_array().push_back(std::move(manifest));
   }
   return wanted;
 }

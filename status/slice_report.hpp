@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 // The Work that tells the hub about one of the member's EndpointSlices. Nothing here does I/O.
 namespace status {
@@ -34,14 +34,13 @@ struct Interests {
 };
 
 // False for a Work that brings another cluster's slice here, or one that a user propagates.
-bool is_slice_report(const kube::Json& work);
-bool is_reported_by(const kube::Json& report, const Collector& collector);
+bool is_slice_report(const base::Json& work);
+bool is_reported_by(const base::Json& report, const Collector& collector);
 
 // The name of the slice's Service. Empty for a slice that Karmada brought here, which is never reported.
-std::string_view service_of_slice(const kube::Json& slice);
+std::string_view service_of_slice(const base::Json& slice);
 
 // What the Work should be: null if there should be none. `report` and `slice` are null if they do not exist.
-kube::Json wanted_report(const kube::Json& report, const kube::Json& slice, Interests interests,
-                         const std::string& space);
+base::Json wanted_report(const base::Json& report, const base::Json& slice, Interests interests, const std::string& ns);
 
 }  // namespace status

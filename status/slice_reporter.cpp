@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -10,7 +10,7 @@
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kExportApiVersion = "multicluster.x-k8s.io/v1alpha1";
 constexpr std::string_view kSliceApiVersion = "discovery.k8s.io/v1";
@@ -18,10 +18,10 @@ constexpr std::string_view kSliceApiVersion = "discovery.k8s.io/v1";
 constexpr std::size_t kMostNamesInSelector = 64;
 constexpr std::size_t kLongestServiceName = 63;
 // Lets a burst of changes become one list and one write.
-constexpr kube::Duration kRestBetweenReports{100};
+constexpr base::Duration kRestBetweenReports{100};
 
 bool holds_kind(const Json& work, std::string_view api_version, std::string_view kind) {
-  return std::ranges::any_of(kube::items(work, {"spec", "workload", "manifests"}), [&](const Json& manifest) {
+  return std::ranges::any_of(base::items(work, {"spec", "workload", "manifests"}), [&](const Json& manifest) {
     return kube::kind_of(manifest) == kind && kube::api_version_of(manifest) == api_version;
   });
 }
@@ -41,7 +41,7 @@ Json value_named(const std::map<std::string, Json, std::less<>>& values, const s
 
 std::string slice_selector(const std::set<std::pair<std::string, std::string>>& services) {
   std::set<std::string_view> names;
-  for (const auto& [space, name] : services) names.insert(name);
+  for (const auto& [ns, name] : services) names.insert(name);
   if (names.size() > kMostNamesInSelector) return "kubernetes.io/service-name";
   return fmt::format("kubernetes.io/service-name in ({})", fmt::join(names, ","));
 }
@@ -49,7 +49,7 @@ std::string slice_selector(const std::set<std::pair<std::string, std::string>>& 
 }  // namespace
 
 SliceReporter::SliceReporter(kube::Client& hub, kube::Client& member, Options options)
-    : hub_(hub), member_(member), options_(std::move(options)), space_(work::execution_space(options_.cluster)) {}
+    : hub_(hub), member_(member), options_(std::move(options)), ns_(work::execution_space(options_.cluster)) {}
 
 void SliceReporter::works_list_started() {
   works_listed_ = false;
@@ -64,24 +64,24 @@ void SliceReporter::work_changed(kube::Change change, const Json& work) {
   if (exists && is_slice_report(work)) {
     take_report(work);
     due_.emplace(name);
-    news_.ring();
+    news_.set();
   } else if (forget_name(reports_, name) || slices_.contains(name)) {
     due_.emplace(name);
-    news_.ring();
+    news_.set();
   }
 
-  if (forget_name(export_works_, name) || forget_name(provider_works_, name)) news_.ring();
+  if (forget_name(export_works_, name) || forget_name(provider_works_, name)) news_.set();
   if (!exists) return;
   if (options_.service_exports && holds_kind(work, kExportApiVersion, "ServiceExport")) {
     export_works_.emplace(name);
     // Its kind may have arrived with it.
     if (std::exchange(exports_unserved_, false) && export_watch_) export_watch_->relist();
-    news_.ring();
+    news_.set();
   } else if (options_.multi_cluster_services && !kube::is_terminating(work) &&
              holds_kind(work, "networking.karmada.io/v1alpha1", "MultiClusterService")) {
     provider_works_.emplace(name, Service(kube::label(work, kForMultiCluster.namespace_label),
                                           kube::label(work, kForMultiCluster.name_label)));
-    news_.ring();
+    news_.set();
   }
 }
 
@@ -95,15 +95,15 @@ void SliceReporter::take_report(const Json& work) {
   Json& known = reports_[std::string(kube::name_of(work))];
   if (kube::version_number(kube::version_of(work)) < kube::version_number(kube::version_of(known))) return;
   known = work;
-  kube::erase(known, {"metadata", "managedFields"});
-  kube::erase(known, {"status"});
+  base::erase(known, {"metadata", "managedFields"});
+  base::erase(known, {"status"});
 }
 
 void SliceReporter::review_all() {
   watches_outdated_ = true;
   for (const auto& [name, report] : reports_) due_.insert(name);
   for (const auto& [name, slice] : slices_) due_.insert(name);
-  news_.ring();
+  news_.set();
 }
 
 void SliceReporter::follow() {
@@ -179,9 +179,9 @@ void SliceReporter::follow_slices() {
 
 void SliceReporter::take_slice(kube::Change change, const Json& item) {
   Json slice = kube::keep(item);
-  kube::ensure(slice, {"apiVersion"}) = kSliceApiVersion;
-  kube::ensure(slice, {"kind"}) = "EndpointSlice";
-  kube::erase(slice, {"metadata", "managedFields"});
+  base::ensure(slice, {"apiVersion"}) = kSliceApiVersion;
+  base::ensure(slice, {"kind"}) = "EndpointSlice";
+  base::erase(slice, {"metadata", "managedFields"});
   std::string name = work::name_for(slice);
   if (change != kube::Change::deleted &&
       followed_.contains(Service(kube::namespace_of(slice), service_of_slice(slice)))) {
@@ -190,7 +190,7 @@ void SliceReporter::take_slice(kube::Change change, const Json& item) {
     return;
   }
   due_.insert(std::move(name));
-  news_.ring();
+  news_.set();
 }
 
 Interests SliceReporter::interests_in(const Json& slice) const {
@@ -203,20 +203,20 @@ Interests SliceReporter::interests_in(const Json& slice) const {
           .multi_cluster = interest(options_.multi_cluster_services, provided_)};
 }
 
-kube::Task<> SliceReporter::run() {
+base::Task<> SliceReporter::run() {
   for (unsigned failures = 0;;) {
     if (due_.empty()) {
       failures = 0;
       co_await news_.wait();
     } else {
-      co_await news_.wait_for(kube::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
+      co_await news_.wait_for(base::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
     }
     co_await write_due();
-    co_await kube::sleep(kRestBetweenReports);
+    co_await base::sleep(kRestBetweenReports);
   }
 }
 
-kube::Task<> SliceReporter::write_due() {
+base::Task<> SliceReporter::write_due() {
   follow();
   bool all_written = true;
   for (const auto& name : std::exchange(due_, {})) {
@@ -225,34 +225,34 @@ kube::Task<> SliceReporter::write_due() {
     try {
       if (works_listed_ && exports_listed_ && slices_listed_) written = co_await write(name);
     } catch (const std::exception& error) {
-      if (hub_.link_up()) trouble_.failed(fmt::format("Work {}: {}", name, error.what()));
+      if (hub_.link_up()) outages_.failed(fmt::format("Work {}: {}", name, error.what()));
     }
     if (!written) due_.insert(name);
     all_written = all_written && written;
   }
-  if (all_written && due_.empty()) trouble_.cleared();
+  if (all_written && due_.empty()) outages_.cleared();
 }
 
-kube::Task<bool> SliceReporter::write(std::string name) {
+base::Task<bool> SliceReporter::write(std::string name) {
   const Json report = value_named(reports_, name);
   // It is looked at again when the hub has let it go.
   if (kube::is_terminating(report)) co_return true;
   const Json slice = value_named(slices_, name);
-  const Json wanted = wanted_report(report, slice, interests_in(slice), space_);
+  const Json wanted = wanted_report(report, slice, interests_in(slice), ns_);
   if (wanted == report) co_return true;
   if (!options_.may_write()) co_return false;
 
   kube::Request request{.method = report.is_null() ? "POST" : "PUT",
-                        .path = kube::api_path(work::kApiVersion, "works", space_, report.is_null() ? "" : name),
-                        .body = kube::to_json(wanted)};
+                        .path = kube::api_path(work::kApiVersion, "works", ns_, report.is_null() ? "" : name),
+                        .body = base::to_json(wanted)};
   if (wanted.is_null()) {
-    const kube::Object unchanged{{"uid", kube::uid_of(report)}, {"resourceVersion", kube::version_of(report)}};
+    const base::Object unchanged{{"uid", kube::uid_of(report)}, {"resourceVersion", kube::version_of(report)}};
     request.method = "DELETE";
-    request.body = kube::to_json(kube::Object{{"preconditions", unchanged}});
+    request.body = base::to_json(base::Object{{"preconditions", unchanged}});
   }
   const kube::Reply reply = co_await hub_.send(std::move(request));
   if (reply.lost_race() && report.is_null() && !reports_.contains(name)) {
-    kube::fail("a Work of that name exists and is not a report, so it is left alone");
+    base::fail("a Work of that name exists and is not a report, so it is left alone");
   }
   if (reply.lost_race()) co_return false;
   if (!report.is_null() && reply.not_found()) {

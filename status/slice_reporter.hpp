@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "kube/log.hpp"
+#include "base/log.hpp"
 #include "kube/watch.hpp"
 #include "status/slice_report.hpp"
 
@@ -26,38 +26,38 @@ class SliceReporter {
 
   SliceReporter(kube::Client& hub, kube::Client& member, Options options);
   // Never returns.
-  kube::Task<> run();
+  base::Task<> run();
 
   // The watch of this cluster's Works.
   void works_list_started();
-  void work_changed(kube::Change change, const kube::Json& work);
+  void work_changed(kube::Change change, const base::Json& work);
   void works_list_finished();
 
  private:
   // Namespace and name.
   using Service = std::pair<std::string, std::string>;
 
-  void take_report(const kube::Json& work);
+  void take_report(const base::Json& work);
   void follow();
   void follow_exports();
   void follow_slices();
-  void take_slice(kube::Change change, const kube::Json& item);
+  void take_slice(kube::Change change, const base::Json& item);
   void review_all();
-  [[nodiscard]] Interests interests_in(const kube::Json& slice) const;
-  kube::Task<> write_due();
+  [[nodiscard]] Interests interests_in(const base::Json& slice) const;
+  base::Task<> write_due();
   // False if it has to be tried again.
-  kube::Task<bool> write(std::string name);
+  base::Task<bool> write(std::string name);
 
   kube::Client& hub_;
   kube::Client& member_;
   Options options_;
-  std::string space_;
+  std::string ns_;
 
   // All of these are by the name of a Work.
   std::set<std::string, std::less<>> export_works_;
   std::map<std::string, Service, std::less<>> provider_works_;
-  std::map<std::string, kube::Json, std::less<>> reports_;
-  std::map<std::string, kube::Json, std::less<>> slices_;
+  std::map<std::string, base::Json, std::less<>> reports_;
+  std::map<std::string, base::Json, std::less<>> slices_;
   std::set<std::string> due_;
 
   std::set<Service> exported_;
@@ -71,8 +71,8 @@ class SliceReporter {
   bool exports_unserved_ = false;
   bool watches_outdated_ = false;
 
-  kube::Bell news_;
-  kube::log::Trouble trouble_{"reporting EndpointSlices"};
+  base::Event news_;
+  base::log::OutageLog outages_{"reporting EndpointSlices"};
   std::optional<kube::Watch> export_watch_;
   std::optional<kube::Watch> slice_watch_;
 };

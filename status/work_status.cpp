@@ -5,12 +5,12 @@
 
 #include <fmt/format.h>
 
-#include "kube/text.hpp"
+#include "base/text.hpp"
 
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::string_view kReadOnlyMark = "read-only";
 constexpr std::string_view kAppliedMessage = "Manifest has been successfully applied";
@@ -24,12 +24,12 @@ std::string as_one_text(const std::vector<std::string>& problems) {
 }
 
 bool is_ours(const Json& condition) {
-  const auto type = kube::text(condition, {"type"});
+  const auto type = base::text(condition, {"type"});
   return type == kApplied || type == kReady || type == kDispatching || type == kDeleted;
 }
 
-kube::Array& conditions_of(Json& status) {
-  Json& conditions = kube::ensure(status, {"conditions"});
+base::Array& conditions_of(Json& status) {
+  Json& conditions = base::ensure(status, {"conditions"});
   return conditions.is_array() ? conditions.get_array() : conditions.emplace_array();
 }
 
@@ -92,33 +92,33 @@ Condition deletion_waits(const std::vector<std::string>& objects) {
 
 const Json& find_condition(const Json& status, std::string_view type) {
   static const Json none;
-  const auto& all = kube::items(status, {"conditions"});
-  const auto* found = std::ranges::find(all, type, [](const Json& each) { return kube::text(each, {"type"}); });
+  const auto& all = base::items(status, {"conditions"});
+  const auto* found = std::ranges::find(all, type, [](const Json& each) { return base::text(each, {"type"}); });
   return found == all.end() ? none : *found;
 }
 
 bool is_applied(const Json& status, std::int64_t generation) {
   // karmada-agent names no generation.
   const Json& condition = find_condition(status, kApplied);
-  return kube::text(condition, {"status"}) == "True" &&
-         kube::integer(condition, {"observedGeneration"}, generation) == generation;
+  return base::text(condition, {"status"}) == "True" &&
+         base::integer(condition, {"observedGeneration"}, generation) == generation;
 }
 
 bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation) {
   auto& all = conditions_of(status);
-  auto* found = std::ranges::find(all, condition.type, [](const Json& each) { return kube::text(each, {"type"}); });
+  auto* found = std::ranges::find(all, condition.type, [](const Json& each) { return base::text(each, {"type"}); });
   Json& entry = found != all.end() ? *found : all.emplace_back(nullptr);
   const auto set = [&](std::string_view field, std::string_view value) {
-    const bool differs = kube::text(entry, {field}) != value;
-    if (differs) kube::ensure(entry, {field}) = value;
+    const bool differs = base::text(entry, {field}) != value;
+    if (differs) base::ensure(entry, {field}) = value;
     return differs;
   };
   set("type", condition.type);
   const bool flipped = set("status", condition.holds ? "True" : "False");
-  if (flipped) set("lastTransitionTime", kube::timestamp());
+  if (flipped) set("lastTransitionTime", base::timestamp());
   const bool new_reason = set("reason", condition.reason);
-  const bool new_message = set("message", kube::shortened(condition.message, kLongestMessage));
-  if (generation > 0) kube::ensure(entry, {"observedGeneration"}) = generation;
+  const bool new_message = set("message", base::shortened(condition.message, kLongestMessage));
+  if (generation > 0) base::ensure(entry, {"observedGeneration"}) = generation;
   return flipped || new_reason || new_message;
 }
 
@@ -128,57 +128,57 @@ void remove_condition(Json& status, std::string_view type) {
 
 void take_foreign_conditions(Json& status, const Json& on_hub) {
   // In the hub's order, so that the result equals the hub's status when nothing of ours differs.
-  kube::Array merged;
-  for (const auto& each : kube::items(on_hub, {"conditions"})) {
-    const Json& kept = is_ours(each) ? find_condition(status, kube::text(each, {"type"})) : each;
+  base::Array merged;
+  for (const auto& each : base::items(on_hub, {"conditions"})) {
+    const Json& kept = is_ours(each) ? find_condition(status, base::text(each, {"type"})) : each;
     if (!kept.is_null()) merged.push_back(kept);
   }
-  for (const auto& each : kube::items(status, {"conditions"})) {
-    if (is_ours(each) && find_condition(on_hub, kube::text(each, {"type"})).is_null()) merged.push_back(each);
+  for (const auto& each : base::items(status, {"conditions"})) {
+    if (is_ours(each) && find_condition(on_hub, base::text(each, {"type"})).is_null()) merged.push_back(each);
   }
   conditions_of(status) = std::move(merged);
 }
 
 Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key) {
   // The CRD requires `resource`, and karmada-agent always leaves it empty.
-  kube::Object identifier{{"ordinal", ordinal}, {"resource", ""}};
+  base::Object identifier{{"ordinal", ordinal}, {"resource", ""}};
   const auto set = [&](std::string_view field, std::string_view text) {
-    identifier[field] = kube::shortened(text, kube::kLongestName);
+    identifier[field] = base::shortened(text, kube::kLongestName);
   };
   set("version", kube::version_part(api_version));
   set("kind", key.kind);
   set("name", key.name);
   if (!key.group.empty()) set("group", key.group);
-  if (!key.space.empty()) set("namespace", key.space);
-  return kube::Object{{"identifier", std::move(identifier)}, {"health", "Unknown"}};
+  if (!key.ns.empty()) set("namespace", key.ns);
+  return base::Object{{"identifier", std::move(identifier)}, {"health", "Unknown"}};
 }
 
-void mark_read_only(Json& entry) { kube::ensure(entry, {"identifier", "resource"}) = kReadOnlyMark; }
+void mark_read_only(Json& entry) { base::ensure(entry, {"identifier", "resource"}) = kReadOnlyMark; }
 
-bool is_read_only(const Json& entry) { return kube::text(entry, {"identifier", "resource"}) == kReadOnlyMark; }
+bool is_read_only(const Json& entry) { return base::text(entry, {"identifier", "resource"}) == kReadOnlyMark; }
 
 void reflect_into(Json& entry, interpret::Reflection reflection) {
   static constexpr std::array kHealth{"Healthy", "Unhealthy", "Unknown"};
-  kube::ensure(entry, {"health"}) = kHealth.at(static_cast<std::size_t>(reflection.health));
+  base::ensure(entry, {"health"}) = kHealth.at(static_cast<std::size_t>(reflection.health));
   if (!reflection.status_error.empty()) return;
-  kube::erase(entry, {"status"});
-  if (reflection.status.is_object()) kube::ensure(entry, {"status"}) = std::move(reflection.status);
+  base::erase(entry, {"status"});
+  if (reflection.status.is_object()) base::ensure(entry, {"status"}) = std::move(reflection.status);
 }
 
 void carry_over(Json& entry, const Json& earlier) {
   for (const std::string_view field : {"status", "health"}) {
-    if (const Json* value = kube::find(earlier, {field})) kube::ensure(entry, {field}) = *value;
+    if (const Json* value = base::find(earlier, {field})) base::ensure(entry, {field}) = *value;
   }
 }
 
 kube::ObjectKey key_of_entry(const Json& entry) {
-  const auto part = [&](std::string_view field) { return std::string(kube::text(entry, {"identifier", field})); };
-  return {.group = part("group"), .kind = part("kind"), .space = part("namespace"), .name = part("name")};
+  const auto part = [&](std::string_view field) { return std::string(base::text(entry, {"identifier", field})); };
+  return {.group = part("group"), .kind = part("kind"), .ns = part("namespace"), .name = part("name")};
 }
 
 Json without_reflected_statuses(Json status) {
-  if (Json* entries = kube::find(status, {"manifestStatuses"}); entries != nullptr && entries->is_array()) {
-    for (Json& entry : entries->get_array()) kube::erase(entry, {"status"});
+  if (Json* entries = base::find(status, {"manifestStatuses"}); entries != nullptr && entries->is_array()) {
+    for (Json& entry : entries->get_array()) base::erase(entry, {"status"});
   }
   return status;
 }

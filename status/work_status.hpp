@@ -38,24 +38,24 @@ Condition deletion_held(const std::vector<std::string>& objects);
 Condition deletion_waits(const std::vector<std::string>& objects);
 
 // The condition of this type in a status, or null.
-const kube::Json& find_condition(const kube::Json& status, std::string_view type);
-bool is_applied(const kube::Json& status, std::int64_t generation);
+const base::Json& find_condition(const base::Json& status, std::string_view type);
+bool is_applied(const base::Json& status, std::int64_t generation);
 // Says whether the status, reason or message changed.
-bool put_work_condition(kube::Json& status, const Condition& condition, std::int64_t generation);
-void remove_condition(kube::Json& status, std::string_view type);
+bool put_work_condition(base::Json& status, const Condition& condition, std::int64_t generation);
+void remove_condition(base::Json& status, std::string_view type);
 // Makes the conditions that others write, and only those, the same as on the hub.
-void take_foreign_conditions(kube::Json& status, const kube::Json& on_hub);
+void take_foreign_conditions(base::Json& status, const base::Json& on_hub);
 
 // An entry of manifestStatuses. Its health is Unknown until reflect_into().
-kube::Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key);
+base::Json manifest_status(std::size_t ordinal, std::string_view api_version, const kube::ObjectKey& key);
 // In `identifier.resource`, which Karmada leaves empty. It tells an agent without the store never to delete the object.
-void mark_read_only(kube::Json& entry);
-bool is_read_only(const kube::Json& entry);
-void reflect_into(kube::Json& entry, interpret::Reflection reflection);
+void mark_read_only(base::Json& entry);
+bool is_read_only(const base::Json& entry);
+void reflect_into(base::Json& entry, interpret::Reflection reflection);
 // The status and health that another entry has.
-void carry_over(kube::Json& entry, const kube::Json& earlier);
-kube::ObjectKey key_of_entry(const kube::Json& entry);
+void carry_over(base::Json& entry, const base::Json& earlier);
+kube::ObjectKey key_of_entry(const base::Json& entry);
 // For a hub that refuses the whole because of one object's status.
-kube::Json without_reflected_statuses(kube::Json status);
+base::Json without_reflected_statuses(base::Json status);
 
 }  // namespace status

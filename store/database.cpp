@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-#include "kube/json.hpp"
-#include "kube/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "store/mapping_guard.hpp"
 
 namespace store {
@@ -20,7 +20,7 @@ constexpr int kWritable = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 std::string_view table_name(Table table) { return kTableNames.at(static_cast<std::size_t>(table)); }
 
 std::int64_t checksum(std::string_view key, std::string_view value) {
-  return static_cast<std::int64_t>(kube::hash_text(value, kube::hash_text(key)));
+  return static_cast<std::int64_t>(base::hash_text(value, base::hash_text(key)));
 }
 
 std::string_view column(sqlite3_stmt* row, int index) {
@@ -46,15 +46,15 @@ auto reset_afterwards(sqlite3_stmt* statement) {
 // SQLite gives its side files the mode of the main one, so that is made first.
 void create_private(const std::filesystem::path& file) {
   if (mknod(file.c_str(), S_IFREG | 0600, 0) != 0 && errno != EEXIST) {
-    kube::fail("cannot create {}: {}", file.string(), std::strerror(errno));
+    base::fail("cannot create {}: {}", file.string(), std::strerror(errno));
   }
-  if (access(file.c_str(), R_OK | W_OK) != 0) kube::fail("cannot write {}: {}", file.string(), std::strerror(errno));
+  if (access(file.c_str(), R_OK | W_OK) != 0) base::fail("cannot write {}: {}", file.string(), std::strerror(errno));
   chmod(file.c_str(), 0600);
 }
 
 std::string uri_for(const std::filesystem::path& file, Database::Access access) {
   if (access == Database::Access::write) create_private(file);
-  std::string uri = "file:" + kube::url_escape(file.string());
+  std::string uri = "file:" + base::url_escape(file.string());
   if (access != Database::Access::salvage) return uri;
   std::error_code unreadable;
   return uri + (std::filesystem::exists(file.string() + "-wal", unreadable) ? "?vfs=unix-none" : "?immutable=1");
@@ -93,7 +93,7 @@ Database Database::in_memory() {
 
 void Database::check_format(bool may_create) {
   const int found = std::stoi(first_value("PRAGMA user_version"));
-  if (found > kFormatVersion) kube::fail("it has format {}, and this release reads up to {}", found, kFormatVersion);
+  if (found > kFormatVersion) base::fail("it has format {}, and this release reads up to {}", found, kFormatVersion);
   execute("PRAGMA cache_size=-384");
   if (!may_create) return;
   execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=0");
@@ -173,15 +173,15 @@ void Database::replace_with(Database& other, std::initializer_list<Table> merged
 void Database::require_attached() {
   int moved = 0;
   sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-  if (moved != 0) kube::fail("the store's file has been removed");
+  if (moved != 0) base::fail("the store's file has been removed");
   const char* log = sqlite3_filename_wal(sqlite3_db_filename(handle_.get(), "main"));
-  if (access(log, F_OK) != 0) kube::fail("cannot find {}: {}", log, std::strerror(errno));
+  if (access(log, F_OK) != 0) base::fail("cannot find {}: {}", log, std::strerror(errno));
   const std::string index = sqlite3_db_filename(handle_.get(), "main") + std::string("-shm");
-  if (mapping_faults_ != mapping_faults() || access(index.c_str(), F_OK) != 0) kube::fail("{} is lost", index);
+  if (mapping_faults_ != mapping_faults() || access(index.c_str(), F_OK) != 0) base::fail("{} is lost", index);
 }
 
 void Database::checkpoint(const std::filesystem::path& file) {
-  Database database("file:" + kube::url_escape(file.string()), SQLITE_OPEN_READWRITE);
+  Database database("file:" + base::url_escape(file.string()), SQLITE_OPEN_READWRITE);
   database.execute("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4194304; PRAGMA wal_checkpoint(PASSIVE)");
   // The first write after a checkpoint starts the log again, and waits for the disk to take its header.
   database.execute(fmt::format("PRAGMA user_version={}", kFormatVersion));
@@ -226,7 +226,7 @@ void Database::check(int result) {
   const std::string cause = sqlite3_errmsg(handle_.get());
   // The statements are fixed, so a plain error means that the tables are not as they were made.
   if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR) throw Damaged(cause);
-  throw kube::Error(cause);
+  throw base::Error(cause);
 }
 
 }  // namespace store

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -24,10 +24,10 @@ inline constexpr std::array kTables{Table::works, Table::records, Table::statuse
 
 using RowVisitor = std::function<void(std::string_view key, std::string_view value)>;
 
-// The content cannot be trusted. Any other kube::Error from a Database is about the disk.
-class Damaged : public kube::Error {
+// The content cannot be trusted. Any other base::Error from a Database is about the disk.
+class Damaged : public base::Error {
  public:
-  using kube::Error::Error;
+  using base::Error::Error;
 };
 
 // One SQLite database of tables that map text to text, each row with a checksum.

@@ -9,8 +9,8 @@
 
 #include <fmt/format.h>
 
-#include "kube/json.hpp"
-#include "kube/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace store {
 
@@ -34,8 +34,8 @@ std::string DirectoryLock::holder_id() const {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
   struct stat place{};
-  if (!held_ || boot.empty() || fstat(descriptor_, &place) != 0) return kube::random_uuid();
-  return fmt::format("{:016x}", kube::hash_text(fmt::format("{} {} {}", boot, place.st_dev, place.st_ino)));
+  if (!held_ || boot.empty() || fstat(descriptor_, &place) != 0) return base::random_uuid();
+  return fmt::format("{:016x}", base::hash_text(fmt::format("{} {} {}", boot, place.st_dev, place.st_ino)));
 }
 
 }  // namespace store

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <unordered_set>
 
-#include "kube/log.hpp"
+#include "base/log.hpp"
 
 namespace store {
 namespace {
@@ -19,7 +19,7 @@ constexpr std::chrono::milliseconds kPatienceWithTheDisk{500};
 
 void set_aside(const fs::path& file, const std::string& cause) {
   const std::string kept = file.string() + ".damaged";
-  kube::log::warn("the store is damaged; it is set aside and will be rebuilt", {{"file", kept}, {"cause", cause}});
+  base::log::warn("the store is damaged; it is set aside and will be rebuilt", {{"file", kept}, {"cause", cause}});
   std::error_code ignored;
   fs::rename(file, kept, ignored);
   fs::remove(file.string() + "-wal", ignored);
@@ -32,7 +32,7 @@ Database spare_database(Database* content) {
     Database spare = Database::temporary();
     if (content != nullptr) spare.replace_with(*content);
     return spare;
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     Database spare = Database::in_memory();
     if (content != nullptr) spare.replace_with(*content);
     return spare;
@@ -45,7 +45,7 @@ Database read_copy(const fs::path& file, Database::Access access) {
 }
 
 void warn_of_temporary_store(const fs::path& directory, const std::string& cause) {
-  kube::log::warn("using a temporary store, so a restart needs the source of Works",
+  base::log::warn("using a temporary store, so a restart needs the source of Works",
                   {{"stateDirectory", directory.string()}, {"cause", cause}});
 }
 
@@ -76,15 +76,15 @@ fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; 
 
 Store::Store(fs::path directory) : directory_(std::move(directory)) {
   try {
-    if (directory_.empty()) kube::fail("no state directory is set");
+    if (directory_.empty()) base::fail("no state directory is set");
     database_ = open_or_set_aside(file_in(directory_));
     on_disk_ = true;
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     warn_of_temporary_store(directory_, error.what());
     try {
       database_ =
           directory_.empty() ? spare_database(nullptr) : read_copy(file_in(directory_), Database::Access::salvage);
-    } catch (const kube::Error&) {
+    } catch (const base::Error&) {
       database_ = spare_database(nullptr);
       disk_unread_ = true;
     }
@@ -95,10 +95,10 @@ Store Store::blank() { return Store(spare_database(nullptr)); }
 
 Store Store::copy_of(const fs::path& directory) {
   if (access(file_in(directory).c_str(), R_OK) != 0)
-    kube::fail("cannot read {}: {}", file_in(directory).string(), std::strerror(errno));
+    base::fail("cannot read {}: {}", file_in(directory).string(), std::strerror(errno));
   try {
     return Store(read_copy(file_in(directory), Database::Access::read));
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     return Store(read_copy(file_in(directory), Database::Access::salvage));
   }
 }
@@ -206,7 +206,7 @@ void Store::survive(const std::function<void()>& action) {
     } catch (const Damaged& damage) {
       if (failures > 2) throw;
       start_afresh(damage.what());
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       if (failures > 2) throw;
       leave_disk(error.what());
     }
@@ -220,7 +220,7 @@ void Store::leave_disk(const std::string& cause) {
     Database next = was_on_disk ? spare_database(&*database_) : Database::in_memory();
     if (!was_on_disk) next.replace_with(*database_);
     database_ = std::move(next);
-  } catch (const kube::Error& unreadable) {
+  } catch (const base::Error& unreadable) {
     if (was_on_disk) disk_unread_ = true;
     superseded_ = false;
     start_afresh(unreadable.what());
@@ -234,7 +234,7 @@ void Store::start_afresh(const std::string& cause) {
     set_aside(file_in(directory_), cause);
     recover();
   } else {
-    kube::log::warn("the store cannot be read; it will be rebuilt", {{"cause", cause}});
+    base::log::warn("the store cannot be read; it will be rebuilt", {{"cause", cause}});
   }
   notify(listeners.lost);
 }
@@ -243,11 +243,10 @@ void Store::recover() {
   std::error_code unusable;
   if (degraded() && fs::create_directory(directory_, unusable))
     fs::permissions(directory_, fs::perms::owner_all, unusable);
-  if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable)
-    return;
+  if (!degraded() || !await_checkpoint() || fs::ns(directory_, unusable).available < kRoomToReturn || unusable) return;
   try {
     Database disk = open_or_set_aside(file_in(directory_));
-    if (disk_unread_ && !superseded_ && has_works(disk)) kube::fail("its store is kept for a restart");
+    if (disk_unread_ && !superseded_ && has_works(disk)) base::fail("its store is kept for a restart");
     // No source can give these back.
     disk_unread_ ? disk.replace_with(*database_, {Table::orphans, Table::values}) : disk.replace_with(*database_);
     database_ = std::move(disk);
@@ -255,9 +254,9 @@ void Store::recover() {
     disk_unread_ = false;
     ++unsynced_bytes_;
     notify(listeners.written);
-    kube::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
-  } catch (const kube::Error& error) {
-    kube::log::debug("the state directory is still unusable", {{"cause", error.what()}});
+    base::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
+  } catch (const base::Error& error) {
+    base::log::debug("the state directory is still unusable", {{"cause", error.what()}});
   }
 }
 

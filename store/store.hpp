@@ -4,7 +4,7 @@
 #include <future>
 #include <map>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "store/database.hpp"
 
 namespace store {
@@ -27,7 +27,7 @@ class Store {
 
   // With an empty path the store is temporary.
   explicit Store(std::filesystem::path directory);
-  // A temporary copy of the store in that directory, which an agent may be using. Throws kube::Error.
+  // A temporary copy of the store in that directory, which an agent may be using. Throws base::Error.
   static Store copy_of(const std::filesystem::path& directory);
   // Temporary and empty.
   static Store blank();
@@ -40,9 +40,9 @@ class Store {
   // Empty if there is none.
   std::string value(std::string_view key) { return get(Table::values, key).value_or(""); }
   // Null if there is none.
-  kube::Json json(std::string_view key) {
+  base::Json json(std::string_view key) {
     const auto text = get(Table::values, key);
-    return text ? kube::parse_json(*text) : kube::Json();
+    return text ? base::parse_json(*text) : base::Json();
   }
   void set_value(std::string_view key, std::string text) { put(Table::values, key, std::move(text)); }
 

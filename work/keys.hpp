@@ -8,7 +8,7 @@ namespace work {
 inline constexpr std::string_view kApiVersion = "work.karmada.io/v1alpha1";
 inline constexpr std::string_view kClusterApiVersion = "cluster.karmada.io/v1alpha1";
 inline constexpr std::string_view kFinalizer = "karmada.io/execution-controller";
-inline constexpr std::string_view kClusterLeaseSpace = "karmada-cluster";
+inline constexpr std::string_view kClusterLeaseNamespace = "karmada-cluster";
 
 // Labels.
 inline constexpr std::string_view kManaged = "karmada.io/managed";

@@ -11,7 +11,7 @@ namespace work {
 
 std::string execution_space(std::string_view cluster) { return "karmada-es-" + std::string(cluster); }
 
-std::string name_for(const kube::Json& object) {
+std::string name_for(const base::Json& object) {
   std::string name = boost::to_lower_copy(std::string(kube::name_of(object)));
   std::ranges::replace(name, ':', '.');
   std::string identity(kube::namespace_of(object));

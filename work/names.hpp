@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace work {
 
@@ -11,6 +11,6 @@ namespace work {
 std::string execution_space(std::string_view cluster);
 
 // The name that Karmada gives the Work of this object.
-std::string name_for(const kube::Json& object);
+std::string name_for(const base::Json& object);
 
 }  // namespace work

@@ -6,7 +6,7 @@
 #include "agent/commands/commands.hpp"
 #include "agent/commands/terminal.hpp"
 #include "agent/inspect/checkup.hpp"
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace agent {
 namespace {
@@ -23,16 +23,16 @@ int show_findings(const Arguments& arguments) {
     findings.insert(findings.begin() + 1, {Finding::Level::warning, "configuration", warning, "change that setting"});
   const bool healthy = std::ranges::count(findings, Finding::Level::problem, &Finding::level) == 0;
 
-  kube::Array entries;
+  base::Array entries;
   std::vector<Row> rows;
   for (const auto& each : findings) {
     const Cell level = level_cell(each.level);
-    entries.emplace_back(kube::Object{
+    entries.emplace_back(base::Object{
         {"level", level.text}, {"subject", each.subject}, {"detail", each.detail}, {"remedy", each.remedy}});
     rows.push_back({level, {each.subject}, {each.detail + (each.remedy.empty() ? "" : ". Remedy: " + each.remedy)}});
   }
   if (arguments.value("output") == "json") {
-    fmt::print("{}", kube::to_pretty_json(kube::Object{{"ok", healthy}, {"checks", entries}}));
+    fmt::print("{}", base::to_pretty_json(base::Object{{"ok", healthy}, {"checks", entries}}));
   } else {
     print_rows(rows);
   }

@@ -5,8 +5,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "config/config_error.hpp"
 #include "config/load.hpp"
-#include "config/mistake.hpp"
 #include "config/table.hpp"
 #include "config/values.hpp"
 
@@ -192,8 +192,8 @@ void describe(CLI::App& parser, const Command& command, const std::vector<FlagSp
 void settle_option(const Option& option, Words given, Arguments& arguments) {
   try {
     if (option.placeholder.empty() && !given.empty() && !config::parse_boolean(given.back())) return;
-  } catch (const config::Mistake& mistake) {
-    config::reject("--{}: {}", option.name, mistake.what());
+  } catch (const config::ConfigError& error) {
+    config::reject("--{}: {}", option.name, error.what());
   }
   if (given.empty() && !default_of(option).empty()) given.emplace_back(default_of(option));
   if (option.required && (given.empty() || given.back().empty())) config::reject("--{} is required", option.name);

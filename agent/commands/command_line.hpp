@@ -14,7 +14,7 @@ struct Invocation {
   std::string help;
 };
 
-// Takes the words after the program's name, and reads the configuration file. Throws config::Mistake.
+// Takes the words after the program's name, and reads the configuration file. Throws config::ConfigError.
 Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words);
 
 }  // namespace agent

@@ -49,7 +49,7 @@ struct Arguments {
   [[nodiscard]] std::vector<std::string> values(std::string_view option) const;
 };
 
-// Returns the exit status. A config::Mistake from it means 2, any other exception 1.
+// Returns the exit status. A config::ConfigError from it means 2, any other exception 1.
 using CommandFunction = int (*)(const Arguments&);
 
 struct Command {

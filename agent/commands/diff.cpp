@@ -3,7 +3,7 @@
 #include "agent/commands/commands.hpp"
 #include "agent/commands/terminal.hpp"
 #include "agent/inspect/preview.hpp"
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace agent {
 namespace {
@@ -24,10 +24,10 @@ void print_preview(const Preview& preview) {
   for (const auto& line : preview.diff) print_line(line, colour_of_diff_line(line));
 }
 
-kube::Json preview_entry(const Preview& preview) {
+base::Json preview_entry(const Preview& preview) {
   std::string diff;
   for (const auto& line : preview.diff) diff += line + "\n";
-  return kube::Object{{"work", preview.work},
+  return base::Object{{"work", preview.work},
                       {"object", preview.object},
                       {"action", preview.action},
                       {"cause", preview.cause},
@@ -36,13 +36,13 @@ kube::Json preview_entry(const Preview& preview) {
 
 int show_diff(const Arguments& arguments) {
   const bool as_json = arguments.value("output") == "json";
-  kube::Array changes;
+  base::Array changes;
   bool found = false;
   preview_all(arguments.settings, [&](const Preview& preview) {
     found = true;
     as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
   });
-  if (as_json) fmt::print("{}", kube::to_pretty_json(kube::Object{{"changes", changes}}));
+  if (as_json) fmt::print("{}", base::to_pretty_json(base::Object{{"changes", changes}}));
   return found ? 1 : 0;
 }
 

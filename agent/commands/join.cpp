@@ -3,17 +3,17 @@
 #include <cstring>
 
 #include "agent/commands/commands.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "cluster/joining.hpp"
 #include "cluster/registration.hpp"
+#include "config/config_error.hpp"
 #include "config/endpoints.hpp"
 #include "config/load.hpp"
-#include "config/mistake.hpp"
 #include "config/revise.hpp"
 #include "config/values.hpp"
-#include "kube/files.hpp"
 #include "kube/proxy.hpp"
 #include "kube/route.hpp"
-#include "kube/text.hpp"
 
 namespace agent {
 namespace {
@@ -26,7 +26,7 @@ template <class Parse>
 auto parsed_option(std::string_view option, const std::string& text, Parse parse) {
   try {
     return parse(text);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     config::reject("--{}: {}", option, error.what());
   }
 }
@@ -52,7 +52,7 @@ cluster::HubDiscovery discovery_in(const Arguments& arguments) {
       .patience = patience,
       .signature_patience = timed ? patience : std::chrono::seconds(15)};
   for (const std::string& list : arguments.values("discovery-token-ca-cert-hash")) {
-    for (const std::string& hash : kube::split(list, ',')) {
+    for (const std::string& hash : base::split(list, ',')) {
       discovery.hashes.push_back(parsed_option("discovery-token-ca-cert-hash", hash, cluster::parse_key_hash));
     }
   }
@@ -97,14 +97,14 @@ void require_writable(const fs::path& file) {
   while (!fs::exists(folder)) folder = folder.parent_path();
   if (!fs::is_directory(folder) || fs::is_directory(file)) config::reject("{} cannot be a file", file.string());
   if (access(folder.c_str(), W_OK | X_OK) != 0) {
-    kube::fail("cannot write in {}: {}. Run as root, or give --config", folder.string(), std::strerror(errno));
+    base::fail("cannot write in {}: {}. Run as root, or give --config", folder.string(), std::strerror(errno));
   }
 }
 
 std::string member_id(const config::Settings& settings) {
   if (settings.cluster.kubeconfig.empty()) return {};
   kube::Client member(config::member_endpoint(settings), {.name = "member"});
-  return kube::run(cluster::cluster_id(member));
+  return base::run(cluster::cluster_id(member));
 }
 
 void write_keeping_old(const fs::path& file, const std::string& text) {
@@ -112,11 +112,11 @@ void write_keeping_old(const fs::path& file, const std::string& text) {
   if (fs::exists(file)) {
     fs::path kept = file.string() + ".old";
     for (int number = 2; fs::exists(kept); ++number) kept = fmt::format("{}.old{}", file.string(), number);
-    kube::write_private_file(kept, kube::read_file(file));
-    fmt::print("Kept the old {} as {}\n", kube::printable(file.filename().string()), kube::printable(kept.string()));
+    base::write_private_file(kept, base::read_file(file));
+    fmt::print("Kept the old {} as {}\n", base::printable(file.filename().string()), base::printable(kept.string()));
   }
-  kube::write_private_file(fs::weakly_canonical(file), text);
-  fmt::print("Wrote {}\n", kube::printable(file.string()));
+  base::write_private_file(fs::weakly_canonical(file), text);
+  fmt::print("Wrote {}\n", base::printable(file.string()));
 }
 
 void print_next_steps(const config::Settings& settings, const std::string& hub_url) {
@@ -132,7 +132,7 @@ void print_next_steps(const config::Settings& settings, const std::string& hub_u
   if (settings.file == config::kUsualFile) {
     fmt::print("Start the agent: systemctl enable worksync && systemctl restart worksync\n");
   } else {
-    fmt::print("Start the agent: worksync --config {}\n", kube::printable(settings.file.string()));
+    fmt::print("Start the agent: worksync --config {}\n", base::printable(settings.file.string()));
   }
 }
 
@@ -147,27 +147,27 @@ int join(const Arguments& arguments) {
   require_writable(file);
   require_writable(kubeconfig_file);
 
-  const std::string old_text = fs::exists(file) ? kube::read_file(file) : "";
+  const std::string old_text = fs::exists(file) ? base::read_file(file) : "";
   const std::string old_name = config::parse_file(old_text, file).cluster.name;
   const config::Revision revision = revised_file(old_text, file, flags_to_write(arguments));
   if (!arguments.has("force")) {
     const std::string_view remedy = "Give --force to replace it; a copy is kept";
-    if (fs::exists(kubeconfig_file)) kube::fail("{} is already there. {}", kubeconfig_file.string(), remedy);
+    if (fs::exists(kubeconfig_file)) base::fail("{} is already there. {}", kubeconfig_file.string(), remedy);
     if (!old_name.empty() && old_name != revision.settings.cluster.name) {
-      kube::fail("{} is for the cluster {}. {}", file.string(), old_name, remedy);
+      base::fail("{} is for the cluster {}. {}", file.string(), old_name, remedy);
     }
   }
   order.name = revision.settings.cluster.name;
-  order.space = revision.settings.cluster.space;
+  order.ns = revision.settings.cluster.ns;
   order.cluster_id = member_id(revision.settings);
 
   if (arguments.has("dry-run")) {
-    kube::run(cluster::discover_hub(order.discovery));
+    base::run(cluster::discover_hub(order.discovery));
     fmt::print("# The hub is verified. Joining would write {} and, beside it, this:\n{}",
-               kube::printable(kubeconfig_file.string()), revision.text);
+               base::printable(kubeconfig_file.string()), revision.text);
     return 0;
   }
-  const std::string kubeconfig = kube::run(cluster::join_hub(order));
+  const std::string kubeconfig = base::run(cluster::join_hub(order));
   fmt::print("{} may now join {}\n", order.name, order.discovery.url);
   write_keeping_old(kubeconfig_file, kubeconfig);
   if (revision.text != old_text) write_keeping_old(file, revision.text);

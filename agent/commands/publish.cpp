@@ -2,10 +2,10 @@
 
 #include "agent/commands/publish_hub.hpp"
 #include "agent/commands/render.hpp"
-#include "config/mistake.hpp"
+#include "base/text.hpp"
+#include "config/config_error.hpp"
 #include "kube/kubeconfig_source.hpp"
 #include "kube/selector.hpp"
-#include "kube/text.hpp"
 #include "policy/render.hpp"
 
 namespace agent {
@@ -21,7 +21,7 @@ class Publisher {
 
   void take(Steps steps) {
     const auto report = [this](const policy::PublishStep& step, std::string_view failure) { tell(step, failure); };
-    if (!dry_run_) return kube::run(take_steps(hub_, steps, set_, report));
+    if (!dry_run_) return base::run(take_steps(hub_, steps, set_, report));
     for (const auto& step : steps) tell(step, "");
   }
 
@@ -36,10 +36,10 @@ class Publisher {
   void tell(const policy::PublishStep& step, std::string_view failure) {
     constexpr std::array kOutcomes{"created", "updated", "unchanged", "pruned"};
     const auto action = static_cast<std::size_t>(step.action);
-    const auto title = kube::printable(kube::ObjectKey::of(step.object).describe());
+    const auto title = base::printable(kube::ObjectKey::of(step.object).describe());
     if (!failure.empty()) {
       ++failures_;
-      fmt::print(stderr, "worksync: {} was not {}: {}\n", title, kOutcomes[action], kube::printable(failure));
+      fmt::print(stderr, "worksync: {} was not {}: {}\n", title, kOutcomes[action], base::printable(failure));
       return;
     }
     ++done_[action];
@@ -59,14 +59,14 @@ kube::Endpoint hub_to_publish_on(const Arguments& arguments) {
   try {
     return kube::open_endpoint(
         {.files = {arguments.value("karmada-kubeconfig")}, .context = arguments.value("karmada-context")});
-  } catch (const kube::Error& error) {
-    throw config::Mistake(error.what());
+  } catch (const base::Error& error) {
+    throw config::ConfigError(error.what());
   }
 }
 
 policy::Publication plan_for(kube::Client& hub, const policy::Input& input, std::string_view set) {
-  const auto clusters = kube::run(read_hub_clusters(hub));
-  const auto on_hub = kube::run(read_bindings_and_works(hub));
+  const auto clusters = base::run(read_hub_clusters(hub));
+  const auto on_hub = base::run(read_bindings_and_works(hub));
   auto rendering = policy::render_for_hub(input, clusters, policy::published_ids(on_hub, set));
   if (clusters.empty()) rendering.warnings.emplace_back("the hub has no Cluster yet; publish again once agents run");
   print_warnings(rendering.warnings);
@@ -81,14 +81,14 @@ int publish(const Arguments& arguments) {
   const auto plan = plan_for(hub, policy::Input::from(policy::read_paths(arguments.positionals)), set);
 
   Publisher publisher(hub, arguments);
-  publisher.take(kube::run(namespace_steps(hub, plan.wanted)));
+  publisher.take(base::run(namespace_steps(hub, plan.wanted)));
   publisher.take(plan.wanted);
   // What failed to be written may be the successor of what would be pruned.
   if (arguments.has("prune") && !publisher.failed()) {
     publisher.take(plan.stale);
   } else {
     for (const auto& step : plan.stale) {
-      fmt::print("{} is no longer wanted; {}\n", kube::printable(kube::ObjectKey::of(step.object).describe()),
+      fmt::print("{} is no longer wanted; {}\n", base::printable(kube::ObjectKey::of(step.object).describe()),
                  arguments.has("prune") ? "it stays until all else is written" : "--prune removes it");
     }
   }

@@ -8,21 +8,21 @@
 #include "kube/client.hpp"
 #include "policy/publication.hpp"
 
-// The requests that `publish` makes. Reads throw kube::Error.
+// The requests that `publish` makes. Reads throw base::Error.
 namespace agent {
 
 // Without those that are being deleted.
-kube::Task<std::vector<kube::Json>> read_hub_clusters(kube::Client& hub);
-kube::Task<policy::HubObjects> read_bindings_and_works(kube::Client& hub);
+base::Task<std::vector<base::Json>> read_hub_clusters(kube::Client& hub);
+base::Task<policy::HubObjects> read_bindings_and_works(kube::Client& hub);
 // A step for each Namespace that these steps need and the hub lacks.
-kube::Task<std::vector<policy::PublishStep>> namespace_steps(kube::Client& hub,
+base::Task<std::vector<policy::PublishStep>> namespace_steps(kube::Client& hub,
                                                              const std::vector<policy::PublishStep>& steps);
 
 // Gets each step as it ends, with the reason if it failed.
 using StepReport = std::function<void(const policy::PublishStep&, std::string_view failure)>;
 
 // Several at a time. A refused step stops no other; a hub that does not answer stops them all.
-kube::Task<> take_steps(kube::Client& hub, std::span<const policy::PublishStep> steps, std::string set,
+base::Task<> take_steps(kube::Client& hub, std::span<const policy::PublishStep> steps, std::string set,
                         StepReport report);
 
 }  // namespace agent

@@ -1,24 +1,24 @@
 #include "agent/commands/render.hpp"
 
-#include "config/mistake.hpp"
+#include "base/text.hpp"
+#include "base/yaml.hpp"
+#include "config/config_error.hpp"
 #include "kube/selector.hpp"
-#include "kube/text.hpp"
-#include "kube/yaml.hpp"
 #include "policy/render.hpp"
 
 namespace agent {
 namespace {
 
-void print_works(std::vector<kube::Json> works, std::string_view format) {
+void print_works(std::vector<base::Json> works, std::string_view format) {
   if (format == "json") {
-    kube::Json list = kube::Object{{"apiVersion", "v1"}, {"kind", "List"}};
-    kube::ensure(list, {"items"}) = kube::Array(std::move_iterator(works.begin()), std::move_iterator(works.end()));
-    fmt::print("{}", kube::to_pretty_json(list));
+    base::Json list = base::Object{{"apiVersion", "v1"}, {"kind", "List"}};
+    base::ensure(list, {"items"}) = base::Array(std::move_iterator(works.begin()), std::move_iterator(works.end()));
+    fmt::print("{}", base::to_pretty_json(list));
     return;
   }
   // Saved as an agent's folder, an empty file would pass for a truncated one.
   if (works.empty()) fmt::print("apiVersion: v1\nitems: []\nkind: List\n");
-  for (const auto& each : works) fmt::print("---\n{}", kube::to_yaml(each));
+  for (const auto& each : works) fmt::print("---\n{}", base::to_yaml(each));
 }
 
 int render(const Arguments& arguments) {
@@ -30,7 +30,7 @@ int render(const Arguments& arguments) {
   policy::Rendering rendering;
   try {
     rendering = policy::render_for_cluster(input, cluster, explain ? &explanation : nullptr);
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     // The steps that led up to a failing override are its best explanation.
     fmt::print(stderr, "{}", explanation.text());
     throw;
@@ -52,7 +52,7 @@ Positionals input_paths() {
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {
-  for (const auto& warning : warnings) fmt::print(stderr, "warning: {}\n", kube::printable(warning));
+  for (const auto& warning : warnings) fmt::print(stderr, "warning: {}\n", base::printable(warning));
 }
 
 Command render_command() {

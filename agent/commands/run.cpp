@@ -22,39 +22,39 @@ class StopRequest {
   StopRequest() {
     signals_.async_wait([this](const boost::system::error_code& cancelled, int) {
       if (cancelled) return;
-      bell.ring();
+      wakeup.set();
       signals_.async_wait([](const boost::system::error_code& ended, int) {
         if (!ended) std::_Exit(1);
       });
     });
   }
 
-  kube::Bell bell;
+  base::Event wakeup;
 
  private:
-  boost::asio::signal_set signals_{kube::loop(), SIGTERM, SIGINT};
+  boost::asio::signal_set signals_{base::loop(), SIGTERM, SIGINT};
 };
 
 // False if told to stop first.
-kube::Task<bool> wait_for_directory(store::DirectoryLock& lock, Probes& probes, StopRequest& stop) {
+base::Task<bool> wait_for_directory(store::DirectoryLock& lock, Probes& probes, StopRequest& stop) {
   if (lock.try_acquire()) co_return true;
-  kube::log::warn("standing by: another agent is using the state directory");
+  base::log::warn("standing by: another agent is using the state directory");
   // A rollout that starts the new pod first waits for it to be ready before it stops the old one.
   probes.set_ready(true);
   while (!lock.try_acquire()) {
-    const bool stopped = co_await stop.bell.wait_for(std::chrono::milliseconds(200));
+    const bool stopped = co_await stop.wakeup.wait_for(std::chrono::milliseconds(200));
     if (stopped) co_return false;
   }
   probes.set_ready(false);
   co_return true;
 }
 
-kube::Task<> serve(const config::Settings& settings, Servers& servers, Probes& probes) {
+base::Task<> serve(const config::Settings& settings, Servers& servers, Probes& probes) {
   StopRequest stop;
-  kube::spawn(probes.beat());
+  base::spawn(probes.beat());
   // Without waiting for any server, so that a boot never waits for the uplink.
   systemd::notify("READY=1");
-  kube::log::info("starting", {{"version", version()}, {"cluster", settings.cluster.name}});
+  base::log::info("starting", {{"version", version()}, {"cluster", settings.cluster.name}});
 
   store::DirectoryLock lock(settings.state_directory);
   std::optional<Agent> agent;
@@ -63,12 +63,12 @@ kube::Task<> serve(const config::Settings& settings, Servers& servers, Probes& p
     agent
         .emplace(settings, boost::asio::ip::host_name() + "_" + lock.holder_id(), servers.member, servers.hub(), probes)
         .start();
-    co_await stop.bell.wait();
+    co_await stop.wakeup.wait();
   }
   systemd::notify("STOPPING=1");
   probes.set_ready(false);
   if (agent) co_await agent->stop();
-  kube::log::info("stopped");
+  base::log::info("stopped");
   // Watches and timers are still suspended inside the agent, and a script's thread may be running: nothing is
   // destroyed.
   std::_Exit(0);
@@ -81,9 +81,9 @@ int run_agent(const Arguments& arguments) {
   export_build_info();
   Probes probes(arguments.settings.listen);
   try {
-    kube::run(serve(arguments.settings, servers, probes));
+    base::run(serve(arguments.settings, servers, probes));
   } catch (const std::exception& error) {
-    kube::log::error("cannot go on", {{"cause", error.what()}});
+    base::log::error("cannot go on", {{"cause", error.what()}});
   }
   std::_Exit(1);
 }

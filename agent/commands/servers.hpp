@@ -7,7 +7,7 @@
 
 namespace agent {
 
-// The servers that the settings lead to. Throws config::Mistake.
+// The servers that the settings lead to. Throws config::ConfigError.
 struct Servers {
   explicit Servers(const config::Settings& settings)
       : member(config::member_endpoint(settings),

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "kube/text.hpp"
+#include "base/text.hpp"
 
 namespace agent {
 namespace {
@@ -23,19 +23,19 @@ std::string painted(std::string_view text, Colour colour) {
 
 }  // namespace
 
-void print_line(std::string_view text, Colour colour) { fmt::print("{}\n", painted(kube::printable(text), colour)); }
+void print_line(std::string_view text, Colour colour) { fmt::print("{}\n", painted(base::printable(text), colour)); }
 
 void print_rows(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], kube::printable(row[i].text).size());
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], base::printable(row[i].text).size());
   }
   for (const Row& row : rows) {
     std::string line;
     std::size_t gap = 0;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string text = kube::printable(row[i].text);
+      const std::string text = base::printable(row[i].text);
       if (!text.empty()) line += std::string(std::exchange(gap, 0), ' ') + painted(text, row[i].colour);
       gap += widths[i] - text.size() + 2;
     }

@@ -2,8 +2,8 @@
 
 #include "agent/build_info.hpp"
 #include "agent/commands/commands.hpp"
-#include "kube/json.hpp"
-#include "kube/metrics.hpp"
+#include "base/json.hpp"
+#include "base/metrics.hpp"
 
 namespace agent {
 namespace {
@@ -14,7 +14,7 @@ std::string short_commit() { return std::string(build_info::kCommit.substr(0, 7)
 
 int print_version(const Arguments& arguments) {
   if (arguments.value("output") == "json") {
-    fmt::print("{}", kube::to_pretty_json(kube::Object{{"version", version()},
+    fmt::print("{}", base::to_pretty_json(base::Object{{"version", version()},
                                                        {"commit", build_info::kCommit},
                                                        {"treeState", build_info::kTreeState},
                                                        {"date", build_info::kDate},
@@ -33,7 +33,7 @@ int print_version(const Arguments& arguments) {
 std::string_view version() { return build_info::kVersion; }
 
 void export_build_info() {
-  kube::metrics::gauge("karmada_build_info", "Always 1, labelled with what this agent was built from.",
+  base::metrics::gauge("karmada_build_info", "Always 1, labelled with what this agent was built from.",
                        {{"git_version", std::string(version())},
                         {"git_commit", std::string(build_info::kCommit)},
                         {"git_short_commit", short_commit()},

@@ -89,7 +89,7 @@ class Checkup {
       if (folder.empty() || (key != "directory" && policy::is_there_but_unused(folder))) return;
       digest(policy::read_folder(folder));
       findings_.push_back({Level::ok, key, folder.string()});
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       findings_.push_back({Level::problem, key, error.what(), "mend it; its last good content stays in force"});
     }
   }
@@ -105,17 +105,17 @@ class Checkup {
   void check_identity(Link& hub) {
     const std::string subject = "cluster ID";
     try {
-      const std::string id = kube::run(cluster::cluster_id(*links_.member.client));
-      const kube::Reply reply = kube::run(hub.client->get(cluster::cluster_path(settings_.cluster.name)));
+      const std::string id = base::run(cluster::cluster_id(*links_.member.client));
+      const kube::Reply reply = base::run(hub.client->get(cluster::cluster_path(settings_.cluster.name)));
       if (reply.not_found()) return findings_.push_back({Level::ok, subject, id + ", not registered yet"});
-      const std::string registered(kube::text(reply.json(), {"spec", "id"}));
+      const std::string registered(base::text(reply.json(), {"spec", "id"}));
       if (registered == id) return findings_.push_back({Level::ok, subject, id});
       findings_.push_back({Level::problem, subject,
                            fmt::format("this member has {}, but the hub's Cluster has {}", id,
                                        registered.empty() ? "none" : registered),
                            "if the member was rebuilt, remove that Cluster from the hub; else check cluster.name and "
                            "cluster.kubeconfig"});
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       findings_.push_back({Level::warning, subject, fmt::format("cannot compare it with the hub's: {}", error.what()),
                            "let the agent read the Namespace kube-system and its Cluster"});
     }
@@ -129,14 +129,14 @@ class Checkup {
         // A bundle keeps old authorities beside the one in use.
         const auto newest =
             std::ranges::max(kube::read_certificates(endpoint.authority_pem), {}, &kube::Certificate::not_after);
-        findings_.push_back(judge_certificate(link.name + " authority", newest, kube::wall_now(),
+        findings_.push_back(judge_certificate(link.name + " authority", newest, base::wall_now(),
                                               "put the server's new authority into the kubeconfig"));
       }
       if (!endpoint.credentials) return;
-      const std::string pem = kube::run(endpoint.credentials->current())->certificate_pem;
+      const std::string pem = base::run(endpoint.credentials->current())->certificate_pem;
       if (!pem.empty())
-        findings_.push_back(judge_certificate(subject, kube::read_chain(pem), kube::wall_now(), how_to_renew));
-    } catch (const kube::Error& error) {
+        findings_.push_back(judge_certificate(subject, kube::read_chain(pem), base::wall_now(), how_to_renew));
+    } catch (const base::Error& error) {
       findings_.push_back({Level::problem, subject, error.what(), "mend the kubeconfig"});
     }
   }
@@ -145,11 +145,11 @@ class Checkup {
     const std::string subject = link.name + " right";
     std::vector<std::string> denied;
     for (const auto& verb : right.verbs) {
-      const kube::Reply reply = kube::run(
+      const kube::Reply reply = base::run(
           link.client->post(kube::api_path("authorization.k8s.io/v1", "selfsubjectaccessreviews"), right.review(verb)));
       try {
-        if (!kube::flag(reply.json(), {"status", "allowed"})) denied.push_back(verb);
-      } catch (const kube::Error& error) {
+        if (!base::flag(reply.json(), {"status", "allowed"})) denied.push_back(verb);
+      } catch (const base::Error& error) {
         return {Level::problem, subject, fmt::format("cannot ask to {}: {}", right.describe(right.verbs), error.what()),
                 "allow the agent's user to create selfsubjectaccessreviews"};
       }
@@ -170,7 +170,7 @@ class Checkup {
     if (findings_.back().level != Level::warning) return;
     try {
       snapshot_.refresh();
-    } catch (const kube::Error&) {
+    } catch (const base::Error&) {
       // The source has a line of its own, and the stored Works still say something.
     }
     std::set<std::pair<std::string, std::string>> kinds;
@@ -182,9 +182,9 @@ class Checkup {
     kube::Discovery discovery(*links_.member.client);
     for (const auto& [group, kind] : kinds) {
       try {
-        if (const auto resource = kube::run(discovery.resolve_in_group(group, kind)))
+        if (const auto resource = base::run(discovery.resolve_in_group(group, kind)))
           findings_.push_back(ask_for(links_.member, right_to_manage(group, resource->plural)));
-      } catch (const kube::Error& error) {
+      } catch (const base::Error& error) {
         findings_.push_back({Level::problem, "member right", error.what(), "check the server of the kind " + kind});
       }
     }

@@ -2,12 +2,12 @@
 
 namespace agent {
 
-Finding judge_certificate(std::string subject, const kube::Certificate& certificate, kube::WallTime now,
+Finding judge_certificate(std::string subject, const kube::Certificate& certificate, base::WallTime now,
                           std::string remedy) {
   using Level = Finding::Level;
-  const std::string end = kube::timestamp(certificate.not_after);
+  const std::string end = base::timestamp(certificate.not_after);
   if (now < certificate.not_before) {
-    return {Level::problem, std::move(subject), "is not valid before " + kube::timestamp(certificate.not_before),
+    return {Level::problem, std::move(subject), "is not valid before " + base::timestamp(certificate.not_before),
             "set this host's clock"};
   }
   if (now > certificate.not_after) return {Level::problem, std::move(subject), "expired at " + end, std::move(remedy)};

@@ -20,7 +20,7 @@ struct Finding {
 
 // A certificate that is not valid now is a problem. One in the last fifth of its life, and within 30 days of its end,
 // is a warning.
-Finding judge_certificate(std::string subject, const kube::Certificate& certificate, kube::WallTime now,
+Finding judge_certificate(std::string subject, const kube::Certificate& certificate, base::WallTime now,
                           std::string remedy);
 
 }  // namespace agent

@@ -14,7 +14,7 @@ Link::Link(const config::Settings& settings, To server) : name(server == To::hub
   }
 }
 
-kube::Task<> Link::probe() {
+base::Task<> Link::probe() {
   if (!client) co_return;
   // Every authenticated user may read this, and an anonymous one may not.
   kube::Request request{.path = "/api", .timeout = std::chrono::seconds(5), .heartbeat = true};
@@ -25,8 +25,8 @@ kube::Task<> Link::probe() {
 }
 
 Links::Links(const config::Settings& settings) : member(settings, Link::To::member) {
-  kube::run(member.probe());
-  if (settings.directory.empty()) kube::run(hub.emplace(settings, Link::To::hub).probe());
+  base::run(member.probe());
+  if (settings.directory.empty()) base::run(hub.emplace(settings, Link::To::hub).probe());
 }
 
 }  // namespace agent

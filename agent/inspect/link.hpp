@@ -16,7 +16,7 @@ class Link {
   Link(const config::Settings& settings, To server);
 
   // Finds out, within a few seconds, whether the server answers and takes the credentials.
-  kube::Task<> probe();
+  base::Task<> probe();
 
   [[nodiscard]] bool up() const { return fault == Fault::none; }
   [[nodiscard]] std::string url() const { return client ? client->endpoint().url : std::string(); }

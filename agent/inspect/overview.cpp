@@ -8,35 +8,35 @@
 namespace agent {
 namespace {
 
-using kube::Json;
-using kube::Object;
+using base::Json;
+using base::Object;
 
 Json link_entry(const Link& link) { return Object{{"url", link.url()}, {"up", link.up()}, {"cause", link.cause}}; }
 
 Json leader_entry(const Json& lease) {
   if (cluster::holder_of(lease).empty()) return nullptr;
-  const auto renewed = kube::parse_timestamp(kube::text(lease, {"spec", "renewTime"}));
-  const std::chrono::seconds duration(std::clamp<std::int64_t>(kube::integer(lease, {"spec", "leaseDurationSeconds"}),
+  const auto renewed = base::parse_timestamp(base::text(lease, {"spec", "renewTime"}));
+  const std::chrono::seconds duration(std::clamp<std::int64_t>(base::integer(lease, {"spec", "leaseDurationSeconds"}),
                                                                0, std::numeric_limits<int>::max()));
   return Object{{"holder", cluster::holder_of(lease)},
-                {"renewed", renewed ? kube::timestamp(*renewed) : ""},
-                {"expired", !renewed || *renewed + duration < kube::wall_now()}};
+                {"renewed", renewed ? base::timestamp(*renewed) : ""},
+                {"expired", !renewed || *renewed + duration < base::wall_now()}};
 }
 
-kube::Array orphan_entries(store::Store& store) {
-  kube::Array orphans;
+base::Array orphan_entries(store::Store& store) {
+  base::Array orphans;
   store.each(store::Table::orphans, [&](std::string_view key, std::string_view text) {
-    const Json stored = kube::parse_json(text);
+    const Json stored = base::parse_json(text);
     orphans.emplace_back(Object{{"object", unpack(key).describe()},
-                                {"work", kube::text(stored, {"work"})},
-                                {"since", kube::text(stored, {"since"})}});
+                                {"work", base::text(stored, {"work"})},
+                                {"since", base::text(stored, {"since"})}});
   });
   return orphans;
 }
 
-kube::Array concerning(std::string_view work, kube::Array entries) {
+base::Array concerning(std::string_view work, base::Array entries) {
   const auto others = std::ranges::remove_if(
-      entries, [&](const Json& each) { return !work.empty() && kube::text(each, {"work"}) != work; });
+      entries, [&](const Json& each) { return !work.empty() && base::text(each, {"work"}) != work; });
   entries.erase(others.begin(), others.end());
   return entries;
 }
@@ -48,7 +48,7 @@ bool read_hub_instead(Snapshot& snapshot, Link& hub) {
   for (const auto& record : snapshot.sorted()) snapshot.ledger.drop(*record);
   try {
     snapshot.refresh();
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     hub.fault = Link::Fault::credentials;
     hub.cause = error.what();
   }
@@ -62,7 +62,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   Snapshot snapshot(settings, links);
   const bool from_hub = links.hub && read_hub_instead(snapshot, *links.hub);
 
-  kube::Array works;
+  base::Array works;
   for (const auto& record : snapshot.sorted()) {
     if (only.empty() || record->name == only)
       works.push_back(summarize_work(snapshot.ledger.body(*record), snapshot.ledger.status(*record)));
@@ -76,7 +76,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
       {"directory", settings.state_directory.string()}, {"stale", snapshot.stale}, {"cause", snapshot.store_problem}};
   all["worksFrom"] = from_hub ? "hub" : "store";
   all["works"] = std::move(works);
-  all["repairs"] = concerning(only, kube::items(snapshot.store.json(kRecentRepairs)));
+  all["repairs"] = concerning(only, base::items(snapshot.store.json(kRecentRepairs)));
   all["orphans"] = concerning(only, orphan_entries(snapshot.store));
   return all;
 }

@@ -11,8 +11,8 @@
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "apply/withdraw.hpp"
-#include "config/mistake.hpp"
-#include "kube/yaml.hpp"
+#include "base/yaml.hpp"
+#include "config/config_error.hpp"
 #include "status/work_status.hpp"
 #include "work/keys.hpp"
 
@@ -20,13 +20,13 @@ namespace agent {
 namespace {
 
 using apply::Outcome;
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
 std::vector<std::string> masked_diff(Json before, Json after) {
   apply::mask_secrets(before, after);
   const auto shown = [](const Json& object) {
-    return object.is_null() ? "" : kube::to_yaml(apply::content_of(object));
+    return object.is_null() ? "" : base::to_yaml(apply::content_of(object));
   };
   return unified_diff(shown(before), shown(after));
 }
@@ -40,13 +40,13 @@ class Rehearsal {
     const Json work = ledger_.body(record_);
     if (record_.terminating ? !kube::has_finalizer(work, work::kFinalizer) : record_.suspended) co_return;
     owner_ = work::Owner::of(work);
-    reported_applied_ = status::is_applied(ledger_.status(record_), kube::integer(work, {"metadata", "generation"}));
+    reported_applied_ = status::is_applied(ledger_.status(record_), base::integer(work, {"metadata", "generation"}));
     for (auto& manifest : apply::prepare(work, owner_, customize)) {
       if (Tracked* object = record_.find(pack(manifest.key))) object->list_with(manifest.controls);
       if (!record_.terminating) co_await place(manifest);
     }
     if (obstructed_) co_return;
-    const bool preserve = kube::flag(work, {"spec", "preserveResourcesOnDeletion"});
+    const bool preserve = base::flag(work, {"spec", "preserveResourcesOnDeletion"});
     for (const auto& key : withdrawal_order(record_, record_.terminating)) {
       if (!record_.find(key)->read_only) co_await let_go(*record_.find(key), preserve);
     }
@@ -77,11 +77,11 @@ class Rehearsal {
 
   Task<> place(apply::Manifest& manifest) {
     try {
-      if (!manifest.problem.empty()) throw kube::Error(manifest.problem);
+      if (!manifest.problem.empty()) throw base::Error(manifest.problem);
       const std::string api_version(kube::api_version_of(manifest.object));
       const auto resource = co_await member_.discovery.resolve(api_version, manifest.key.kind);
       if (!resource && some_work_defines(manifest.key.group)) co_return tell_untried(manifest, "CRD");
-      if (!resource) kube::fail("the member does not serve the kind {} in {}", manifest.key.kind, api_version);
+      if (!resource) base::fail("the member does not serve the kind {} in {}", manifest.key.kind, api_version);
       manifest.fit_scope(*resource);
       const Tracked* object = record_.find(pack(manifest.key));
       apply::Situation situation{.owner = owner_,
@@ -104,7 +104,7 @@ class Rehearsal {
         if (blocker) result.problem += "; " + blocker->explanation;
       }
       tell_result(manifest, result);
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       tell_obstacle(manifest, "fail", error.what());
     }
   }
@@ -149,14 +149,14 @@ class Rehearsal {
         tell(name, "delete", std::move(cause), masked_diff(result.live, nullptr));
       }
       if (result.lingers && is_awaited(unpack(object.key), record_)) awaited_ = name;
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       tell(unpack(object.key).describe(), "fail", error.what());
     }
   }
 
   bool is_held() {
     const Json status = ledger_.status(record_);
-    return kube::text(status::find_condition(status, status::kDeleted), {"reason"}) == status::kDeletionHeld;
+    return base::text(status::find_condition(status, status::kDeleted), {"reason"}) == status::kDeletionHeld;
   }
 
   const apply::Member& member_;
@@ -174,7 +174,7 @@ class Rehearsal {
 
 void require_usable(const Link& link) {
   if (link.fault == Link::Fault::kubeconfig) config::reject("{}", link.cause);
-  if (!link.up()) kube::fail("cannot reach the {}: {}", link.name, link.cause);
+  if (!link.up()) base::fail("cannot reach the {}: {}", link.name, link.cause);
 }
 
 }  // namespace
@@ -188,8 +188,8 @@ void preview_all(const config::Settings& settings, const std::function<void(cons
 
   interpret::Interpreter interpreter;
   InterpreterFeed feed(settings, snapshot.store, interpreter);
-  kube::run(feed.read_once(links.hub ? &*links.hub->client : nullptr));
-  SiteRules site(settings, snapshot.store);
+  base::run(feed.read_once(links.hub ? &*links.hub->client : nullptr));
+  LocalOverrides site(settings, snapshot.store);
   site.read_once();
   const apply::Customize customize = site.customization();
 
@@ -200,8 +200,8 @@ void preview_all(const config::Settings& settings, const std::function<void(cons
                              .dry_run = true,
                              .field_validation = settings.sync.field_validation};
   for (const auto& record : snapshot.sorted()) {
-    kube::run(Rehearsal(member, snapshot, *record, each).run(customize));
-    if (!member.client.link_up()) kube::fail("cannot reach the member: {}", member.client.link_failure());
+    base::run(Rehearsal(member, snapshot, *record, each).run(customize));
+    if (!member.client.link_up()) base::fail("cannot reach the member: {}", member.client.link_failure());
   }
 }
 

@@ -20,7 +20,7 @@ struct Preview {
 };
 
 // Runs the agent's own decisions over the source's present Works, as server-side dry runs. Objects that would stay as
-// they are are left out. Throws kube::Error if the member or the source cannot be read.
+// they are are left out. Throws base::Error if the member or the source cannot be read.
 void preview_all(const config::Settings& settings, const std::function<void(const Preview&)>& each);
 
 }  // namespace agent

@@ -20,18 +20,18 @@ bool reports_secrets(const config::Settings& settings) {
 std::string Right::describe(const std::vector<std::string>& some_verbs) const {
   if (resource == "*") return "manage every kind";
   return fmt::format("{} {}{}{}{}", fmt::join(some_verbs, ", "), resource, group.empty() ? "" : " (" + group + ")",
-                     name.empty() ? "" : " named " + name, space.empty() ? "" : " in namespace " + space);
+                     name.empty() ? "" : " named " + name, ns.empty() ? "" : " in namespace " + ns);
 }
 
-kube::Json Right::review(std::string_view verb) const {
+base::Json Right::review(std::string_view verb) const {
   const auto slash = resource.find('/');
-  kube::Json asked = kube::Object{{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
-  kube::ensure(asked, {"spec", "resourceAttributes"}) =
-      kube::Object{{"verb", verb},
+  base::Json asked = base::Object{{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SelfSubjectAccessReview"}};
+  base::ensure(asked, {"spec", "resourceAttributes"}) =
+      base::Object{{"verb", verb},
                    {"group", group},
                    {"resource", resource.substr(0, slash)},
                    {"subresource", slash == std::string::npos ? "" : resource.substr(slash + 1)},
-                   {"namespace", space},
+                   {"namespace", ns},
                    {"name", name}};
   return asked;
 }
@@ -50,18 +50,18 @@ std::vector<Right> hub_rights(const config::Settings& settings) {
       {"config.karmada.io", "resourceinterpreterwebhookconfigurations", {"list", "watch"}},
       {"", "services", {"list", "watch"}, "", "", "interpreter webhooks can be reached by URL only"},
       {"", "events", {"create", "patch"}, "", "", "failures raise no Events"},
-      {kLeaseGroup, "leases", {"get"}, settings.leader_election.space, "", "a running karmada-agent goes unnoticed"}};
+      {kLeaseGroup, "leases", {"get"}, settings.leader_election.ns, "", "a running karmada-agent goes unnoticed"}};
   if (settings.controllers.cluster_status) {
     rights.push_back({cluster_group, "clusters/status", {"update"}, "", cluster});
-    rights.push_back({kLeaseGroup, "leases", {"get", "create", "update"}, std::string(work::kClusterLeaseSpace)});
+    rights.push_back({kLeaseGroup, "leases", {"get", "create", "update"}, std::string(work::kClusterLeaseNamespace)});
   }
   if (settings.controllers.service_export || settings.features.multi_cluster_service)
     rights.push_back({work_group, "works", {"create", "delete"}, works, "", "EndpointSlices are not reported"});
-  if (reports_secrets(settings)) rights.push_back({"", "secrets", {"create"}, settings.cluster.space});
+  if (reports_secrets(settings)) rights.push_back({"", "secrets", {"create"}, settings.cluster.ns});
   if (settings.hub.report_credentials)
-    rights.push_back({"", "secrets", {"get", "patch"}, settings.cluster.space, cluster});
+    rights.push_back({"", "secrets", {"get", "patch"}, settings.cluster.ns, cluster});
   if (settings.hub.report_impersonator)
-    rights.push_back({"", "secrets", {"get", "patch"}, settings.cluster.space, cluster + "-impersonator"});
+    rights.push_back({"", "secrets", {"get", "patch"}, settings.cluster.ns, cluster + "-impersonator"});
   if (settings.controllers.cert_rotation)
     rights.push_back({"certificates.k8s.io", "certificatesigningrequests", {"create", "get"}});
   return rights;
@@ -72,7 +72,7 @@ std::vector<Right> member_rights(const config::Settings& settings) {
   std::vector<Right> rights{{kLeaseGroup,
                              "leases",
                              {"get", "list", "watch", "create", "update"},
-                             election.space,
+                             election.ns,
                              "",
                              election.enabled ? "" : "stored Works are not acted on while their source is away"},
                             {"", "namespaces", {"get", "list", "watch"}}};
@@ -81,8 +81,8 @@ std::vector<Right> member_rights(const config::Settings& settings) {
     rights.push_back({"", "pods", {"list", "watch"}});
   }
   if (reports_secrets(settings)) {
-    rights.push_back({"", "serviceaccounts", {"get", "create"}, settings.cluster.space});
-    rights.push_back({"", "secrets", {"get", "list", "watch", "create"}, settings.cluster.space});
+    rights.push_back({"", "serviceaccounts", {"get", "create"}, settings.cluster.ns});
+    rights.push_back({"", "secrets", {"get", "list", "watch", "create"}, settings.cluster.ns});
   }
   return rights;
 }

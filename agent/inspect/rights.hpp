@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
 #include "config/settings.hpp"
-#include "kube/json.hpp"
 
 // What the agent must be allowed on each server, given its settings.
 namespace agent {
@@ -15,7 +15,7 @@ struct Right {
   std::string resource;
   std::vector<std::string> verbs;
   // Empty: in every namespace, or a cluster-scoped resource.
-  std::string space;
+  std::string ns;
   // Empty: any object.
   std::string name;
   // Empty: the agent needs it. Otherwise what is lost without it.
@@ -24,7 +24,7 @@ struct Right {
   // Such as "get, list works.work.karmada.io in namespace karmada-es-a".
   [[nodiscard]] std::string describe(const std::vector<std::string>& some_verbs) const;
   // The SelfSubjectAccessReview that asks for one verb.
-  [[nodiscard]] kube::Json review(std::string_view verb) const;
+  [[nodiscard]] base::Json review(std::string_view verb) const;
 };
 
 std::vector<Right> hub_rights(const config::Settings& settings);

@@ -12,9 +12,9 @@ namespace {
 
 store::Store copy_or_blank(const std::filesystem::path& directory, std::string& problem) {
   try {
-    if (directory.empty()) kube::fail("no state directory is set");
+    if (directory.empty()) base::fail("no state directory is set");
     return store::Store::copy_of(directory);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     problem = error.what();
     return store::Store::blank();
   }
@@ -25,11 +25,11 @@ store::Store copy_or_blank(const std::filesystem::path& directory, std::string& 
 Snapshot::Snapshot(const config::Settings& settings, Links& links)
     : store(copy_or_blank(settings.state_directory, store_problem)), ledger(store), settings_(settings), links_(links) {
   if (!links.member.up()) return;
-  const kube::Reply reply = kube::run(links.member.client->get(
-      cluster::lease_path(settings.leader_election.space, cluster::election_lease_name(settings.cluster.name))));
+  const kube::Reply reply = base::run(links.member.client->get(
+      cluster::lease_path(settings.leader_election.ns, cluster::election_lease_name(settings.cluster.name))));
   try {
     lease = reply.json();
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     return;
   }
   const auto named = kube::annotation(lease, cluster::kStoreAnnotation);
@@ -41,29 +41,29 @@ void Snapshot::refresh() {
     list_hub();
   } else {
     const policy::Rendering rendering = works_in(policy::read_folder(settings_.directory), settings_);
-    SiteRules(settings_, store).set_cluster_labels(kube::fields(rendering.cluster, {"metadata", "labels"}));
+    LocalOverrides(settings_, store).set_cluster_labels(base::fields(rendering.cluster, {"metadata", "labels"}));
     for (const auto& work : rendering.works) take(work);
   }
   for (const auto& record : sorted()) {
     if (record->in_list) continue;
     if (links_.hub || !record->from_folder) {
       ledger.drop(*record);
-    } else if (const kube::Json work = ledger.body(*record); !work.is_null()) {
+    } else if (const base::Json work = ledger.body(*record); !work.is_null()) {
       take(marked_as_deleted(work));
     }
   }
 }
 
 void Snapshot::list_hub() {
-  if (!links_.hub->up()) kube::fail("cannot reach the hub: {}", links_.hub->cause);
+  if (!links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
   const kube::Selection works{
       .path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name))};
   const kube::Reply reply =
-      kube::run(kube::list(*links_.hub->client, works, [this](const kube::Json& work) { take(work); }));
-  if (!reply.ok()) kube::fail("cannot list the Works on the hub: {}", reply.problem());
+      base::run(kube::list(*links_.hub->client, works, [this](const base::Json& work) { take(work); }));
+  if (!reply.ok()) base::fail("cannot list the Works on the hub: {}", reply.problem());
 }
 
-void Snapshot::take(const kube::Json& work) {
+void Snapshot::take(const base::Json& work) {
   if (const auto known = ledger.find(kube::name_of(work)); known && Ledger::is_replaced_by(*known, work))
     ledger.drop(*known);
   ledger.take(work, !links_.hub).record->in_list = true;

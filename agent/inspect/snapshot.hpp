@@ -12,7 +12,7 @@ class Snapshot {
  public:
   Snapshot(const config::Settings& settings, Links& links);
 
-  // Lays the source's present Works over the stored ones, as the agent would. Throws kube::Error.
+  // Lays the source's present Works over the stored ones, as the agent would. Throws base::Error.
   void refresh();
 
   // The records, by name.
@@ -23,12 +23,12 @@ class Snapshot {
   store::Store store;
   Ledger ledger;
   // The member's leader Lease; null if there is none or it cannot be read.
-  kube::Json lease;
+  base::Json lease;
   // Another store has had a newer list of Works.
   bool stale = false;
 
  private:
-  void take(const kube::Json& work);
+  void take(const base::Json& work);
   void list_hub();
 
   const config::Settings& settings_;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace agent {
 
 // One Work as `worksync status` prints it: name, outcome, health, cause and objects. `status` may be null.
-kube::Json summarize_work(const kube::Json& work, const kube::Json& status);
+base::Json summarize_work(const base::Json& work, const base::Json& status);
 
 }  // namespace agent

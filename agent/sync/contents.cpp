@@ -11,14 +11,14 @@ kube::ObjectKey definition_key(std::string name) {
 
 }  // namespace
 
-Contents contents_of(const kube::Json& container, const Ledger& ledger, const Record& owner) {
+Contents contents_of(const base::Json& container, const Ledger& ledger, const Record& owner) {
   const auto key = kube::ObjectKey::of(container);
   const bool is_namespace = key == namespace_key(key.name);
   if (!is_namespace && key != definition_key(key.name)) return {};
   const auto contains = [&](const kube::ObjectKey& object) {
-    if (is_namespace) return object.space == key.name;
-    return object.group == kube::text(container, {"spec", "group"}) &&
-           object.kind == kube::text(container, {"spec", "names", "kind"});
+    if (is_namespace) return object.ns == key.name;
+    return object.group == base::text(container, {"spec", "group"}) &&
+           object.kind == base::text(container, {"spec", "names", "kind"});
   };
   Contents contents;
   for (const auto& [name, record] : ledger.records()) {
@@ -36,7 +36,7 @@ Contents contents_of(const kube::Json& container, const Ledger& ledger, const Re
 }
 
 void note_kept(const kube::ObjectKey& object, const kube::Resource& resource, Ledger& ledger, const Record* only_in) {
-  for (const auto& container : {namespace_key(object.space), definition_key(resource.plural + "." + object.group)}) {
+  for (const auto& container : {namespace_key(object.ns), definition_key(resource.plural + "." + object.group)}) {
     const std::string key = pack(container);
     for (const auto& record : ledger.claimants(key)) {
       if (only_in != nullptr && record.get() != only_in) continue;

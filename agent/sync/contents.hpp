@@ -13,7 +13,7 @@ struct Contents {
 };
 
 // Empty for an object of any other kind. `owner` tracks the container.
-Contents contents_of(const kube::Json& container, const Ledger& ledger, const Record& owner);
+Contents contents_of(const base::Json& container, const Ledger& ledger, const Record& owner);
 
 // Notes on its Namespace and its CRD that this object must outlive them: in every Work that has those, or `only_in`
 // one.

@@ -5,13 +5,13 @@
 #include "agent/sync/placement.hpp"
 #include "agent/sync/retirement.hpp"
 #include "apply/blockers.hpp"
-#include "kube/text.hpp"
+#include "base/text.hpp"
 
 namespace agent {
 namespace {
 
 using apply::Outcome;
-using kube::Json;
+using base::Json;
 using Placements = std::vector<Placement>;
 
 // A cut connection or a busy server is not the manifest's fault, and is reported only if it goes on.
@@ -31,7 +31,7 @@ bool has_dropped_objects(const Record& record) {
 void judge_success(Pass& pass, const Placements& placements) {
   const Json& before = status::find_condition(pass.status(), status::kApplied);
   const bool still_recreated =
-      kube::text(before, {"reason"}) == status::applied(true).reason && !any_is(placements, Outcome::updated);
+      base::text(before, {"reason"}) == status::applied(true).reason && !any_is(placements, Outcome::updated);
   pass.record->state = WorkState::applied;
   std::vector<std::string> remarks;
   for (const auto& each : placements) {
@@ -43,7 +43,7 @@ void judge_success(Pass& pass, const Placements& placements) {
       pass.set_condition(status::applied(still_recreated || any_is(placements, Outcome::recreated), remarks));
   if ((changed || any_is(placements, Outcome::updated)) && pass.shop.events && pass.shop.events->wants_successes()) {
     pass.raise_on_work(status::kExecution, "SyncSucceed",
-                       fmt::format("Sync work({}/{}) to cluster({}) successful.", pass.owner.space, pass.owner.name,
+                       fmt::format("Sync work({}/{}) to cluster({}) successful.", pass.owner.ns, pass.owner.name,
                                    pass.shop.settings.cluster.name));
   }
 }
@@ -64,17 +64,17 @@ void judge_failure(Pass& pass, const Placements& placements) {
   if (!pass.is_time_to_remind() && (!changed || pass.record->failures > 2 * kQuietRetries)) return;
 
   const std::string& cluster = pass.shop.settings.cluster.name;
-  kube::log::warn("not applied", {{"work", pass.owner.name}, {"cause", condition.message}});
+  base::log::warn("not applied", {{"work", pass.owner.name}, {"cause", condition.message}});
   pass.raise_on_work(status::kExecution, "SyncFailed",
-                     fmt::format("Failed to sync work({}/{}) to cluster({}), err: {}", pass.owner.space,
-                                 pass.owner.name, cluster, condition.message));
+                     fmt::format("Failed to sync work({}/{}) to cluster({}), err: {}", pass.owner.ns, pass.owner.name,
+                                 cluster, condition.message));
   for (const auto& each : placements) {
     if (!has_failed(each) || !each.manifest->identified || !pass.shop.events) continue;
     const auto& key = each.manifest->key;
     pass.shop.events->raise({status::about_template(each.manifest->object),
                              each.recreating ? status::kWorkStatus : status::kExecution, "SyncFailed",
-                             fmt::format("Failed to create or update resource({}/{}) in member cluster({}): {}",
-                                         key.space, key.name, cluster, each.problem)});
+                             fmt::format("Failed to create or update resource({}/{}) in member cluster({}): {}", key.ns,
+                                         key.name, cluster, each.problem)});
   }
 }
 
@@ -83,21 +83,21 @@ void judge_readiness(Pass& pass, const Placements& placements) {
   using State = status::Readiness::State;
   const Json& applied = status::find_condition(pass.status(), status::kApplied);
   const bool suspended = pass.record->suspended;
-  if (!pass.shop.settings.controllers.work_status || (suspended && kube::text(applied, {"status"}) != "True")) return;
+  if (!pass.shop.settings.controllers.work_status || (suspended && base::text(applied, {"status"}) != "True")) return;
   std::vector<status::Readiness> objects;
   for (const auto& each : placements) {
     const Tracked* object = pass.record->find(pack(each.manifest->key));
     status::Readiness readiness = object != nullptr ? object->readiness : status::Readiness();
     if (has_failed(each) && !suspended)
       readiness = {each.lasting ? State::failed : State::progressing,
-                   kube::shortened(each.problem, kLongestUnreadyCause)};
+                   base::shortened(each.problem, kLongestUnreadyCause)};
     if (readiness.state == State::ready || readiness.state == State::unknown) continue;
     objects.push_back({readiness.state, each.manifest->describe() + ": " + readiness.cause});
   }
   const auto condition = status::ready(std::move(objects));
   pass.record->readiness = condition.reason == "Failed" ? State::failed : State::progressing;
   if (condition.holds) pass.record->readiness = State::ready;
-  status::put_work_condition(pass.status(), condition, kube::integer(applied, {"observedGeneration"}));
+  status::put_work_condition(pass.status(), condition, base::integer(applied, {"observedGeneration"}));
 }
 
 void write_conditions(Pass& pass, const Placements& placements) {
@@ -123,7 +123,7 @@ void write_conditions(Pass& pass, const Placements& placements) {
 
 void write_entries(Pass& pass, Placements& placements, const Placer& placer) {
   if (!pass.shop.settings.controllers.work_status) return;
-  kube::Array entries;
+  base::Array entries;
   for (auto& each : placements) {
     if (!each.entry.is_null()) entries.push_back(std::move(each.entry));
   }
@@ -133,9 +133,9 @@ void write_entries(Pass& pass, Placements& placements, const Placer& placer) {
       entries.push_back(entry);
   }
   if (entries.empty()) {
-    kube::erase(pass.status(), {"manifestStatuses"});
+    base::erase(pass.status(), {"manifestStatuses"});
   } else {
-    kube::ensure(pass.status(), {"manifestStatuses"}) = std::move(entries);
+    base::ensure(pass.status(), {"manifestStatuses"}) = std::move(entries);
   }
 }
 
@@ -151,7 +151,7 @@ void note_what_was_judged(Record& record, const Placements& placements) {
 }
 
 // Names them in the failures. Gives those to prune first, which is only done if then nothing else is left to fail.
-kube::Task<std::set<std::string>> find_blockers(Pass& pass, Placements& placements) {
+base::Task<std::set<std::string>> find_blockers(Pass& pass, Placements& placements) {
   std::vector<kube::ObjectKey> dropped;
   for (const auto& object : pass.record->objects) {
     if (!object.listed && !object.read_only) dropped.push_back(unpack(object.key));
@@ -184,7 +184,7 @@ void hold_recreations(Pass& pass, const Placements& placements) {
 
 }  // namespace
 
-kube::Task<> deliver(Pass& pass) {
+base::Task<> deliver(Pass& pass) {
   Record& record = *pass.record;
   const bool suspended = record.suspended || !pass.shop.settings.controllers.execution;
   // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.

@@ -5,6 +5,6 @@
 namespace agent {
 
 // Applies the manifests that need it, prunes what was dropped, and works out the Work's status.
-kube::Task<> deliver(Pass& pass);
+base::Task<> deliver(Pass& pass);
 
 }  // namespace agent

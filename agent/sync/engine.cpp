@@ -5,21 +5,21 @@
 #include <algorithm>
 
 #include "agent/sync/pass.hpp"
-#include "kube/metrics.hpp"
+#include "base/metrics.hpp"
 
 namespace agent {
 namespace {
 
 using namespace std::chrono_literals;
-using kube::Json;
+using base::Json;
 
 constexpr std::size_t kBulkOfWorks = 100;
 
-void observe_duration(bool failed, kube::Clock::duration time) {
+void observe_duration(bool failed, base::Clock::duration time) {
   static const auto series = [](const char* result) {
     std::vector<double> buckets{0.001};
     while (buckets.size() < 12) buckets.push_back(2 * buckets.back());
-    return &kube::metrics::histogram("work_sync_workload_duration_seconds", "Time to sync a Work to the member.",
+    return &base::metrics::histogram("work_sync_workload_duration_seconds", "Time to sync a Work to the member.",
                                      buckets, {{"result", result}});
   };
   static const std::array by_failure{series("success"), series("error")};
@@ -28,7 +28,7 @@ void observe_duration(bool failed, kube::Clock::duration time) {
 
 // After a restart, what nobody has applied yet goes before what only needs checking.
 Urgency urgency_in_a_list(const Json& work) {
-  const bool done = status::is_applied(kube::at(work, {"status"}), kube::integer(work, {"metadata", "generation"}));
+  const bool done = status::is_applied(base::at(work, {"status"}), base::integer(work, {"metadata", "generation"}));
   return done && !kube::is_terminating(work) ? Urgency::backlog : Urgency::overdue;
 }
 
@@ -38,7 +38,7 @@ Engine::Engine(const config::Settings& settings, store::Store& store, const appl
     : shop_(settings, store, member, hub) {}
 
 void Engine::start() {
-  shop_.store.listeners.written = [this] { untidy_.ring(); };
+  shop_.store.listeners.written = [this] { untidy_.set(); };
   shop_.member.client.on_link_change([this](bool up) {
     if (!up) return;
     // The server may have been away for its upgrade.
@@ -49,11 +49,11 @@ void Engine::start() {
     }
     queue_unfinished();
   });
-  for (int i = 0; i < shop_.settings.sync.concurrency; ++i) kube::spawn(work());
-  kube::spawn(shop_.queue.run_timer());
-  kube::spawn(shop_.orphans.run());
-  kube::spawn(keep_house());
-  if (shop_.events) kube::spawn(shop_.events->run());
+  for (int i = 0; i < shop_.settings.sync.concurrency; ++i) base::spawn(work());
+  base::spawn(shop_.queue.run_timer());
+  base::spawn(shop_.orphans.run());
+  base::spawn(keep_house());
+  if (shop_.events) base::spawn(shop_.events->run());
   export_counts();
 }
 
@@ -68,10 +68,10 @@ void Engine::queue_unfinished() {
   shop_.queue.wake();
 }
 
-kube::Task<> Engine::drain(kube::Duration patience) {
-  const auto deadline = kube::Clock::now() + patience;
+base::Task<> Engine::drain(base::Duration patience) {
+  const auto deadline = base::Clock::now() + patience;
   draining_ = true;
-  while (in_hand_ > 0 && kube::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
+  while (in_hand_ > 0 && base::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
 }
 
 void Engine::list_started() {
@@ -91,11 +91,11 @@ void Engine::work_changed(kube::Change change, const Json& work) {
     return;
   if (same) known->in_list = true;
   try {
-    if (kube::name_of(work).empty() || kube::uid_of(work).empty()) kube::fail("it has no name or no UID");
+    if (kube::name_of(work).empty() || kube::uid_of(work).empty()) base::fail("it has no name or no UID");
     shop_.take(work, change == kube::Change::listed && shop_.hub ? urgency_in_a_list(work) : Urgency::fresh)->in_list =
         true;
-  } catch (const kube::Error& error) {
-    kube::log::warn("a Work cannot be read", {{"work", kube::name_of(work)}, {"cause", error.what()}});
+  } catch (const base::Error& error) {
+    base::log::warn("a Work cannot be read", {{"work", kube::name_of(work)}, {"cause", error.what()}});
   }
 }
 
@@ -132,11 +132,11 @@ void Engine::forget_stored() {
   shop_.orphans.forget_stored();
 }
 
-kube::Task<> Engine::work() {
+base::Task<> Engine::work() {
   for (;;) {
     const bool may_act = shop_.mode != Mode::idle && !draining_ && shop_.member.client.link_up();
     const RecordPtr record = may_act ? shop_.queue.take() : nullptr;
-    kube::gather_events_for(may_act && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
+    base::gather_events_for(may_act && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
     if (!record) {
       co_await shop_.queue.wait();
       continue;
@@ -145,22 +145,22 @@ kube::Task<> Engine::work() {
     if (auto check = shop_.mode == Mode::online && before_pass ? before_pass() : std::nullopt)
       co_await std::move(*check);
 
-    const auto began = kube::Clock::now();
+    const auto began = base::Clock::now();
     Pass pass{.shop = shop_, .record = record, .body = record->body};
     record->stirred = record->awaiting = false;
     try {
       if (!pass.superseded()) co_await reconcile(pass);
     } catch (const std::exception& error) {
       if (pass.is_time_to_remind())
-        kube::log::error("a Work could not be handled", {{"work", record->name}, {"cause", error.what()}});
+        base::log::error("a Work could not be handled", {{"work", record->name}, {"cause", error.what()}});
       pass.fail();
     }
-    if (pass.asked_member) observe_duration(pass.failed, kube::Clock::now() - began);
+    if (pass.asked_member) observe_duration(pass.failed, base::Clock::now() - began);
     schedule_next(pass);
     --in_hand_;
     pass_ended_.notify_all();
     // A pass that needed no request has not let anybody else run.
-    if (!pass.asked_member) co_await kube::yield();
+    if (!pass.asked_member) co_await base::yield();
   }
 }
 
@@ -169,12 +169,12 @@ void Engine::schedule_next(const Pass& pass) {
   shop_.ledger.save(*record);
   // So that `worksync status` is never behind the hub, except in bulk work.
   in_hand_ == 1 ? shop_.store.commit() : shop_.store.commit_if_large();
-  untidy_.ring();
+  untidy_.set();
 
   record->unfinished = pass.failed || pass.waits_for_source || pass.superseded();
   record->failures = pass.failed ? record->failures + 1 : 0;
   if (pass.failed) {
-    const kube::Backoff backoff{.first = shop_.settings.sync.retry_base_delay,
+    const base::Backoff backoff{.first = shop_.settings.sync.retry_base_delay,
                                 .longest = shop_.settings.sync.retry_max_delay};
     shop_.queue.add_after(record, pass.retry_after + backoff.delay(record->failures));
   }
@@ -186,7 +186,7 @@ void Engine::schedule_next(const Pass& pass) {
   shop_.queue.done(record);
 }
 
-kube::Task<> Engine::keep_house() {
+base::Task<> Engine::keep_house() {
   for (;;) {
     // Freed memory goes back to the system once a burst is over, and its spare connections have closed.
     const bool busy = co_await untidy_.wait_for(2s);
@@ -194,7 +194,7 @@ kube::Task<> Engine::keep_house() {
       malloc_trim(0);
       co_await untidy_.wait();
     }
-    co_await kube::sleep(1s);
+    co_await base::sleep(1s);
     shop_.store.sync();
     shop_.watches.tidy();
     shop_.prerequisites.tidy();
@@ -220,18 +220,18 @@ void Engine::export_counts() const {
     for (const auto& object : record->objects) remarks += object.listed && !object.memory.remark.empty() ? 1 : 0;
   }
   for (std::size_t state = 0; state < by_state.size(); ++state) {
-    kube::metrics::gauge("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}})
+    base::metrics::gauge("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}})
         .Set(by_state.at(state));
   }
-  kube::metrics::gauge("worksync_conflicts", "Works refused because an object is somebody else's.").Set(conflicts);
-  kube::metrics::gauge("worksync_deletions_held", "Works whose deletions wait for a confirmation.").Set(held);
-  kube::metrics::gauge("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.").Set(waiting);
+  base::metrics::gauge("worksync_conflicts", "Works refused because an object is somebody else's.").Set(conflicts);
+  base::metrics::gauge("worksync_deletions_held", "Works whose deletions wait for a confirmation.").Set(held);
+  base::metrics::gauge("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.").Set(waiting);
   for (const auto& [reason, count] : {std::pair("Progressing", progressing), std::pair("Failed", failed)})
-    kube::metrics::gauge("worksync_works_unready", "Works with Ready=False, by reason.", {{"reason", reason}})
+    base::metrics::gauge("worksync_works_unready", "Works with Ready=False, by reason.", {{"reason", reason}})
         .Set(count);
-  kube::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
+  base::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
       .Set(remarks);
-  kube::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
+  base::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
       .Set(static_cast<double>(shop_.orphans.count()));
 }
 

@@ -18,14 +18,14 @@ class Engine {
   void start();
   void set_mode(Mode mode);
   // Lets the passes in hand end, within this time.
-  kube::Task<> drain(kube::Duration patience);
+  base::Task<> drain(base::Duration patience);
 
   // It is about to act, or has Works in hand.
   [[nodiscard]] bool busy() const { return shop_.mode == Mode::idle || in_hand_ > 0; }
 
   // From the source. Only the end of a list, or a deletion, says that a Work is gone.
   void list_started();
-  void work_changed(kube::Change change, const kube::Json& work);
+  void work_changed(kube::Change change, const base::Json& work);
   void list_finished();
 
   // Interpreters have changed: each Work is weighed again, which costs requests only where it matters.
@@ -35,22 +35,22 @@ class Engine {
   void forget_stored();
 
   // Awaited before each pass while online, if it gives a task.
-  std::function<std::optional<kube::Task<bool>>()> before_pass;
+  std::function<std::optional<base::Task<bool>>()> before_pass;
   [[nodiscard]] status::EventSink* events() { return shop_.events ? &*shop_.events : nullptr; }
 
  private:
-  kube::Task<> work();
+  base::Task<> work();
   void schedule_next(const Pass& pass);
   void queue_unfinished();
   void withdraw_from_folder(const RecordPtr& record);
-  kube::Task<> keep_house();
+  base::Task<> keep_house();
   void export_counts() const;
 
   Workshop shop_;
   int in_hand_ = 0;
   bool draining_ = false;
-  kube::Signal pass_ended_;
-  kube::Bell untidy_;
+  base::Signal pass_ended_;
+  base::Event untidy_;
 };
 
 }  // namespace agent

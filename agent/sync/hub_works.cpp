@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
 namespace agent {
 
-using kube::Json;
+using base::Json;
 
 HubWorks::HubWorks(kube::Client& hub, std::string_view cluster, int slots)
-    : hub_(hub), space_(work::execution_space(cluster)), free_slots_(slots) {}
+    : hub_(hub), ns_(work::execution_space(cluster)), free_slots_(slots) {}
 
 std::string HubWorks::path(std::string_view name) const {
-  return kube::api_path(work::kApiVersion, "works", space_, name);
+  return kube::api_path(work::kApiVersion, "works", ns_, name);
 }
 
-kube::Task<kube::Reply> HubWorks::send(kube::Request request) {
+base::Task<kube::Reply> HubWorks::send(kube::Request request) {
   while (free_slots_ == 0) {
     if (stalled_) co_return kube::Reply{.failure = "the hub is slow to answer"};
     const bool freed = co_await freed_.wait_for(std::chrono::seconds(2));
@@ -32,18 +32,18 @@ kube::Task<kube::Reply> HubWorks::send(kube::Request request) {
   co_return reply;
 }
 
-kube::Task<kube::Reply> HubWorks::write_status(const std::string& name, std::string_view version, const Json& status) {
+base::Task<kube::Reply> HubWorks::write_status(const std::string& name, std::string_view version, const Json& status) {
   // A CRD's status endpoint takes nothing else from the body, so the manifests need not travel. A patch would make the
   // hub encode and decode them.
   return send({.method = "PUT",
                .path = path(name) + "/status",
                .body = fmt::format(
                    R"({{"apiVersion":"{}","kind":"Work","metadata":{{"name":{},"resourceVersion":{}}},"status":{}}})",
-                   work::kApiVersion, kube::to_json(Json(name)), kube::to_json(Json(version)), kube::to_json(status)),
+                   work::kApiVersion, base::to_json(Json(name)), base::to_json(Json(version)), base::to_json(status)),
                .accept = kube::media::kMetadata});
 }
 
-kube::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string uid, bool present) {
+base::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string uid, bool present) {
   kube::Reply reply;
   for (int tries = 0; tries < 5; ++tries) {
     kube::Request read{.path = path(name)};
@@ -51,17 +51,17 @@ kube::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string ui
     if (reply.object_missing()) co_return nullptr;
     reply.require_ok();
     // A Work past the limit on nesting must still be able to go, and by then its spec no longer matters.
-    Json work = present ? reply.json() : kube::parse_json_clipped(reply.body);
+    Json work = present ? reply.json() : base::parse_json_clipped(reply.body);
     if (kube::uid_of(work) != uid) co_return nullptr;
     if (kube::has_finalizer(work, work::kFinalizer) == present || kube::is_terminating(work) == present) co_return work;
 
-    kube::Array finalizers = kube::items(work, {"metadata", "finalizers"});
+    base::Array finalizers = base::items(work, {"metadata", "finalizers"});
     finalizers.erase(std::remove(finalizers.begin(), finalizers.end(), Json(work::kFinalizer)), finalizers.end());
     if (present) finalizers.emplace_back(work::kFinalizer);
-    kube::ensure(work, {"metadata", "finalizers"}) = std::move(finalizers);
+    base::ensure(work, {"metadata", "finalizers"}) = std::move(finalizers);
     kube::Request write{.method = "PUT",
                         .path = path(name),
-                        .body = kube::to_json(work),
+                        .body = base::to_json(work),
                         .accept = present ? kube::media::kJson : kube::media::kMetadata};
     reply = co_await send(std::move(write));
     if (reply.object_missing()) co_return nullptr;

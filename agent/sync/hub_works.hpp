@@ -12,25 +12,25 @@ class HubWorks {
   // At most `slots` requests are in flight, so that a hub that hangs leaves workers free to repair the member.
   HubWorks(kube::Client& hub, std::string_view cluster, int slots);
 
-  [[nodiscard]] const std::string& space() const { return space_; }
+  [[nodiscard]] const std::string& ns() const { return ns_; }
   [[nodiscard]] std::string path(std::string_view name = {}) const;
-  [[nodiscard]] kube::Duration asked_to_wait() const { return hub_.asked_to_wait(); }
+  [[nodiscard]] base::Duration asked_to_wait() const { return hub_.asked_to_wait(); }
   [[nodiscard]] bool link_up() const { return hub_.link_up(); }
 
   // Replaces the status if the Work is still at this version. The reply holds the Work's metadata.
-  kube::Task<kube::Reply> write_status(const std::string& name, std::string_view version, const kube::Json& status);
+  base::Task<kube::Reply> write_status(const std::string& name, std::string_view version, const base::Json& status);
   // Adds or removes our finalizer. Gives the Work as it then is, or null if the one with this UID is gone.
-  // Throws kube::Error.
-  kube::Task<kube::Json> set_finalizer(const std::string& name, std::string uid, bool present);
+  // Throws base::Error.
+  base::Task<base::Json> set_finalizer(const std::string& name, std::string uid, bool present);
 
  private:
-  kube::Task<kube::Reply> send(kube::Request request);
+  base::Task<kube::Reply> send(kube::Request request);
 
   kube::Client& hub_;
-  std::string space_;
+  std::string ns_;
   int free_slots_;
   bool stalled_ = false;
-  kube::Signal freed_;
+  base::Signal freed_;
 };
 
 }  // namespace agent

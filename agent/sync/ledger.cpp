@@ -8,51 +8,51 @@
 namespace agent {
 namespace {
 
-using kube::Json;
+using base::Json;
 using store::Table;
 
 // The metadata that bears on what the agent does. The rest changes with every write of the status.
 Json essential_metadata(const Json& work) {
-  Json kept = kube::Object(8);
+  Json kept = base::Object(8);
   for (const std::string_view key : {"name", "namespace", "uid", "generation", "deletionTimestamp"}) {
-    if (const Json* value = kube::find(work, {"metadata", key})) kube::ensure(kept, {key}) = *value;
+    if (const Json* value = base::find(work, {"metadata", key})) base::ensure(kept, {key}) = *value;
   }
   if (const auto id = kube::label(work, work::kPermanentId); !id.empty())
-    kube::ensure(kept, {"labels", work::kPermanentId}) = id;
+    base::ensure(kept, {"labels", work::kPermanentId}) = id;
   if (kube::annotation(work, work::kConfirmDeletion) == "true")
-    kube::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
+    base::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
   if (kube::has_finalizer(work, work::kFinalizer))
-    kube::ensure(kept, {"finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+    base::ensure(kept, {"finalizers"}).emplace_array().emplace_back(work::kFinalizer);
   return kept;
 }
 
-std::uint64_t hash_unless_null(const Json& value) { return value.is_null() ? 0 : kube::hash_json(value); }
+std::uint64_t hash_unless_null(const Json& value) { return value.is_null() ? 0 : base::hash_json(value); }
 
 bool names_an_object(const kube::ObjectKey& key) {
-  const std::string all = key.group + key.kind + key.space + key.name;
+  const std::string all = key.group + key.kind + key.ns + key.name;
   return !key.kind.empty() && !key.name.empty() && all.find_first_of("/%") == std::string::npos &&
-         std::ranges::none_of(std::array{&key.group, &key.space, &key.name},
+         std::ranges::none_of(std::array{&key.group, &key.ns, &key.name},
                               [](const auto* part) { return *part == "." || *part == ".."; });
 }
 
 }  // namespace
 
 Json marked_as_deleted(Json work) {
-  kube::ensure(work, {"metadata", "deletionTimestamp"}) = kube::timestamp();
-  kube::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  base::ensure(work, {"metadata", "deletionTimestamp"}) = base::timestamp();
+  base::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
   return work;
 }
 
 Ledger::Ledger(store::Store& store) : store_(store) {
   store_.each(Table::records, [this](std::string_view name, std::string_view text) {
-    add(Record::from_stored(name, kube::parse_json(text)))->saved = kube::hash_text(text);
+    add(Record::from_stored(name, base::parse_json(text)))->saved = base::hash_text(text);
   });
 }
 
 RecordPtr Ledger::add(Record record) {
   auto added = std::make_shared<Record>(std::move(record));
   records_.emplace(added->name, added);
-  for (const auto& object : added->objects) claims_.emplace(kube::hash_text(object.key), added.get());
+  for (const auto& object : added->objects) claims_.emplace(base::hash_text(object.key), added.get());
   return added;
 }
 
@@ -62,14 +62,14 @@ RecordPtr Ledger::find(std::string_view name) const {
 }
 
 bool Ledger::is_replaced_by(const Record& record, const Json& work) {
-  return record.uid != kube::hash_text(kube::uid_of(work));
+  return record.uid != base::hash_text(kube::uid_of(work));
 }
 
 Ledger::Intake Ledger::take(const Json& work, bool from_folder) {
   RecordPtr record = find(kube::name_of(work));
   if (!record) {
     record = add({.name = std::string(kube::name_of(work)),
-                  .uid = kube::hash_text(kube::uid_of(work)),
+                  .uid = base::hash_text(kube::uid_of(work)),
                   .from_folder = from_folder});
   }
   record->hub_version = kube::version_of(work);
@@ -82,18 +82,18 @@ Ledger::Intake Ledger::take(const Json& work, bool from_folder) {
 
 bool Ledger::take_body(Record& record, const Json& work) {
   const Json metadata = essential_metadata(work);
-  const Json& spec = kube::at(work, {"spec"});
-  const auto body = kube::hash_json(metadata) + (3 * kube::hash_json(spec));
+  const Json& spec = base::at(work, {"spec"});
+  const auto body = base::hash_json(metadata) + (3 * base::hash_json(spec));
   if (body == record.body) return false;
-  std::string text = fmt::format(R"({{"metadata":{},"spec":{}}})", kube::to_json(metadata), kube::to_json(spec));
+  std::string text = fmt::format(R"({{"metadata":{},"spec":{}}})", base::to_json(metadata), base::to_json(spec));
 
   record.body = body;
-  record.id = kube::hash_text(work::Owner::of(work).id);
-  record.suspended = kube::flag(spec, {"suspendDispatching"});
+  record.id = base::hash_text(work::Owner::of(work).id);
+  record.suspended = base::flag(spec, {"suspendDispatching"});
   record.terminating = kube::is_terminating(work);
   record.finalizer_settled |= record.from_folder || kube::has_finalizer(work, work::kFinalizer);
   for (auto& object : record.objects) object.listed = false;
-  for (const auto& manifest : kube::items(spec, {"workload", "manifests"})) {
+  for (const auto& manifest : base::items(spec, {"workload", "manifests"})) {
     if (!apply::identity_problem(manifest).empty()) continue;
     track(record, pack(kube::ObjectKey::of(manifest))).list_with(apply::Controls::of(manifest));
   }
@@ -102,7 +102,7 @@ bool Ledger::take_body(Record& record, const Json& work) {
 }
 
 bool Ledger::take_status(Record& record, const Json& work) {
-  const Json& on_hub = kube::at(work, {"status"});
+  const Json& on_hub = base::at(work, {"status"});
   const auto hash = hash_unless_null(on_hub);
   if (std::exchange(record.hub_status, hash) == hash || hash == record.status) return false;
 
@@ -119,9 +119,9 @@ bool Ledger::take_status(Record& record, const Json& work) {
   const bool readable =
       std::ranges::any_of(record.objects, [](const Tracked& each) { return each.listed && !each.keep; });
   const bool judged_by_us =
-      kube::integer(applied, {"observedGeneration"}, -1) == kube::integer(work, {"metadata", "generation"});
-  record.finalizer_settled |= kube::text(applied, {"status"}) == "True" || (judged_by_us && readable);
-  for (const auto& entry : kube::items(on_hub, {"manifestStatuses"})) {
+      base::integer(applied, {"observedGeneration"}, -1) == base::integer(work, {"metadata", "generation"});
+  record.finalizer_settled |= base::text(applied, {"status"}) == "True" || (judged_by_us && readable);
+  for (const auto& entry : base::items(on_hub, {"manifestStatuses"})) {
     const auto key = status::key_of_entry(entry);
     if (names_an_object(key) && record.find(pack(key)) == nullptr)
       track(record, pack(key)).read_only = status::is_read_only(entry);
@@ -140,25 +140,25 @@ void Ledger::drop(Record& record) {
 Json Ledger::body(const Record& record) {
   if (store_.uncommitted(Table::works, record.name)) store_.commit();
   const auto text = store_.get(Table::works, record.name);
-  return text ? kube::parse_json(*text) : Json();
+  return text ? base::parse_json(*text) : Json();
 }
 
 Json Ledger::status(const Record& record) {
   const auto text = record.status != 0 ? store_.get(Table::statuses, record.name) : std::nullopt;
-  return text ? kube::parse_json_clipped(*text) : Json();
+  return text ? base::parse_json_clipped(*text) : Json();
 }
 
 void Ledger::set_status(Record& record, const Json& status) {
   const auto hash = hash_unless_null(status);
   if (hash == record.status) return;
-  store_.put(Table::statuses, record.name, kube::to_json(status));
+  store_.put(Table::statuses, record.name, base::to_json(status));
   record.status = hash;
 }
 
 void Ledger::save(Record& record) {
   if (record.gone) return;
-  std::string text = kube::to_json(record.to_stored());
-  const auto hash = kube::hash_text(text);
+  std::string text = base::to_json(record.to_stored());
+  const auto hash = base::hash_text(text);
   if (std::exchange(record.saved, hash) != hash) store_.put(Table::records, record.name, std::move(text));
 }
 
@@ -168,12 +168,12 @@ void Ledger::forget_stored() {
 
 Tracked& Ledger::track(Record& record, const std::string& key) {
   if (Tracked* known = record.find(key)) return *known;
-  claims_.emplace(kube::hash_text(key), &record);
+  claims_.emplace(base::hash_text(key), &record);
   return record.objects.emplace_back(Tracked{.key = key});
 }
 
 void Ledger::untrack(Record& record, const std::string& key) {
-  const auto [first, last] = claims_.equal_range(kube::hash_text(key));
+  const auto [first, last] = claims_.equal_range(base::hash_text(key));
   const auto claim = std::find_if(first, last, [&](const auto& each) { return each.second == &record; });
   if (claim != last) claims_.erase(claim);
   std::erase_if(record.objects, [&](const Tracked& each) { return each.key == key; });
@@ -181,7 +181,7 @@ void Ledger::untrack(Record& record, const std::string& key) {
 
 std::vector<RecordPtr> Ledger::claimants(std::string_view key) const {
   std::vector<RecordPtr> found;
-  for (auto [claim, last] = claims_.equal_range(kube::hash_text(key)); claim != last; ++claim) {
+  for (auto [claim, last] = claims_.equal_range(base::hash_text(key)); claim != last; ++claim) {
     if (claim->second->find(key) != nullptr) found.push_back(find(claim->second->name));
   }
   return found;
@@ -189,7 +189,7 @@ std::vector<RecordPtr> Ledger::claimants(std::string_view key) const {
 
 std::optional<apply::Holder> Ledger::holder_of(const Json& live, const Record& asker) const {
   const auto key = kube::ObjectKey::of(live);
-  const auto id = kube::hash_text(kube::label(live, work::kPermanentId));
+  const auto id = base::hash_text(kube::label(live, work::kPermanentId));
   // Copies of one Work share its id. Between those, the name on the object decides.
   auto candidates = id == asker.id ? std::vector<RecordPtr>() : claimants(pack(key));
   if (auto named = find(kube::annotation(live, work::kWorkName))) candidates.insert(candidates.begin(), named);

@@ -8,7 +8,7 @@
 namespace agent {
 
 // What a hub would make of a Work that is deleted. A folder only leaves it out.
-kube::Json marked_as_deleted(kube::Json work);
+base::Json marked_as_deleted(base::Json work);
 
 // Which Works there are and which objects each one claims, kept in step with the store.
 class Ledger {
@@ -24,14 +24,14 @@ class Ledger {
     bool changed = false;
   };
   // Stores a Work as its source has it. One of the same name with another UID must be dropped first.
-  Intake take(const kube::Json& work, bool from_folder);
-  [[nodiscard]] static bool is_replaced_by(const Record& record, const kube::Json& work);
+  Intake take(const base::Json& work, bool from_folder);
+  [[nodiscard]] static bool is_replaced_by(const Record& record, const base::Json& work);
   void drop(Record& record);
 
   // Both are null if the store has lost them. The Work is committed before it is handed out.
-  kube::Json body(const Record& record);
-  kube::Json status(const Record& record);
-  void set_status(Record& record, const kube::Json& status);
+  base::Json body(const Record& record);
+  base::Json status(const Record& record);
+  void set_status(Record& record, const base::Json& status);
   void save(Record& record);
   // After the store has lost its content: every Work must be taken again.
   void forget_stored();
@@ -41,15 +41,15 @@ class Ledger {
   // The Works that track this object.
   [[nodiscard]] std::vector<RecordPtr> claimants(std::string_view key) const;
 
-  [[nodiscard]] std::optional<apply::Holder> holder_of(const kube::Json& live, const Record& asker) const;
+  [[nodiscard]] std::optional<apply::Holder> holder_of(const base::Json& live, const Record& asker) const;
   // For an object that is absent: the Work that it was refused for, if that one has written it and still wants it.
   [[nodiscard]] std::optional<apply::Holder> last_holder_of(const std::string& key, const Record& asker) const;
-  [[nodiscard]] bool another_work_waits(const kube::Json& live, const Record& leaver) const;
+  [[nodiscard]] bool another_work_waits(const base::Json& live, const Record& leaver) const;
 
  private:
   RecordPtr add(Record record);
-  bool take_body(Record& record, const kube::Json& work);
-  bool take_status(Record& record, const kube::Json& work);
+  bool take_body(Record& record, const base::Json& work);
+  bool take_status(Record& record, const base::Json& work);
 
   store::Store& store_;
   // A key is a view of its record's name.

@@ -35,7 +35,7 @@ struct MemberWatches::Followed {
 
 std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, const kube::ObjectKey& key,
                                             bool read_only) {
-  std::string id = read_only ? resource.path(key.space, key.name) : resource.path();
+  std::string id = read_only ? resource.path(key.ns, key.name) : resource.path();
   if (auto running = followed_[id].lock()) return running;
   const bool by_name = read_only && std::ranges::count_if(followed_, [](const auto& entry) {
                                       const auto running = entry.second.lock();
@@ -52,13 +52,13 @@ std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, cons
   Followed* followed = made.get();
   followed->read_only = read_only;
   followed->scope = by_name ? key : kube::ObjectKey{.group = key.group, .kind = key.kind};
-  kube::Selection selection{.path = resource.path(followed->scope.space), .metadata_only = read_only && !by_name};
+  kube::Selection selection{.path = resource.path(followed->scope.ns), .metadata_only = read_only && !by_name};
   if (by_name) selection.fields = "metadata.name=" + selector_value(key.name);
   if (!read_only) selection.labels = fmt::format("{}=true", work::kManaged);
   kube::WatchHandlers handlers{
       .list_started = [followed] { followed->listed.clear(); },
       .changed = [this, followed](kube::Change change,
-                                  const kube::Json& object) { observe(*followed, change, object); },
+                                  const base::Json& object) { observe(*followed, change, object); },
       .list_finished =
           [this, followed] {
             followed->unserved = false;
@@ -73,14 +73,14 @@ std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, cons
   return made;
 }
 
-void MemberWatches::observe(Followed& followed, kube::Change change, const kube::Json& object) {
+void MemberWatches::observe(Followed& followed, kube::Change change, const base::Json& object) {
   const std::string key = pack({.group = followed.scope.group,
                                 .kind = followed.scope.kind,
-                                .space = std::string(kube::namespace_of(object)),
+                                .ns = std::string(kube::namespace_of(object)),
                                 .name = std::string(kube::name_of(object))});
   const auto claimants = ledger_.claimants(key);
   if (followed.read_only && claimants.empty()) return;
-  if (change == kube::Change::listed) followed.listed.push_back(kube::hash_text(key));
+  if (change == kube::Change::listed) followed.listed.push_back(base::hash_text(key));
   if (change == kube::Change::deleted) orphans_.remove(key);
 
   const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
@@ -111,7 +111,7 @@ void MemberWatches::note_absences(Followed& followed) {
       if (object.read_only != followed.read_only || (by_name ? object.key != wanted : !object.key.starts_with(wanted)))
         continue;
       const bool ever_looked_at = object.judged != 0 || record->busy;
-      if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, kube::hash_text(object.key))) {
+      if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, base::hash_text(object.key))) {
         note(record, object, kAbsent, Urgency::overdue);
       }
     }
@@ -130,7 +130,7 @@ bool MemberWatches::note(const RecordPtr& record, Tracked& object, Version versi
   return true;
 }
 
-kube::Json MemberWatches::take_seen(const Tracked& object, std::string_view api_version) {
+base::Json MemberWatches::take_seen(const Tracked& object, std::string_view api_version) {
   auto entry = just_seen_.extract(object.key);
   if (entry.empty() || version_token(entry.mapped()) != object.seen || object.seen <= object.judged) return nullptr;
   return kube::api_version_of(entry.mapped()) == api_version ? std::move(entry.mapped()) : nullptr;

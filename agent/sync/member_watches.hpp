@@ -19,12 +19,12 @@ class MemberWatches {
   std::shared_ptr<void> follow(const kube::Resource& resource, const kube::ObjectKey& key, bool read_only);
 
   // The object as its watch just showed it, which saves reading it. Null if that is no longer at hand.
-  kube::Json take_seen(const Tracked& object, std::string_view api_version);
+  base::Json take_seen(const Tracked& object, std::string_view api_version);
   void tidy();
 
  private:
   struct Followed;
-  void observe(Followed& followed, kube::Change change, const kube::Json& object);
+  void observe(Followed& followed, kube::Change change, const base::Json& object);
   void note_absences(Followed& followed);
   // Says whether the Work was queued for it.
   bool note(const RecordPtr& record, Tracked& object, Version version, Urgency urgency);
@@ -34,7 +34,7 @@ class MemberWatches {
   Queue& queue_;
   Orphans& orphans_;
   std::map<std::string, std::weak_ptr<Followed>> followed_;
-  std::map<std::string, kube::Json> just_seen_;
+  std::map<std::string, base::Json> just_seen_;
 };
 
 }  // namespace agent

@@ -7,10 +7,10 @@
 namespace agent {
 namespace {
 
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
-constexpr kube::Duration kRestBetweenReports{500};
+constexpr base::Duration kRestBetweenReports{500};
 
 Task<> change_finalizer(Pass& pass, bool present) {
   Workshop& shop = pass.shop;
@@ -21,14 +21,14 @@ Task<> change_finalizer(Pass& pass, bool present) {
   try {
     const Json work =
         co_await shop.hub->set_finalizer(pass.record->name, std::string(kube::uid_of(pass.work)), present);
-    shop.hub_trouble.cleared();
+    shop.hub_outages.cleared();
     if (present && !work.is_null() && !pass.superseded()) {
       // Its watch may have shown something newer already.
       if (kube::version_number(kube::version_of(work)) >= kube::version_number(pass.record->hub_version))
         shop.take(work, Urgency::fresh);
     }
-  } catch (const kube::Error& error) {
-    if (shop.hub->link_up()) shop.hub_trouble.failed(error.what());
+  } catch (const base::Error& error) {
+    if (shop.hub->link_up()) shop.hub_outages.failed(error.what());
     pass.fail(shop.hub->asked_to_wait());
   }
 }
@@ -51,8 +51,8 @@ Task<> report(Pass& pass) {
     pass.waits_for_source = true;
     co_return;
   }
-  const auto now = kube::Clock::now();
-  if (const auto rest = std::chrono::ceil<kube::Duration>(record.reported_at + kRestBetweenReports - now);
+  const auto now = base::Clock::now();
+  if (const auto rest = std::chrono::ceil<base::Duration>(record.reported_at + kRestBetweenReports - now);
       rest.count() > 0) {
     co_return pass.come_back_in(rest);
   }
@@ -61,17 +61,17 @@ Task<> report(Pass& pass) {
   const std::string version = record.hub_version;
   kube::Reply reply = co_await shop.hub->write_status(record.name, version, pass.status());
   if (is_too_much_for_the_hub(reply) && !record.gone) {
-    kube::log::warn("the hub refuses a Work's status, so its objects' own statuses are left out",
+    base::log::warn("the hub refuses a Work's status, so its objects' own statuses are left out",
                     {{"work", record.name}, {"cause", reply.problem()}});
     reply = co_await shop.hub->write_status(record.name, version, status::without_reflected_statuses(pass.status()));
   }
   if (!reply.ok()) {
     // After a conflict or a deletion the watch brings the news.
-    if (!reply.lost_race() && !reply.object_missing() && shop.hub->link_up()) shop.hub_trouble.failed(reply.problem());
+    if (!reply.lost_race() && !reply.object_missing() && shop.hub->link_up()) shop.hub_outages.failed(reply.problem());
     co_return pass.fail(reply.retry_after);
   }
-  shop.hub_trouble.cleared();
-  kube::with_parsed(reply.body, [&](const Json& written) {
+  shop.hub_outages.cleared();
+  base::with_parsed(reply.body, [&](const Json& written) {
     if (kube::version_number(kube::version_of(written)) < kube::version_number(record.hub_version)) return;
     record.hub_version = kube::version_of(written);
     record.hub_status = sent;
@@ -84,14 +84,14 @@ bool Pass::load() {
   body = record->body;
   Json stored = shop.ledger.body(*record);
   if (stored.is_null()) return false;
-  kube::ensure(work, {"metadata"}) = kube::at(stored, {"metadata"});
+  base::ensure(work, {"metadata"}) = base::at(stored, {"metadata"});
   owner = work::Owner::of(work);
-  preserve = kube::flag(stored, {"spec", "preserveResourcesOnDeletion"});
+  preserve = base::flag(stored, {"spec", "preserveResourcesOnDeletion"});
   manifests = apply::prepare(std::move(stored), owner, shop.customize);
   return true;
 }
 
-void Pass::fail(kube::Duration not_before) {
+void Pass::fail(base::Duration not_before) {
   failed = true;
   retry_after = std::max(retry_after, not_before);
 }
@@ -103,7 +103,7 @@ Json& Pass::status() {
 }
 
 bool Pass::set_condition(const status::Condition& condition) {
-  return status::put_work_condition(status(), condition, kube::integer(work, {"metadata", "generation"}));
+  return status::put_work_condition(status(), condition, base::integer(work, {"metadata", "generation"}));
 }
 
 void Pass::store_status() {
@@ -114,7 +114,7 @@ void Pass::store_status() {
 void Pass::raise_on_work(std::string_view component, std::string_view reason, std::string message) const {
   if (shop.events)
     shop.events->raise(
-        {status::about_work(owner.space, owner.name, kube::uid_of(work)), component, reason, std::move(message)});
+        {status::about_work(owner.ns, owner.name, kube::uid_of(work)), component, reason, std::move(message)});
 }
 
 Task<> reconcile(Pass& pass) {

@@ -10,7 +10,7 @@ struct Pass {
   Workshop& shop;
   RecordPtr record;
   // The Work without its spec, whose parts follow.
-  kube::Json work;
+  base::Json work;
   work::Owner owner;
   bool preserve = false;
   std::vector<apply::Manifest> manifests;
@@ -18,9 +18,9 @@ struct Pass {
 
   // To be retried with backoff, but not before `retry_after`.
   bool failed = false;
-  kube::Duration retry_after{0};
+  base::Duration retry_after{0};
   // To be taken up again after this time.
-  std::optional<kube::Duration> again;
+  std::optional<base::Duration> again;
   // To be taken up again when the source of Works is back.
   bool waits_for_source = false;
   bool asked_member = false;
@@ -30,23 +30,23 @@ struct Pass {
   bool load();
   // What was loaded no longer holds, or this agent may no longer act.
   [[nodiscard]] bool superseded() const { return record->gone || record->body != body || shop.mode == Mode::idle; }
-  void fail(kube::Duration not_before = {});
+  void fail(base::Duration not_before = {});
   // For a failure that goes on: true the first time, and then often enough that its Event does not expire.
   [[nodiscard]] bool is_time_to_remind() const { return record->failures % 32 == 0; }
-  void come_back_in(kube::Duration delay) { again = std::min(again.value_or(delay), delay); }
+  void come_back_in(base::Duration delay) { again = std::min(again.value_or(delay), delay); }
 
   // The status that the hub should have. It is read anew if the hub has changed it meanwhile.
-  kube::Json& status();
+  base::Json& status();
   // Says whether it changed.
   bool set_condition(const status::Condition& condition);
   void store_status();
   void raise_on_work(std::string_view component, std::string_view reason, std::string message) const;
 
-  kube::Json loaded_status;
+  base::Json loaded_status;
   std::optional<std::uint64_t> loaded_status_hash;
 };
 
 // Brings the member and the hub in line with one Work. Throws only on faults that are nobody's input.
-kube::Task<> reconcile(Pass& pass);
+base::Task<> reconcile(Pass& pass);
 
 }  // namespace agent

@@ -9,15 +9,15 @@ namespace agent {
 namespace {
 
 using apply::Outcome;
-using kube::Json;
-using kube::Task;
+using base::Json;
+using base::Task;
 
-constexpr kube::Duration kPollUnwatchable = std::chrono::seconds(30);
-constexpr kube::Duration kPollNewKind{100};
+constexpr base::Duration kPollUnwatchable = std::chrono::seconds(30);
+constexpr base::Duration kPollNewKind{100};
 constexpr int kPollsForANewKind = 30;
 // A server takes a moment to follow a changed CRD. Nothing announces the upgrade of a server that keeps answering.
-constexpr kube::Duration kRetryFieldsSoon = std::chrono::seconds(2);
-constexpr kube::Duration kRetryFieldsLater = std::chrono::minutes(10);
+constexpr base::Duration kRetryFieldsSoon = std::chrono::seconds(2);
+constexpr base::Duration kRetryFieldsLater = std::chrono::minutes(10);
 
 bool is_one_of(Outcome outcome, std::initializer_list<Outcome> some) { return std::ranges::count(some, outcome) > 0; }
 
@@ -30,9 +30,9 @@ Placer::Placer(Pass& pass, bool suspended, bool look_at_all)
       suspended_(suspended),
       look_at_all_(look_at_all),
       applied_before_(!status::find_condition(pass.status(), status::kApplied).is_null()),
-      reported_applied_(status::is_applied(pass.status(), kube::integer(pass.work, {"metadata", "generation"}))),
-      retries_fields_(kube::Clock::now() >= record_.retry_fields_at) {
-  for (const auto& entry : kube::items(pass.status(), {"manifestStatuses"}))
+      reported_applied_(status::is_applied(pass.status(), base::integer(pass.work, {"metadata", "generation"}))),
+      retries_fields_(base::Clock::now() >= record_.retry_fields_at) {
+  for (const auto& entry : base::items(pass.status(), {"manifestStatuses"}))
     earlier_.emplace(pack(status::key_of_entry(entry)), entry);
 }
 
@@ -50,7 +50,7 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
     return entry;
   };
   try {
-    if (!manifest.problem.empty()) throw kube::Error(manifest.problem);
+    if (!manifest.problem.empty()) throw base::Error(manifest.problem);
     // Such as the Works that only carry a report to the hub: nothing of theirs is in the member.
     if (suspended_ && !applied_before_ && shop_.settings.controllers.execution) co_return placement;
     const kube::Resource resource = co_await resolve(manifest);
@@ -67,7 +67,7 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
     }
     if (const Tracked* object = record_.find(key); object != nullptr && object->memory.incomplete && !suspended_)
       await_dropped_fields(manifest);
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     placement.outcome = Outcome::failed;
     placement.lasting = !manifest.problem.empty() || std::exchange(listed_twice_, false);
     placement.problem = error.what();
@@ -80,12 +80,12 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
 }
 
 void Placer::await_dropped_fields(const apply::Manifest& manifest) {
-  const auto now = kube::Clock::now();
+  const auto now = base::Clock::now();
   if (retries_fields_ && !std::exchange(awaits_fields_, true)) {
     record_.retry_fields_at = now + (record_.quick_field_retries > 0 ? kRetryFieldsSoon : kRetryFieldsLater);
     if (record_.quick_field_retries > 0) --record_.quick_field_retries;
   }
-  pass_.come_back_in(std::chrono::ceil<kube::Duration>(std::max(record_.retry_fields_at, now) - now));
+  pass_.come_back_in(std::chrono::ceil<base::Duration>(std::max(record_.retry_fields_at, now) - now));
   if (apply::is_custom(manifest.key)) shop_.prerequisites.await_group(manifest.key.group, pass_.record);
 }
 
@@ -94,17 +94,17 @@ Task<kube::Resource> Placer::resolve(const apply::Manifest& manifest) {
   auto resource = co_await shop_.member.discovery.resolve(api_version, manifest.key.kind);
   // A CRD takes a moment to be served, and one in the same Work should not make that Work fail.
   for (int polls = 0; !resource && new_groups_.contains(manifest.key.group) && polls < kPollsForANewKind; ++polls) {
-    co_await kube::sleep(kPollNewKind);
+    co_await base::sleep(kPollNewKind);
     shop_.member.discovery.forget(manifest.key.group);
     resource = co_await shop_.member.discovery.resolve(api_version, manifest.key.kind);
   }
   if (!resource) {
     new_groups_.erase(manifest.key.group);
     if (!suspended_) shop_.prerequisites.await_group(manifest.key.group, pass_.record);
-    kube::fail("the member does not serve the kind {} in {}; check the spelling, or install its CRD", manifest.key.kind,
+    base::fail("the member does not serve the kind {} in {}; check the spelling, or install its CRD", manifest.key.kind,
                api_version);
   }
-  if (!resource->readable) kube::fail("objects of this kind cannot be read back, so they cannot be managed");
+  if (!resource->readable) base::fail("objects of this kind cannot be read back, so they cannot be managed");
   co_return std::move(*resource);
 }
 
@@ -115,7 +115,7 @@ std::string Placer::admit(apply::Manifest& manifest, const kube::Resource& resou
   std::string key = pack(manifest.key);
   if (key != as_written) shop_.ledger.untrack(record_, as_written);
   listed_twice_ = !placed_.insert(key).second;
-  if (listed_twice_) kube::fail("the Work lists this object twice");
+  if (listed_twice_) base::fail("the Work lists this object twice");
 
   Tracked& object = shop_.ledger.track(record_, key);
   object.list_with(manifest.controls);
@@ -131,7 +131,7 @@ std::string Placer::admit(apply::Manifest& manifest, const kube::Resource& resou
 Task<> Placer::look(Placement& placement, const kube::Resource& resource, const std::string& key) {
   const apply::Manifest& manifest = *placement.manifest;
   Tracked* object = record_.find(key);
-  const kube::Duration rest = shop_.repair_pace.wait_for(kube::hash_text(key), kube::Clock::now());
+  const base::Duration rest = shop_.repair_pace.wait_for(base::hash_text(key), base::Clock::now());
   apply::Situation situation{.owner = pass_.owner,
                              .holder_of = [this](const Json& live) { return shop_.ledger.holder_of(live, record_); },
                              .may_delete = [this](const Json& live) { return guard_lets_go(pass_, live); },
@@ -190,7 +190,7 @@ void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& 
   if (!result.missing_namespace.empty()) shop_.prerequisites.await_namespace(result.missing_namespace, pass_.record);
   if (outcome == Outcome::waiting) {
     pass_.waits_for_source = true;
-    kube::log::debug("left alone until the source of Works is back",
+    base::log::debug("left alone until the source of Works is back",
                      {{"work", record_.name}, {"object", manifest.describe()}, {"cause", result.problem}});
   }
 
@@ -199,23 +199,23 @@ void Placer::note_outcome(const apply::Manifest& manifest, const apply::Result& 
     return;
   if (outcome == Outcome::replaced) shop_.recreations.Increment();
   if (!result.memory.remark.empty()) {
-    kube::log::warn("applied with a difference",
+    base::log::warn("applied with a difference",
                     {{"work", record_.name}, {"object", manifest.describe()}, {"cause", result.memory.remark}});
   }
   if (repaired) {
     shop_.note_repair(record_, manifest, result);
   } else {
-    kube::log::info(apply::name_of(outcome), {{"work", record_.name}, {"object", manifest.describe()}});
+    base::log::info(apply::name_of(outcome), {{"work", record_.name}, {"object", manifest.describe()}});
   }
   if (manifest.key.kind == "CustomResourceDefinition") {
-    const auto group = kube::text(manifest.object, {"spec", "group"});
+    const auto group = base::text(manifest.object, {"spec", "group"});
     new_groups_.emplace(group);
     shop_.member.discovery.forget(group);
   }
   if (shop_.events && shop_.events->wants_successes()) {
     shop_.events->raise({status::about_template(manifest.object),
                          outcome == Outcome::recreated ? status::kWorkStatus : status::kExecution, "SyncSucceed",
-                         fmt::format("Successfully applied resource({}/{}) to cluster {}", manifest.key.space,
+                         fmt::format("Successfully applied resource({}/{}) to cluster {}", manifest.key.ns,
                                      manifest.key.name, shop_.settings.cluster.name)});
   }
 }
@@ -227,7 +227,7 @@ Task<> Placer::reflect(Placement& placement, const Json& live, const std::string
     tracked->readiness.cause = apply::redacted(std::move(tracked->readiness.cause), live);
   }
   const auto& key = placement.manifest->key;
-  const auto object = [&] { return fmt::format("{}/{}/{}", key.kind, key.space, key.name); };
+  const auto object = [&] { return fmt::format("{}/{}/{}", key.kind, key.ns, key.name); };
   const auto complain = [&](std::string_view reason, std::string_view doing, const std::string& cause) {
     if (cause.empty()) return;
     placement.settled = false;
@@ -235,7 +235,7 @@ Task<> Placer::reflect(Placement& placement, const Json& live, const std::string
     if (!pass_.is_time_to_remind()) return;
     const std::string message =
         fmt::format("{} object({}) failed, err: {}.", doing, object(), apply::redacted(cause, live));
-    kube::log::warn("a rule for its kind failed", {{"work", record_.name}, {"cause", message}});
+    base::log::warn("a rule for its kind failed", {{"work", record_.name}, {"cause", message}});
     pass_.raise_on_work(status::kWorkStatus, reason, message);
   };
   complain("ReflectStatusFailed", "Reflect status for", reflection.status_error);
@@ -244,12 +244,12 @@ Task<> Placer::reflect(Placement& placement, const Json& live, const std::string
   const Json before = shop_.events && shop_.events->wants_successes() ? placement.entry : Json();
   status::reflect_into(placement.entry, std::move(reflection));
   if (before.is_null()) co_return;
-  if (kube::at(before, {"status"}) != kube::at(placement.entry, {"status"})) {
+  if (base::at(before, {"status"}) != base::at(placement.entry, {"status"})) {
     pass_.raise_on_work(status::kWorkStatus, "ReflectStatusSucceed",
                         fmt::format("Reflect status for object({}) succeed.", object()));
   }
-  if (const auto health = kube::text(placement.entry, {"health"});
-      health != "Unknown" && health != kube::text(before, {"health"})) {
+  if (const auto health = base::text(placement.entry, {"health"});
+      health != "Unknown" && health != base::text(before, {"health"})) {
     pass_.raise_on_work(
         status::kWorkStatus, "InterpretHealthSucceed",
         fmt::format("Interpret health of object({}) as {}.", object(), health == "Healthy" ? "healthy" : "unhealthy"));

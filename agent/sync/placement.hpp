@@ -18,7 +18,7 @@ struct Placement {
   // It failed while putting back a deleted object.
   bool recreating = false;
   // Its entry in manifestStatuses.
-  kube::Json entry;
+  base::Json entry;
 
   // Set if the member was asked. These count only once the entry is in the stored status.
   std::optional<Version> judged;
@@ -33,17 +33,17 @@ class Placer {
   // `look_at_all`: also at objects that are known to be right.
   Placer(Pass& pass, bool suspended, bool look_at_all);
 
-  kube::Task<Placement> place(apply::Manifest& manifest);
+  base::Task<Placement> place(apply::Manifest& manifest);
   // The entry for this object in the status as it was when the pass began, or null.
-  [[nodiscard]] const kube::Json& earlier_entry(const std::string& key) const;
+  [[nodiscard]] const base::Json& earlier_entry(const std::string& key) const;
 
  private:
-  kube::Task<kube::Resource> resolve(const apply::Manifest& manifest);
+  base::Task<kube::Resource> resolve(const apply::Manifest& manifest);
   std::string admit(apply::Manifest& manifest, const kube::Resource& resource);
-  kube::Task<> look(Placement& placement, const kube::Resource& resource, const std::string& key);
+  base::Task<> look(Placement& placement, const kube::Resource& resource, const std::string& key);
   void note_outcome(const apply::Manifest& manifest, const apply::Result& result, const std::string& key);
   void await_dropped_fields(const apply::Manifest& manifest);
-  kube::Task<> reflect(Placement& placement, const kube::Json& live, const std::string& tracked_key);
+  base::Task<> reflect(Placement& placement, const base::Json& live, const std::string& tracked_key);
 
   Pass& pass_;
   Workshop& shop_;
@@ -55,7 +55,7 @@ class Placer {
   bool retries_fields_;
   bool awaits_fields_ = false;
   bool listed_twice_ = false;
-  std::map<std::string, kube::Json> earlier_;
+  std::map<std::string, base::Json> earlier_;
   std::set<std::string> placed_;
   // The groups of the CRDs that this pass has written.
   std::set<std::string, std::less<>> new_groups_;

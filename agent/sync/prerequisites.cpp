@@ -19,7 +19,7 @@ void Prerequisites::enter(Room& room, const std::string& awaited, const RecordPt
                                         ? kube::api_path("apiextensions.k8s.io/v1", "customresourcedefinitions")
                                         : kube::api_path("v1", "namespaces"),
                             .metadata_only = true};
-  kube::WatchHandlers handlers{.changed = [this, &room](kube::Change change, const kube::Json& object) {
+  kube::WatchHandlers handlers{.changed = [this, &room](kube::Change change, const base::Json& object) {
     if (change != kube::Change::deleted) arrived(room, kube::name_of(object));
   }};
   room.watch.emplace(member_.client, std::move(selection), std::move(handlers));

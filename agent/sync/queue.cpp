@@ -2,14 +2,14 @@
 
 namespace agent {
 
-using kube::Clock;
+using base::Clock;
 
 namespace {
 
 // Of a Work's first object: most have only one.
 std::uint32_t kind_of(const Record& record) {
   const std::string_view key = record.objects.empty() ? std::string_view() : record.objects.front().key;
-  return static_cast<std::uint32_t>(kube::hash_text(key.substr(0, key.find('/', key.find('/') + 1))));
+  return static_cast<std::uint32_t>(base::hash_text(key.substr(0, key.find('/', key.find('/') + 1))));
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ void Queue::push(const RecordPtr& record) {
   added_.notify_one();
 }
 
-void Queue::add_after(const RecordPtr& record, kube::Duration delay) {
+void Queue::add_after(const RecordPtr& record, base::Duration delay) {
   const auto due = Clock::now() + delay;
   if (due >= record->due) return;
   record->due = due;
@@ -69,7 +69,7 @@ void Queue::done(const RecordPtr& record) {
   if (record->queued != Urgency::none) push(record);
 }
 
-kube::Task<> Queue::run_timer() {
+base::Task<> Queue::run_timer() {
   for (;;) {
     while (!delayed_.empty() && delayed_.begin()->first <= Clock::now()) {
       const auto entry = delayed_.extract(delayed_.begin());

@@ -18,7 +18,7 @@ class Queue {
   // Keeps the higher urgency if it is already queued. One that is in hand comes back after done().
   void add(const RecordPtr& record, Urgency urgency);
   // Keeps the earlier time. A pass that starts sooner cancels it.
-  void add_after(const RecordPtr& record, kube::Duration delay);
+  void add_after(const RecordPtr& record, base::Duration delay);
 
   // The most urgent, of the kind with the fewest in hand; or null.
   RecordPtr take();
@@ -28,10 +28,10 @@ class Queue {
   [[nodiscard]] std::size_t length() const { return length_; }
 
   // Until something is added, or wake().
-  kube::Task<> wait() { return added_.wait(); }
+  base::Task<> wait() { return added_.wait(); }
   void wake() { added_.notify_all(); }
   // Adds delayed Works as they fall due. Never returns.
-  kube::Task<> run_timer();
+  base::Task<> run_timer();
 
  private:
   struct Kind {
@@ -44,9 +44,9 @@ class Queue {
   int most_of_a_kind_;
   std::map<std::uint32_t, Kind> kinds_;
   std::size_t length_ = 0;
-  std::multimap<kube::Clock::time_point, std::weak_ptr<Record>> delayed_;
-  kube::Signal added_;
-  kube::Signal sooner_;
+  std::multimap<base::Clock::time_point, std::weak_ptr<Record>> delayed_;
+  base::Signal added_;
+  base::Signal sooner_;
 };
 
 }  // namespace agent

@@ -39,7 +39,7 @@ void each_stored_field_of_work(T& record, Visit visit) {
   visit("admitted", record.admitted);
 }
 
-auto writing_to(kube::Object& out) {
+auto writing_to(base::Object& out) {
   return [&out]<class Field>(std::string_view name, const Field& value) {
     if (value == Field{}) return;
     if constexpr (std::is_enum_v<Field>) {
@@ -50,37 +50,37 @@ auto writing_to(kube::Object& out) {
   };
 }
 
-auto reading_from(const kube::Json& in) {
+auto reading_from(const base::Json& in) {
   return [&in]<class Field>(std::string_view name, Field& value) {
     if constexpr (std::is_same_v<Field, std::string>) {
-      value = kube::text(in, {name});
+      value = base::text(in, {name});
     } else if constexpr (std::is_same_v<Field, apply::Mutations>) {
-      for (const auto& each : kube::items(in, {name})) value.push_back(static_cast<std::uint64_t>(kube::integer(each)));
+      for (const auto& each : base::items(in, {name})) value.push_back(static_cast<std::uint64_t>(base::integer(each)));
     } else {
-      value = static_cast<Field>(kube::flag(in, {name}) ? 1 : kube::integer(in, {name}));
+      value = static_cast<Field>(base::flag(in, {name}) ? 1 : base::integer(in, {name}));
     }
   };
 }
 
 }  // namespace
 
-Version version_token(const kube::Json& live) {
+Version version_token(const base::Json& live) {
   if (live.is_null()) return kAbsent;
   const Version number = kube::version_number(kube::version_of(live));
-  return number != 0 ? number : kube::hash_text(kube::version_of(live));
+  return number != 0 ? number : base::hash_text(kube::version_of(live));
 }
 
 std::string pack(const kube::ObjectKey& key) {
-  const std::string_view space = key.space == "default" ? std::string_view() : key.space;
+  const std::string_view ns = key.ns == "default" ? std::string_view() : key.ns;
   std::string packed;
-  packed.reserve(key.group.size() + key.kind.size() + space.size() + key.name.size() + 3);
-  packed.append(key.group).append("/").append(key.kind).append("/").append(space).append("/").append(key.name);
+  packed.reserve(key.group.size() + key.kind.size() + ns.size() + key.name.size() + 3);
+  packed.append(key.group).append("/").append(key.kind).append("/").append(ns).append("/").append(key.name);
   return packed;
 }
 
 kube::ObjectKey unpack(std::string_view packed) {
   kube::ObjectKey key;
-  for (std::string* part : {&key.group, &key.kind, &key.space}) {
+  for (std::string* part : {&key.group, &key.kind, &key.ns}) {
     const auto end = packed.find('/');
     *part = packed.substr(0, end);
     packed.remove_prefix(end + 1);
@@ -100,11 +100,11 @@ void Tracked::list_with(const apply::Controls& controls) {
 bool Tracked::is(const kube::ObjectKey& live) const {
   if (!key.ends_with(live.name)) return false;
   kube::ObjectKey written = unpack(key);
-  if (live.space.empty()) written.space.clear();
+  if (live.ns.empty()) written.ns.clear();
   return pack(written) == pack(live);
 }
 
-bool Record::says(bool Tracked::* control, const kube::Json& live) const {
+bool Record::says(bool Tracked::* control, const base::Json& live) const {
   const auto key = kube::ObjectKey::of(live);
   return std::ranges::any_of(objects, [&](const Tracked& each) { return each.*control && each.is(key); });
 }
@@ -114,19 +114,19 @@ Tracked* Record::find(std::string_view key) {
   return found == objects.end() ? nullptr : &*found;
 }
 
-kube::Json Record::to_stored() const {
-  kube::Object stored(10);
+base::Json Record::to_stored() const {
+  base::Object stored(10);
   each_stored_field_of_work(*this, writing_to(stored));
-  kube::Object& by_key = stored["objects"].emplace_object();
+  base::Object& by_key = stored["objects"].emplace_object();
   for (const auto& object : objects)
     each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
   return stored;
 }
 
-Record Record::from_stored(std::string_view name, const kube::Json& stored) {
+Record Record::from_stored(std::string_view name, const base::Json& stored) {
   Record record{.name = std::string(name)};
   each_stored_field_of_work(record, reading_from(stored));
-  for (const auto& field : kube::fields(stored, {"objects"})) {
+  for (const auto& field : base::fields(stored, {"objects"})) {
     Tracked& object = record.objects.emplace_back(Tracked{.key = field.key()});
     each_stored_field_of_object(object, reading_from(field.value()));
     // Until the watch's first list says otherwise.

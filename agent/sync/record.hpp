@@ -15,7 +15,7 @@ namespace agent {
 using Version = std::uint64_t;
 inline constexpr Version kAbsent = ~Version{0};
 // `live` is null for an object that does not exist.
-Version version_token(const kube::Json& live);
+Version version_token(const base::Json& live);
 
 // An ObjectKey as one string, "group/kind/namespace/name". No namespace and "default" come out alike, so that a
 // manifest can be indexed before the member has said whether its kind has namespaces.
@@ -92,21 +92,21 @@ struct Record {
   std::uint16_t failures = 0;
   // For fields that the member dropped: when to offer them again, and how often soon, after a change to a CRD.
   std::uint8_t quick_field_retries = 0;
-  kube::Clock::time_point retry_fields_at;
+  base::Clock::time_point retry_fields_at;
   std::uint32_t taken_as = 0;
   std::uint64_t saved = 0;
   std::uint64_t hub_status = 0;
   std::string hub_version;
-  kube::Clock::time_point reported_at;
-  kube::Clock::time_point due = kube::Clock::time_point::max();
+  base::Clock::time_point reported_at;
+  base::Clock::time_point due = base::Clock::time_point::max();
 
   // Valid until the next `co_await`. Null if there is none.
   Tracked* find(std::string_view key);
   // Whether this is set for the object, under any key that stands for it.
-  [[nodiscard]] bool says(bool Tracked::* control, const kube::Json& live) const;
+  [[nodiscard]] bool says(bool Tracked::* control, const base::Json& live) const;
 
-  [[nodiscard]] kube::Json to_stored() const;
-  static Record from_stored(std::string_view name, const kube::Json& stored);
+  [[nodiscard]] base::Json to_stored() const;
+  static Record from_stored(std::string_view name, const base::Json& stored);
 };
 
 using RecordPtr = std::shared_ptr<Record>;

@@ -9,20 +9,20 @@
 namespace agent {
 namespace {
 
-using kube::Json;
+using base::Json;
 
-constexpr kube::Duration kPollFinalizers = std::chrono::seconds(30);
+constexpr base::Duration kPollFinalizers = std::chrono::seconds(30);
 
 bool is_confirmed(const Json& object) { return kube::annotation(object, work::kConfirmDeletion) == "true"; }
 
 // Once held, a deletion stays held when the window has passed, and also when the store was lost.
 bool was_held(Pass& pass) {
-  return kube::text(status::find_condition(pass.status(), status::kDeleted), {"reason"}) == status::kDeletionHeld;
+  return base::text(status::find_condition(pass.status(), status::kDeleted), {"reason"}) == status::kDeletionHeld;
 }
 
 std::string with_finalizers(const Json& live) {
   std::vector<std::string_view> finalizers;
-  for (const auto& each : kube::items(live, {"metadata", "finalizers"})) finalizers.push_back(kube::text(each));
+  for (const auto& each : base::items(live, {"metadata", "finalizers"})) finalizers.push_back(base::text(each));
   return fmt::format("{} ({})", kube::ObjectKey::of(live).describe(), fmt::join(finalizers, ", "));
 }
 
@@ -32,7 +32,7 @@ class Retirement {
       : pass_(pass), shop_(pass.shop), record_(*pass.record), wanted_uids_(wanted_uids), was_held_(was_held(pass)) {}
 
   // True when all are withdrawn.
-  kube::Task<bool> run(std::vector<std::string> order) {
+  base::Task<bool> run(std::vector<std::string> order) {
     // Another agent, with newer Works than the stored ones, may have written these objects since.
     if (shop_.mode != Mode::online) {
       pass_.waits_for_source = true;
@@ -55,7 +55,7 @@ class Retirement {
   }
 
  private:
-  kube::Task<> withdraw_from(const std::string& key) {
+  base::Task<> withdraw_from(const std::string& key) {
     if (record_.find(key)->read_only) co_return shop_.ledger.untrack(record_, key);
     apply::Withdrawal withdrawal =
         withdrawal_of(record_, shop_.ledger, shop_.store, pass_.owner, pass_.preserve, wanted_uids_);
@@ -67,7 +67,7 @@ class Retirement {
     try {
       const apply::Withdrawn result = co_await apply::withdraw(shop_.member, unpack(key), withdrawal);
       if (!pass_.superseded()) note(key, result);
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       const auto* rejection = dynamic_cast<const apply::Rejected*>(&error);
       pass_.fail(rejection != nullptr ? rejection->retry_after : shop_.member.client.asked_to_wait());
       problems_.push_back(unpack(key).describe() + ": " + error.what());
@@ -89,7 +89,7 @@ class Retirement {
     }
     static constexpr std::array kDone{"", "handed over", "released", "deleted"};
     if (result.disposal != apply::Disposal::leave) {
-      kube::log::info(kDone.at(static_cast<std::size_t>(result.disposal)),
+      base::log::info(kDone.at(static_cast<std::size_t>(result.disposal)),
                       {{"work", record_.name}, {"object", live.describe()}});
     }
     if (is_awaited_now) return;
@@ -124,7 +124,7 @@ class Retirement {
       // A failure to read the object must not lift a hold.
       if (was_held_ && shop_.guard.enabled() && !is_confirmed(pass_.work)) condition.reason = status::kDeletionHeld;
       if (pass_.set_condition(condition)) {
-        kube::log::warn("not deleted", {{"work", record_.name}, {"cause", condition.message}});
+        base::log::warn("not deleted", {{"work", record_.name}, {"cause", condition.message}});
         pass_.raise_on_work(status::kExecution, "DeleteFailed", condition.message);
       }
     }
@@ -172,7 +172,7 @@ bool guard_lets_go(Pass& pass, const Json& live) {
   if (pass.superseded()) return false;
   if (!shop.guard.enabled() || is_confirmed(pass.work) || is_confirmed(live)) return true;
   if (const auto other = contents_of(live, shop.ledger, record).other_work; !other.empty()) {
-    kube::fail(
+    base::fail(
         "the deletion guard waits, since that would also delete objects of Work {}; to go ahead, annotate this Work "
         "or the object with {}=true",
         other, work::kConfirmDeletion);
@@ -205,7 +205,7 @@ apply::Withdrawal withdrawal_of(const Record& record, const Ledger& ledger, stor
           [&](const Json& live) { return Orphans::handed_over_by(store, pack(kube::ObjectKey::of(live))); }};
 }
 
-kube::Task<bool> retire(Pass& pass) {
+base::Task<bool> retire(Pass& pass) {
   // A site's overrides may have added `keep` or `ReadOnly`.
   for (const auto& manifest : pass.manifests) {
     if (Tracked* object = pass.record->find(pack(manifest.key))) object->list_with(manifest.controls);
@@ -215,7 +215,7 @@ kube::Task<bool> retire(Pass& pass) {
   co_return co_await retirement.run(withdrawal_order(*pass.record, true));
 }
 
-kube::Task<bool> prune(Pass& pass, const std::set<std::string>& wanted_uids, std::set<std::string> only) {
+base::Task<bool> prune(Pass& pass, const std::set<std::string>& wanted_uids, std::set<std::string> only) {
   auto order = withdrawal_order(*pass.record, false);
   if (!only.empty()) std::erase_if(order, [&](const std::string& key) { return !only.contains(key); });
   Retirement retirement(pass, wanted_uids);

@@ -17,14 +17,14 @@ std::vector<std::string> withdrawal_order(const Record& record, bool listed_too)
 // It is a custom object, and the Work has others that its operator may be made of.
 bool is_awaited(const kube::ObjectKey& key, const Record& record);
 
-// Asks the deletion guard, which counts a Work once for all that it deletes together. Throws kube::Error.
-bool guard_lets_go(Pass& pass, const kube::Json& live);
+// Asks the deletion guard, which counts a Work once for all that it deletes together. Throws base::Error.
+bool guard_lets_go(Pass& pass, const base::Json& live);
 
 // Withdraws from every object of a Work that is being deleted. True when none is left.
-kube::Task<bool> retire(Pass& pass);
+base::Task<bool> retire(Pass& pass);
 
 // Withdraws from the objects that the Work no longer lists, or `only` from some, sparing those with these UIDs. True
 // when none of them is left.
-kube::Task<bool> prune(Pass& pass, const std::set<std::string>& wanted_uids, std::set<std::string> only = {});
+base::Task<bool> prune(Pass& pass, const std::set<std::string>& wanted_uids, std::set<std::string> only = {});
 
 }  // namespace agent

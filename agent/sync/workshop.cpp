@@ -1,19 +1,19 @@
 #include "agent/sync/workshop.hpp"
 
 #include "apply/update.hpp"
-#include "kube/metrics.hpp"
+#include "base/metrics.hpp"
 
 namespace agent {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 constexpr std::size_t kRepairsKept = 30;
 constexpr std::size_t kFieldsKeptForARepair = 10;
 
 prometheus::Counter& repairs_counter() {
   static auto& counter =
-      kube::metrics::counter("worksync_drift_repairs_total", "Edits and deletions in the member that were undone.");
+      base::metrics::counter("worksync_drift_repairs_total", "Edits and deletions in the member that were undone.");
   return counter;
 }
 
@@ -66,7 +66,7 @@ void Workshop::abandon(const RecordPtr& record) {
     queue_others_wanting(object.key, *record);
   }
   if (left > 0) {
-    kube::log::warn("a Work is gone without having been deleted; its objects are left as they are",
+    base::log::warn("a Work is gone without having been deleted; its objects are left as they are",
                     {{"work", record->name}, {"objects", std::to_string(left)}});
   }
   ledger.drop(*record);
@@ -88,27 +88,27 @@ void Workshop::note_repair(const Record& record, const apply::Manifest& manifest
   }
   const std::string object = manifest.describe();
   const std::string drifted = fields.empty() ? "all: it was deleted" : fmt::to_string(fmt::join(fields, ","));
-  kube::log::info("repaired", {{"work", record.name}, {"object", object}, {"fields", drifted}});
-  if (repair_pace.note_repair(kube::hash_text(pack(manifest.key)), kube::Clock::now())) {
-    kube::log::warn(
+  base::log::info("repaired", {{"work", record.name}, {"object", object}, {"fields", drifted}});
+  if (repair_pace.note_repair(base::hash_text(pack(manifest.key)), base::Clock::now())) {
+    base::log::warn(
         "something in the member keeps changing this object, so repairs slow down; worksync.io/ignore-fields "
         "leaves a field to it",
         {{"work", record.name}, {"object", object}, {"fields", drifted}});
   }
 
-  kube::Array recent = kube::items(store.json(kRecentRepairs));
+  base::Array recent = base::items(store.json(kRecentRepairs));
   if (recent.size() >= kRepairsKept) recent.erase(recent.begin());
-  recent.emplace_back(kube::Object{{"time", kube::timestamp()},
+  recent.emplace_back(base::Object{{"time", base::timestamp()},
                                    {"work", record.name},
                                    {"object", object},
                                    {"recreated", result.before.is_null()},
-                                   {"fields", kube::Array(fields.begin(), fields.end())}});
-  store.set_value(kRecentRepairs, kube::to_json(std::move(recent)));
+                                   {"fields", base::Array(fields.begin(), fields.end())}});
+  store.set_value(kRecentRepairs, base::to_json(std::move(recent)));
 }
 
 bool Workshop::guard_admits() {
   if (!guard.admit({})) return false;
-  store.set_value(kRecentDeletions, kube::to_json(guard.save({})));
+  store.set_value(kRecentDeletions, base::to_json(guard.save({})));
   return true;
 }
 

@@ -4,9 +4,9 @@
 #include "agent/sync/member_watches.hpp"
 #include "agent/sync/prerequisites.hpp"
 #include "apply/pacing.hpp"
+#include "base/log.hpp"
+#include "base/metrics.hpp"
 #include "config/settings.hpp"
-#include "kube/log.hpp"
-#include "kube/metrics.hpp"
 #include "status/events.hpp"
 
 namespace agent {
@@ -30,7 +30,7 @@ struct Workshop {
   Workshop(const config::Settings& chosen, store::Store& state, const apply::Member& cluster, kube::Client* hub_client);
 
   // Takes in a Work as its source has it, and queues it and whoever wants its objects if anything changed.
-  RecordPtr take(const kube::Json& work, Urgency urgency);
+  RecordPtr take(const base::Json& work, Urgency urgency);
   // The Work is gone from its source without having been deleted. Nothing of it is deleted either.
   void abandon(const RecordPtr& record);
   void queue_others_wanting(const std::string& key, const Record& except);
@@ -53,8 +53,8 @@ struct Workshop {
   std::optional<HubWorks> hub;
   std::optional<status::EventSink> events;
   prometheus::Counter& recreations =
-      kube::metrics::counter("worksync_recreations_total", "Objects deleted and made again for an immutable change.");
-  kube::log::Trouble hub_trouble{"writing Works on the hub"};
+      base::metrics::counter("worksync_recreations_total", "Objects deleted and made again for an immutable change.");
+  base::log::OutageLog hub_outages{"writing Works on the hub"};
 };
 
 }  // namespace agent

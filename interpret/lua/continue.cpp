@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -129,7 +129,7 @@ class GotoRewriter {
   }
 
   [[noreturn]] void refuse(std::size_t index) const {
-    kube::fail("line {}: goto is supported only to a label at the end of the innermost for or while loop",
+    base::fail("line {}: goto is supported only to a label at the end of the innermost for or while loop",
                std::ranges::count(script_.substr(0, offset_of(index)), '\n') + 1);
   }
 

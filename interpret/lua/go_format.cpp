@@ -8,8 +8,8 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
-#include "kube/error.hpp"
-#include "kube/json.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -201,7 +201,7 @@ std::string go_format(std::string_view format, std::span<const FormatArgument> a
       out += format_argument(directive, arguments.front());
       arguments = arguments.subspan(1);
     }
-    if (out.size() > kube::kMaxObjectBytes) kube::fail("the text is larger than the limit of 16 MiB");
+    if (out.size() > base::kMaxObjectBytes) base::fail("the text is larger than the limit of 16 MiB");
   }
   return out.append(format);
 }

@@ -21,7 +21,7 @@ struct FormatArgument {
 // What tostring() gives: all digits of a whole number, and else the fewest that read back.
 std::string number_as_text(double number);
 
-// A verb that does not suit its value is no error: it leaves Go's mark in the text. Throws kube::Error past 16 MiB.
+// A verb that does not suit its value is no error: it leaves Go's mark in the text. Throws base::Error past 16 MiB.
 std::string go_format(std::string_view format, std::span<const FormatArgument> arguments);
 
 }  // namespace interpret::lua

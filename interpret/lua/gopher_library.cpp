@@ -25,7 +25,7 @@ FormatArgument format_argument_at(lua_State* state, int index) {
 
 // These are built outside Lua's memory, and many arguments may be one long string.
 void require_room(std::size_t bytes) {
-  if (bytes > kube::kMaxObjectBytes) kube::fail("the text is larger than the limit of 16 MiB");
+  if (bytes > base::kMaxObjectBytes) base::fail("the text is larger than the limit of 16 MiB");
 }
 
 int string_format(lua_State* state) {
@@ -59,7 +59,7 @@ int table_concat(lua_State* state) {
     Limits::of(state).enforce(state);
     lua_rawgeti(state, 1, static_cast<int>(at));
     if (lua_isstring(state, -1) == 0) {
-      kube::fail("invalid value ({}) at index {} in table for concat", luaL_typename(state, -1), at);
+      base::fail("invalid value ({}) at index {} in table for concat", luaL_typename(state, -1), at);
     }
     require_room(joined.append(as_text(state, -1)).append(at < last ? separator : "").size());
     lua_pop(state, 1);

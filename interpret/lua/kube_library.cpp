@@ -7,18 +7,18 @@
 namespace interpret::lua {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 kube::Quantity quantity_argument(lua_State* state, int index) {
   if (lua_isnil(state, index)) return {};
   luaL_checktype(state, index, LUA_TSTRING);
   const auto quantity = kube::Quantity::parse(string_argument(state, index));
-  if (!quantity) kube::fail("argument {} is not a quantity", index);
+  if (!quantity) base::fail("argument {} is not a quantity", index);
   return *quantity;
 }
 
 void expect_arguments(lua_State* state, const char* function, int count) {
-  if (lua_gettop(state) != count) kube::fail("{} takes {} argument{}", function, count, count == 1 ? "" : "s");
+  if (lua_gettop(state) != count) base::fail("{} takes {} argument{}", function, count, count == 1 ? "" : "s");
 }
 
 Json template_argument(lua_State* state) {
@@ -44,7 +44,7 @@ int resource_add(lua_State* state) {
 int resource_quantity(lua_State* state) {
   expect_arguments(state, "getResourceQuantity", 1);
   const double value = quantity_argument(state, 1).approximate();
-  if (value < 0) kube::fail("the quantity is negative");
+  if (value < 0) base::fail("the quantity is negative");
   lua_pushnumber(state, value);
   return 1;
 }
@@ -53,13 +53,13 @@ int resource_quantity(lua_State* state) {
 int pod_requirements(lua_State* state) {
   expect_arguments(state, "accuratePodRequirements", 1);
   Json pod = template_argument(state);
-  kube::erase(pod, {"status"});
+  base::erase(pod, {"status"});
   Json needs;
-  const auto copy = [&](kube::Path to, kube::Path from) {
-    if (const Json* value = kube::find(kube::at(pod, {"spec"}), from)) kube::ensure(needs, to) = *value;
+  const auto copy = [&](base::Path to, base::Path from) {
+    if (const Json* value = base::find(base::at(pod, {"spec"}), from)) base::ensure(needs, to) = *value;
   };
   const auto requests = kube::pod_requests(pod, kube::Limits::stand_in_for_requests);
-  if (!requests.empty()) kube::ensure(needs, {"resourceRequest"}) = kube::resource_list(requests);
+  if (!requests.empty()) base::ensure(needs, {"resourceRequest"}) = kube::resource_list(requests);
   copy({"nodeClaim", "nodeSelector"}, {"nodeSelector"});
   copy({"nodeClaim", "tolerations"}, {"tolerations"});
   copy({"nodeClaim", "hardNodeAffinity"},
@@ -73,35 +73,35 @@ int pod_requirements(lua_State* state) {
 class PodReferences {
  public:
   explicit PodReferences(const Json& spec) {
-    if (kube::text(spec, {"serviceAccountName"}) != "default") add("ServiceAccount", spec, {"serviceAccountName"});
-    for (const auto& secret : kube::items(spec, {"imagePullSecrets"})) add("Secret", secret, {"name"});
-    for (const auto& volume : kube::items(spec, {"volumes"})) add_volume(volume);
+    if (base::text(spec, {"serviceAccountName"}) != "default") add("ServiceAccount", spec, {"serviceAccountName"});
+    for (const auto& secret : base::items(spec, {"imagePullSecrets"})) add("Secret", secret, {"name"});
+    for (const auto& volume : base::items(spec, {"volumes"})) add_volume(volume);
     for (const auto* list : {"initContainers", "containers", "ephemeralContainers"}) {
-      for (const auto& container : kube::items(spec, {list})) add_container(container);
+      for (const auto& container : base::items(spec, {list})) add_container(container);
     }
   }
 
   // Null if there are none.
-  [[nodiscard]] Json in(std::string_view space) const {
-    kube::Array list;
+  [[nodiscard]] Json in(std::string_view ns) const {
+    base::Array list;
     for (const auto& [kind, name] : found_) {
-      list.emplace_back(kube::Object{{"apiVersion", "v1"}, {"kind", kind}, {"name", name}});
-      if (!space.empty()) list.back().get_object()["namespace"] = space;
+      list.emplace_back(base::Object{{"apiVersion", "v1"}, {"kind", kind}, {"name", name}});
+      if (!ns.empty()) list.back().get_object()["namespace"] = ns;
     }
     return list.empty() ? Json() : Json(std::move(list));
   }
 
  private:
-  void add(std::string_view kind, const Json& holder, kube::Path path) {
-    if (const auto name = kube::text(holder, path); !name.empty()) found_.emplace(kind, name);
+  void add(std::string_view kind, const Json& holder, base::Path path) {
+    if (const auto name = base::text(holder, path); !name.empty()) found_.emplace(kind, name);
   }
 
   void add_container(const Json& container) {
-    for (const auto& source : kube::items(container, {"envFrom"})) {
+    for (const auto& source : base::items(container, {"envFrom"})) {
       add("ConfigMap", source, {"configMapRef", "name"});
       add("Secret", source, {"secretRef", "name"});
     }
-    for (const auto& variable : kube::items(container, {"env"})) {
+    for (const auto& variable : base::items(container, {"env"})) {
       add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
       add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
     }
@@ -111,12 +111,12 @@ class PodReferences {
     add("ConfigMap", volume, {"configMap", "name"});
     add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
     // Each type of volume that needs a Secret names it in one of these ways.
-    for (const auto& source : kube::fields(volume)) {
+    for (const auto& source : base::fields(volume)) {
       add("Secret", source.value(), {"secretName"});
       add("Secret", source.value(), {"secretRef", "name"});
       add("Secret", source.value(), {"nodePublishSecretRef", "name"});
     }
-    for (const auto& source : kube::items(volume, {"projected", "sources"})) {
+    for (const auto& source : base::items(volume, {"projected", "sources"})) {
       add("ConfigMap", source, {"configMap", "name"});
       add("Secret", source, {"secret", "name"});
     }
@@ -128,9 +128,9 @@ class PodReferences {
 int pod_dependencies(lua_State* state) {
   expect_arguments(state, "getPodDependencies", 2);
   const Json pod = template_argument(state);
-  const auto space = lua_isnil(state, 2) ? "default" : string_argument(state, 2);
-  if (space.size() > 253) kube::fail("argument 2 is too long for a namespace");
-  return push_result(state, PodReferences(kube::at(pod, {"spec"})).in(space));
+  const auto ns = lua_isnil(state, 2) ? "default" : string_argument(state, 2);
+  if (ns.size() > 253) base::fail("argument 2 is too long for a namespace");
+  return push_result(state, PodReferences(base::at(pod, {"spec"})).in(ns));
 }
 
 }  // namespace

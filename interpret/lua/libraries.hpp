@@ -4,9 +4,9 @@
 
 #include <lua.hpp>
 
+#include "base/error.hpp"
 #include "interpret/lua/limits.hpp"
 #include "interpret/lua/script.hpp"
-#include "kube/error.hpp"
 
 namespace interpret::lua {
 

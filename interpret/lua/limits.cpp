@@ -32,7 +32,7 @@ std::size_t block_cost(std::size_t size) { return size == 0 ? 0 : size + kBlockO
 
 }  // namespace
 
-Limits::Limits() : cpu_at_start_(thread_cpu_time()), next_look_(kube::Clock::now() + kCpuTime) {}
+Limits::Limits() : cpu_at_start_(thread_cpu_time()), next_look_(base::Clock::now() + kCpuTime) {}
 
 lua_State* Limits::new_state() {
   lua_State* state = lua_newstate(allocate, this);
@@ -49,7 +49,7 @@ Limits& Limits::of(lua_State* state) {
 }
 
 void Limits::enforce(lua_State* state) {
-  if (const auto now = kube::Clock::now(); passed_ == nullptr && now >= next_look_) {
+  if (const auto now = base::Clock::now(); passed_ == nullptr && now >= next_look_) {
     const auto left = kCpuTime - (thread_cpu_time() - cpu_at_start_);
     next_look_ = now + left;
     if (left <= std::chrono::nanoseconds(0)) passed_ = "it ran past the time limit of 1 s";

@@ -5,7 +5,7 @@
 
 #include <lua.hpp>
 
-#include "kube/time.hpp"
+#include "base/time.hpp"
 
 namespace interpret::lua {
 
@@ -31,7 +31,7 @@ class Limits {
 
   std::size_t used_ = 0;
   std::chrono::nanoseconds cpu_at_start_;
-  kube::Clock::time_point next_look_;
+  base::Clock::time_point next_look_;
   const char* passed_ = nullptr;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -37,7 +37,7 @@ class Pattern::Compiler {
 
   void compile() {
     while (!rest_.empty()) pattern_.steps_.push_back(step());
-    if (!open_.empty()) kube::fail("unfinished capture");
+    if (!open_.empty()) base::fail("unfinished capture");
   }
 
  private:
@@ -48,14 +48,14 @@ class Pattern::Compiler {
   }
 
   char take() {
-    if (rest_.empty()) kube::fail("malformed pattern (it ends too soon)");
+    if (rest_.empty()) base::fail("malformed pattern (it ends too soon)");
     const char next = rest_.front();
     rest_.remove_prefix(1);
     return next;
   }
 
   std::size_t new_capture() {
-    if (pattern_.captures_ == kMaxCaptures) kube::fail("too many captures");
+    if (pattern_.captures_ == kMaxCaptures) base::fail("too many captures");
     return ++pattern_.captures_;
   }
 
@@ -63,7 +63,7 @@ class Pattern::Compiler {
     if (skip("()")) return {.op = Op::position, .capture = new_capture()};
     if (skip("(")) return {.op = Op::open, .capture = open_.emplace_back(new_capture())};
     if (skip(")")) {
-      if (open_.empty()) kube::fail("invalid pattern capture");
+      if (open_.empty()) base::fail("invalid pattern capture");
       const Step close{.op = Op::close, .capture = open_.back()};
       open_.pop_back();
       return close;
@@ -71,7 +71,7 @@ class Pattern::Compiler {
     if (rest_ == "$" && skip("$")) return {.op = Op::end};
     if (skip("%b")) return {.op = Op::balanced, .opener = take(), .closer = take()};
     if (skip("%f")) {
-      if (!skip("[")) kube::fail("missing '[' after '%f' in pattern");
+      if (!skip("[")) base::fail("missing '[' after '%f' in pattern");
       return {.op = Op::frontier, .set = bracketed()};
     }
     if (rest_.size() > 1 && rest_[0] == '%' && rest_[1] >= '0' && rest_[1] <= '9') return back_reference();
@@ -82,7 +82,7 @@ class Pattern::Compiler {
     take();
     const auto capture = static_cast<std::size_t>(take() - '0');
     if (capture == 0 || capture > pattern_.captures_ || std::ranges::count(open_, capture) > 0) {
-      kube::fail("invalid capture index");
+      base::fail("invalid capture index");
     }
     return {.op = Op::repeat_capture, .capture = capture};
   }
@@ -240,7 +240,7 @@ class Pattern::Search {
 };
 
 Pattern::Pattern(std::string_view text, bool may_anchor) : anchored_(may_anchor && text.starts_with('^')) {
-  if (text.size() > kMaxPatternBytes) kube::fail("a pattern is longer than the limit of {} bytes", kMaxPatternBytes);
+  if (text.size() > kMaxPatternBytes) base::fail("a pattern is longer than the limit of {} bytes", kMaxPatternBytes);
   Compiler(*this, text.substr(anchored_ ? 1 : 0)).compile();
 }
 

@@ -21,7 +21,7 @@ class Pattern {
   // The whole match, then each capture.
   using Match = std::vector<Span>;
 
-  // Throws kube::Error. In gmatch a leading ^ is an ordinary character.
+  // Throws base::Error. In gmatch a leading ^ is an ordinary character.
   Pattern(std::string_view text, bool may_anchor);
 
   // The first match at or after `from`. `pulse` is called now and then, and may throw to end the search.

@@ -1,6 +1,6 @@
+#include "base/log.hpp"
+#include "base/text.hpp"
 #include "interpret/lua/libraries.hpp"
-#include "kube/log.hpp"
-#include "kube/text.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -51,7 +51,7 @@ int base_print(lua_State* state) {
   lua_replace(state, lua_upvalueindex(1));
   std::string line;
   for (int i = 1; i <= lua_gettop(state) && line.size() < 1000; ++i) line += (i > 1 ? " " : "") + as_text(state, i);
-  kube::log::debug("a script printed", {{"text", kube::shortened(line, 1000)}});
+  base::log::debug("a script printed", {{"text", base::shortened(line, 1000)}});
   return 0;
 }
 
@@ -216,7 +216,7 @@ void open_modules(lua_State* state, bool with_priority_class) {
 
 void open_sandbox(lua_State* state, const ScriptCall& call) {
   const int top = lua_gettop(state);
-  open_base(state, !call.question.confidential() && kube::log::debugging());
+  open_base(state, !call.question.confidential() && base::log::debugging());
 
   open_library(state, "string", luaopen_string);
   withhold(state, {"dump", "gsub", "rep"});

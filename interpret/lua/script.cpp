@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "base/text.hpp"
 #include "interpret/lua/continue.hpp"
 #include "interpret/lua/libraries.hpp"
 #include "interpret/lua/values.hpp"
-#include "kube/text.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::string_view kChunkPrefix = "script:";
 struct Session {
   ScriptCall call;
   std::string source;
-  kube::Json result;
+  base::Json result;
   // From here on an error's text may be the script's own, or quote the object.
   bool script_speaks = false;
 };
@@ -47,30 +47,30 @@ int answer_question(lua_State* state) {
   compile(state, session.source);
   lua_call(state, 0, 0);
   lua_getglobal(state, function);
-  if (!lua_isfunction(state, -1)) kube::fail("it defines no function {}", function);
+  if (!lua_isfunction(state, -1)) base::fail("it defines no function {}", function);
 
   const std::array both = {question.object, question.observed};
   const auto inputs = std::span(both).first(question.observed != nullptr ? 2 : 1);
   const bool retaining = question.operation == Operation::retain;
   Values values(state, inputs, retaining ? Values::Empties::as_in_inputs : Values::Empties::dropped);
-  for (const kube::Json* input : inputs) values.push(*input);
+  for (const base::Json* input : inputs) values.push(*input);
   session.script_speaks = true;
   lua_call(state, static_cast<int>(inputs.size()), 1);
   session.script_speaks = false;
 
   const int expected = question.operation == Operation::health ? LUA_TBOOLEAN : LUA_TTABLE;
   if (lua_type(state, -1) != expected) {
-    kube::fail("{} returned {}, not a {}", function, luaL_typename(state, -1), lua_typename(state, expected));
+    base::fail("{} returned {}, not a {}", function, luaL_typename(state, -1), lua_typename(state, expected));
   }
   session.result = values.read(-1);
   return 0;
 }
 
 std::string plain_source(std::string_view source) {
-  if (source.size() > kMaxScriptBytes) kube::fail("the script is larger than the limit of 1 MiB");
+  if (source.size() > kMaxScriptBytes) base::fail("the script is larger than the limit of 1 MiB");
   if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
   // Lua takes this for compiled code, which it runs unchecked.
-  if (source.starts_with(LUA_SIGNATURE[0])) kube::fail("the script is not Lua source");
+  if (source.starts_with(LUA_SIGNATURE[0])) base::fail("the script is not Lua source");
   return without_goto(without_empty_statements(source));
 }
 
@@ -78,21 +78,21 @@ void in_new_state(lua_CFunction body, Session& session) {
   session.source = plain_source(session.call.source);
   Limits limits;
   const std::unique_ptr<lua_State, decltype(&lua_close)> state(limits.new_state(), lua_close);
-  if (!state) kube::fail("there is no memory for a script");
+  if (!state) base::fail("there is no memory for a script");
   if (lua_cpcall(state.get(), body, &session) == 0) return;
   if (limits.passed() != nullptr) throw Overrun(limits.passed());
   if (session.script_speaks && session.call.question.confidential()) {
-    kube::fail("it raised an error, whose text is withheld because the object is a Secret");
+    base::fail("it raised an error, whose text is withheld because the object is a Secret");
   }
-  if (lua_type(state.get(), -1) != LUA_TSTRING) kube::fail("it raised an error that is not a string");
-  std::string message = kube::printable(kube::shortened(lua_tostring(state.get(), -1), kMaxMessageBytes));
+  if (lua_type(state.get(), -1) != LUA_TSTRING) base::fail("it raised an error that is not a string");
+  std::string message = base::printable(base::shortened(lua_tostring(state.get(), -1), kMaxMessageBytes));
   if (message.starts_with(kChunkPrefix)) message.replace(0, kChunkPrefix.size(), "line ");
-  throw kube::Error(message);
+  throw base::Error(message);
 }
 
 }  // namespace
 
-kube::Json run_script(const ScriptCall& call) {
+base::Json run_script(const ScriptCall& call) {
   Session session{.call = call};
   in_new_state(guarded<answer_question>, session);
   return std::move(session.result);

@@ -14,10 +14,10 @@ struct ScriptCall {
 };
 
 // Runs the script's top level and then its function, in a state of its own. Blocks for up to a second of processor
-// time, and is safe on any thread. Throws Overrun or kube::Error.
-kube::Json run_script(const ScriptCall& call);
+// time, and is safe on any thread. Throws Overrun or base::Error.
+base::Json run_script(const ScriptCall& call);
 
-// Throws kube::Error unless the script compiles. Nothing of it runs.
+// Throws base::Error unless the script compiles. Nothing of it runs.
 void check_syntax(std::string_view source);
 
 }  // namespace interpret::lua

@@ -5,13 +5,13 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include "base/error.hpp"
 #include "interpret/lua/limits.hpp"
-#include "kube/error.hpp"
 
 namespace interpret::lua {
 namespace {
 
-using kube::Json;
+using base::Json;
 
 // Names of metatables, which scripts cannot see, that mark the tables made from {} and [].
 constexpr const char* kEmptyObjectMark = "{}";
@@ -41,9 +41,9 @@ Values::Values(lua_State* state, std::span<const Json* const> inputs, Empties em
 void Values::survey(const Json& value, Place place) {
   if (const auto integer = inexact_integer(value)) stand_ins_[*integer] = 0;
   if (!value.is_structured()) return;
-  for (const auto& item : kube::items(value)) survey(item, place);
-  for (const auto& [key, field] : kube::fields(value)) survey(field, kube::hash_text(key, place));
-  if (kube::items(value).empty() && kube::fields(value).empty()) empty_is_object_[place] |= value.is_object();
+  for (const auto& item : base::items(value)) survey(item, place);
+  for (const auto& [key, field] : base::fields(value)) survey(field, base::hash_text(key, place));
+  if (base::items(value).empty() && base::fields(value).empty()) empty_is_object_[place] |= value.is_object();
 }
 
 void Values::push(const Json& value) {
@@ -65,8 +65,8 @@ void Values::push(const Json& value) {
 
 void Values::push_table(const Json& value) {
   Limits::of(state_).enforce(state_);
-  const auto& items = kube::items(value);
-  const auto& fields = kube::fields(value);
+  const auto& items = base::items(value);
+  const auto& fields = base::fields(value);
   lua_createtable(state_, static_cast<int>(items.size()), static_cast<int>(fields.size()));
   // A null item is skipped, as in Karmada, since a hole would cut the list short.
   int length = 0;
@@ -91,7 +91,7 @@ Json Values::read(int index) {
   lua_pushvalue(state_, index);
   auto value = read_top(0, 0);
   lua_pop(state_, 1);
-  return value ? std::move(*value) : Json(kube::Object());
+  return value ? std::move(*value) : Json(base::Object());
 }
 
 // Empty for a table that is dropped.
@@ -109,16 +109,16 @@ std::optional<Json> Values::read_top(Place place, std::size_t depth) {
     case LUA_TTABLE:
       return read_table(place, depth);
     default:
-      kube::fail("a table holds a {}", luaL_typename(state_, -1));
+      base::fail("a table holds a {}", luaL_typename(state_, -1));
   }
 }
 
 std::optional<Json> Values::read_table(Place place, std::size_t depth) {
-  if (depth >= kube::kMaxDepth) {
-    kube::fail("a table holds itself, or is nested deeper than the limit of {}", kube::kMaxDepth);
+  if (depth >= base::kMaxDepth) {
+    base::fail("a table holds itself, or is nested deeper than the limit of {}", base::kMaxDepth);
   }
   luaL_checkstack(state_, 4, "a table is nested too deeply");
-  kube::Object object;
+  base::Object object;
   std::size_t names = 0;
   int numbers = 0;
   for (lua_pushnil(state_); lua_next(state_, -2) != 0; lua_pop(state_, 1)) {
@@ -128,16 +128,16 @@ std::optional<Json> Values::read_table(Place place, std::size_t depth) {
     }
     ++names;
     const std::string key = read_string(-2);
-    if (auto field = read_top(kube::hash_text(key, place), depth + 1)) object[key] = std::move(*field);
+    if (auto field = read_top(base::hash_text(key, place), depth + 1)) object[key] = std::move(*field);
   }
   Limits::of(state_).enforce(state_);
   if (numbers == 0) return names > 0 ? Json(std::move(object)) : read_empty_table(place);
-  if (names > 0) kube::fail("a table is both a list and a map");
+  if (names > 0) base::fail("a table is both a list and a map");
 
-  kube::Array list;
+  base::Array list;
   for (int index = 1; index <= numbers; ++index) {
     lua_rawgeti(state_, -1, index);
-    if (lua_isnil(state_, -1)) kube::fail("a list has a hole, or a key that is neither a string nor a position");
+    if (lua_isnil(state_, -1)) base::fail("a list has a hole, or a key that is neither a string nor a position");
     if (auto item = read_top(place, depth + 1)) list.push_back(std::move(*item));
     lua_pop(state_, 1);
   }
@@ -155,7 +155,7 @@ std::optional<Json> Values::read_empty_table(Place place) {
   } else if (known == empty_is_object_.end()) {
     return std::nullopt;
   }
-  return is_object ? Json(kube::Object()) : Json(kube::Array());
+  return is_object ? Json(base::Object()) : Json(base::Array());
 }
 
 // string.sub may have cut a character in two; the stray bytes are left out.
@@ -167,7 +167,7 @@ std::string Values::read_string(int index) {
 }
 
 Json Values::read_number(double number) const {
-  if (!std::isfinite(number)) kube::fail("a table holds infinity or NaN");
+  if (!std::isfinite(number)) base::fail("a table holds infinity or NaN");
   if (const auto original = originals_.find(number); original != originals_.end()) {
     if (original->second > std::numeric_limits<std::int64_t>::max())
       return static_cast<std::uint64_t>(original->second);
@@ -180,7 +180,7 @@ Json Values::read_number(double number) const {
 // A table may be reached many times over, so a small one can stand for an enormous result.
 void Values::spend(std::size_t bytes) {
   bytes_read_ += bytes;
-  if (bytes_read_ > kube::kMaxObjectBytes) kube::fail("a table is larger than the limit of 16 MiB");
+  if (bytes_read_ > base::kMaxObjectBytes) base::fail("a table is larger than the limit of 16 MiB");
 }
 
 }  // namespace interpret::lua

@@ -7,7 +7,7 @@
 
 #include <lua.hpp>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace interpret::lua {
 
@@ -18,23 +18,23 @@ class Values {
   // Lua cannot tell {} from []. A nested empty table is dropped, or given the type that an input has in that place.
   enum class Empties : std::uint8_t { dropped, as_in_inputs };
 
-  Values(lua_State* state, std::span<const kube::Json* const> inputs, Empties empties);
+  Values(lua_State* state, std::span<const base::Json* const> inputs, Empties empties);
 
-  void push(const kube::Json& value);
-  // Throws kube::Error for what JSON cannot hold, and past the limits on size and nesting.
-  kube::Json read(int index);
+  void push(const base::Json& value);
+  // Throws base::Error for what JSON cannot hold, and past the limits on size and nesting.
+  base::Json read(int index);
 
  private:
   // A hash of the keys that lead to a value. Positions in lists are no part of it.
   using Place = std::uint64_t;
 
-  void survey(const kube::Json& value, Place place);
-  void push_table(const kube::Json& value);
-  std::optional<kube::Json> read_top(Place place, std::size_t depth);
-  std::optional<kube::Json> read_table(Place place, std::size_t depth);
-  std::optional<kube::Json> read_empty_table(Place place);
+  void survey(const base::Json& value, Place place);
+  void push_table(const base::Json& value);
+  std::optional<base::Json> read_top(Place place, std::size_t depth);
+  std::optional<base::Json> read_table(Place place, std::size_t depth);
+  std::optional<base::Json> read_empty_table(Place place);
   std::string read_string(int index);
-  [[nodiscard]] kube::Json read_number(double number) const;
+  [[nodiscard]] base::Json read_number(double number) const;
   void spend(std::size_t bytes);
 
   lua_State* state_;

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "config/mistake.hpp"
-#include "kube/text.hpp"
+#include "base/text.hpp"
+#include "config/config_error.hpp"
 
 namespace agent {
 namespace {
@@ -27,7 +27,7 @@ class CommandLine : public testing::Test {
                      {.name = "cluster", .placeholder = "NAME", .required = true}},
          .positionals = {.placeholder = "PATH", .required = true, .many = true},
          .run = as_other}};
-    return parse_command_line(commands, kube::split(line, ' '));
+    return parse_command_line(commands, base::split(line, ' '));
   }
 };
 
@@ -82,7 +82,7 @@ TEST_F(CommandLine, MisuseIsNamed) {
       {"draw x --cluster a --kubeconfig b", "--kubeconfig is not a flag"},
   };
   for (const auto& [line, told] : cases) {
-    EXPECT_THAT([&] { parse(line); }, testing::ThrowsMessage<config::Mistake>(testing::HasSubstr(told))) << line;
+    EXPECT_THAT([&] { parse(line); }, testing::ThrowsMessage<config::ConfigError>(testing::HasSubstr(told))) << line;
   }
 }
 

@@ -30,19 +30,19 @@ TEST(WorkSummary, TheOutcomeAndCauseFollowTheWorkAndItsConditions) {
       {deleted, {applied, status::deletion_held({"Secret a/b"})}, 2, "Held", "confirm-deletion"},
   };
   for (const auto& each : cases) {
-    kube::Json status;
+    base::Json status;
     for (const auto& condition : each.conditions) status::put_work_condition(status, condition, each.judged_generation);
-    const kube::Json summary = summarize_work(kube::parse_json(each.work), status);
-    EXPECT_EQ(kube::text(summary, {"outcome"}), each.outcome);
-    EXPECT_THAT(std::string(kube::text(summary, {"cause"})), testing::ContainsRegex(each.cause));
+    const base::Json summary = summarize_work(base::parse_json(each.work), status);
+    EXPECT_EQ(base::text(summary, {"outcome"}), each.outcome);
+    EXPECT_THAT(std::string(base::text(summary, {"cause"})), testing::ContainsRegex(each.cause));
   }
 }
 
 TEST(WorkSummary, HealthIsTheWorstOfItsObjects) {
   const auto health = [](std::initializer_list<const char*> verdicts) {
-    kube::Array entries;
-    for (const char* verdict : verdicts) entries.emplace_back(kube::Object{{"health", verdict}});
-    return std::string(kube::text(summarize_work({}, kube::Object{{"manifestStatuses", entries}}), {"health"}));
+    base::Array entries;
+    for (const char* verdict : verdicts) entries.emplace_back(base::Object{{"health", verdict}});
+    return std::string(base::text(summarize_work({}, base::Object{{"manifestStatuses", entries}}), {"health"}));
   };
   EXPECT_EQ(health({}), "Unknown");
   EXPECT_EQ(health({"Healthy", "Healthy"}), "Healthy");
@@ -53,7 +53,7 @@ TEST(WorkSummary, HealthIsTheWorstOfItsObjects) {
 TEST(CertificateFinding, OnlyOneThatIsInvalidNowIsAProblem) {
   using Level = Finding::Level;
   const auto level = [](int life, int age) {
-    const kube::WallTime start(std::chrono::days(20'000));
+    const base::WallTime start(std::chrono::days(20'000));
     const kube::Certificate certificate{.not_before = start, .not_after = start + std::chrono::days(life)};
     return judge_certificate("hub", certificate, start + std::chrono::days(age), "renew").level;
   };

@@ -2,14 +2,14 @@
 
 #include <gtest/gtest.h>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace agent {
 namespace {
 
 TEST(LocalCustomizations, OnlyAnEmptyListMeansNone) {
-  EXPECT_THROW(customizations_in({.files = {{"rules.yaml", ""}}}), kube::Error);
-  EXPECT_EQ(customizations_in({.files = {{"rules.yaml", "{kind: List, items: []}"}}}), kube::Object());
+  EXPECT_THROW(customizations_in({.files = {{"rules.yaml", ""}}}), base::Error);
+  EXPECT_EQ(customizations_in({.files = {{"rules.yaml", "{kind: List, items: []}"}}}), base::Object());
 }
 
 }  // namespace

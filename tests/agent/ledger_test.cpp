@@ -8,7 +8,7 @@
 namespace agent {
 namespace {
 
-using kube::Json;
+using base::Json;
 using support::yaml;
 using testing::ElementsAre;
 
@@ -17,17 +17,17 @@ constexpr std::string_view kDeletedAt = "2001-09-09T01:46:40Z";
 
 Json web_manifest() { return kube::new_object("apps/v1", "Deployment", "shop", "web"); }
 
-Json edited(Json value, kube::Path path, const Json& replacement) {
-  kube::ensure(value, path) = replacement;
+Json edited(Json value, base::Path path, const Json& replacement) {
+  base::ensure(value, path) = replacement;
   return value;
 }
 
 // Its id is its name and "-id".
 Json work_listing(const std::string& name, const std::vector<Json>& manifests = {web_manifest()}) {
   Json work = kube::new_object("work.karmada.io/v1alpha1", "Work", "karmada-es-shop", name);
-  kube::ensure(work, {"metadata", "uid"}) = name + "-uid";
+  base::ensure(work, {"metadata", "uid"}) = name + "-uid";
   kube::set_label(work, "work.karmada.io/permanent-id", name + "-id");
-  kube::ensure(work, {"spec", "workload", "manifests"}) = kube::Array(manifests.begin(), manifests.end());
+  base::ensure(work, {"spec", "workload", "manifests"}) = base::Array(manifests.begin(), manifests.end());
   return work;
 }
 
@@ -39,7 +39,7 @@ Json web_annotated(std::string_view key, const char* value) {
 }
 
 Json written_by(const std::string& name, Json object = web_manifest()) {
-  work::stamp(object, {.name = name, .space = "karmada-es-shop", .id = name + "-id"});
+  work::stamp(object, {.name = name, .ns = "karmada-es-shop", .id = name + "-id"});
   return object;
 }
 
@@ -56,7 +56,7 @@ TEST(Ledger, AWorkIsOnDiskBeforeItIsHandedOutToBeApplied) {
   const support::Scratch scratch;
   Books books(scratch.path());
   const Json body = books.ledger.body(*books.take(work_listing("a")));
-  EXPECT_EQ(kube::at(body, {"spec"}), kube::at(work_listing("a"), {"spec"}));
+  EXPECT_EQ(base::at(body, {"spec"}), base::at(work_listing("a"), {"spec"}));
   EXPECT_THAT(work::Owner::of(body), testing::FieldsAre("a", "karmada-es-shop", "a-id"));
 
   store::Store copy = store::Store::copy_of(scratch.path());
@@ -222,8 +222,8 @@ TEST(Ledger, BetweenCopiesOfOneWorkTheNameOnTheObjectDecides) {
 }
 
 TEST(Ledger, ANamespaceOnAClusterScopedManifestIsNoPartOfItsIdentity) {
-  const auto role = [](std::string_view space) {
-    return kube::new_object("rbac.authorization.k8s.io/v1", "ClusterRole", space, "view");
+  const auto role = [](std::string_view ns) {
+    return kube::new_object("rbac.authorization.k8s.io/v1", "ClusterRole", ns, "view");
   };
   Books books;
   books.take(work_listing("a", {role("shop")}));

@@ -37,14 +37,14 @@ TEST(Queue, OneKindCannotHoldEveryWorker) {
 Queue& timed_queue() {
   static Queue* const queue = [] {
     auto* made = new Queue;
-    kube::spawn(made->run_timer());
+    base::spawn(made->run_timer());
     return made;
   }();
   return *queue;
 }
 
 // Delays end in order, so whatever was due within `time` has been queued once this returns.
-std::vector<std::string> due_within(kube::Duration time) {
+std::vector<std::string> due_within(base::Duration time) {
   const auto marker = record_named("marker");
   timed_queue().add_after(marker, time);
   EXPECT_TRUE(support::turn_until([&] { return marker->queued != Urgency::none; }));
@@ -97,7 +97,7 @@ TEST(Queue, ADelayedWorkComesAtTheEarliestOfItsTimes) {
   const auto soon = record_named("soon");
   const auto late = record_named("late");
   timed_queue().add_after(late, 1h);
-  for (const kube::Duration delay : {kube::Duration(1h), 1ms, kube::Duration(2h)}) timed_queue().add_after(soon, delay);
+  for (const base::Duration delay : {base::Duration(1h), 1ms, base::Duration(2h)}) timed_queue().add_after(soon, delay);
   EXPECT_EQ(timed_queue().take(), nullptr);
   EXPECT_THAT(due_within(5ms), ElementsAre("soon"));
 }

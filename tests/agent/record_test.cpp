@@ -24,7 +24,7 @@ std::array<bool, 5> flags_of(const Record& record) {
 }
 
 TEST(Record, AFormat1RowIsReadWhole) {
-  const Record record = Record::from_stored("web-work", kube::parse_json(kFormat1Record));
+  const Record record = Record::from_stored("web-work", base::parse_json(kFormat1Record));
   EXPECT_EQ(record.name, "web-work");
   EXPECT_EQ(record.uid, 18446744073709551615U);
   EXPECT_EQ(record.id, 9223372036854775808U);
@@ -34,7 +34,7 @@ TEST(Record, AFormat1RowIsReadWhole) {
   ASSERT_EQ(record.objects.size(), 2U);
 
   const Tracked& full = record.objects[0];
-  EXPECT_EQ(unpack(full.key), (kube::ObjectKey{.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"}));
+  EXPECT_EQ(unpack(full.key), (kube::ObjectKey{.group = "apps", .kind = "Deployment", .ns = "shop", .name = "web"}));
   EXPECT_EQ(full.memory.intent, 12345678901234567890U);
   EXPECT_EQ(full.judged, 7U);
   EXPECT_THAT(flags_of(full), testing::Each(true));
@@ -50,30 +50,30 @@ TEST(Record, EachFormat1NameSetsItsOwnFlagOnly) {
   for (std::size_t i = 0; i < of_work.size(); ++i) {
     std::array<bool, 5> expected{};
     expected.at(i) = true;
-    EXPECT_EQ(flags_of(Record::from_stored("web", kube::Object{{of_work.at(i), true}})), expected) << of_work.at(i);
+    EXPECT_EQ(flags_of(Record::from_stored("web", base::Object{{of_work.at(i), true}})), expected) << of_work.at(i);
   }
   const std::array of_object{"listed", "overwrite", "keep", "readOnly", "refused", "settled"};
   for (std::size_t i = 0; i < of_object.size(); ++i) {
     std::array<bool, 6> expected{};
     expected.at(i) = true;
-    kube::Json row;
-    kube::ensure(row, {"objects", "/Pod//a", of_object.at(i)}) = true;
+    base::Json row;
+    base::ensure(row, {"objects", "/Pod//a", of_object.at(i)}) = true;
     EXPECT_EQ(flags_of(Record::from_stored("web", row).objects.at(0)), expected) << of_object.at(i);
   }
 }
 
 TEST(Record, IsWrittenAsItWasRead) {
-  kube::Json row = kube::parse_json(kFormat1Record);
-  kube::Json& object = kube::ensure(row, {"objects", "apps/Deployment/shop/web"});
-  kube::erase(object, {"fingerprint"});
-  const kube::Json added = kube::parse_json(R"({"governed": 8, "mutations": [1, 18446744073709551615], "remark": "a",
+  base::Json row = base::parse_json(kFormat1Record);
+  base::Json& object = base::ensure(row, {"objects", "apps/Deployment/shop/web"});
+  base::erase(object, {"fingerprint"});
+  const base::Json added = base::parse_json(R"({"governed": 8, "mutations": [1, 18446744073709551615], "remark": "a",
                                                 "incomplete": true, "readiness": 3, "unready": "b"})");
-  for (const auto& field : added.get_object()) kube::ensure(object, {field.key()}) = field.value();
-  EXPECT_EQ(kube::parse_json(kube::to_json(Record::from_stored("web-work", row).to_stored())), row);
+  for (const auto& field : added.get_object()) base::ensure(object, {field.key()}) = field.value();
+  EXPECT_EQ(base::parse_json(base::to_json(Record::from_stored("web-work", row).to_stored())), row);
 }
 
 TEST(Record, AfterARestartASettledObjectNeedsALookOnlyIfItOrItsManifestChanged) {
-  Tracked object = Record::from_stored("web-work", kube::parse_json(kFormat1Record)).objects.at(0);
+  Tracked object = Record::from_stored("web-work", base::parse_json(kFormat1Record)).objects.at(0);
   // The first release's row says nothing of readiness, and its fingerprint is of another kind.
   EXPECT_TRUE(object.needs_look(object.memory.intent));
   EXPECT_EQ(object.memory.fingerprint, 0U);
@@ -85,8 +85,8 @@ TEST(Record, AfterARestartASettledObjectNeedsALookOnlyIfItOrItsManifestChanged) 
 }
 
 TEST(Record, AKeyIsTheSameWithNoNamespaceAndWithTheDefaultOne) {
-  EXPECT_EQ(pack({.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"}), "apps/Deployment/shop/web");
-  EXPECT_EQ(pack({.kind = "Pod", .space = "default", .name = "web"}), "/Pod//web");
+  EXPECT_EQ(pack({.group = "apps", .kind = "Deployment", .ns = "shop", .name = "web"}), "apps/Deployment/shop/web");
+  EXPECT_EQ(pack({.kind = "Pod", .ns = "default", .name = "web"}), "/Pod//web");
   EXPECT_EQ(pack({.kind = "Pod", .name = "web"}), "/Pod//web");
 }
 

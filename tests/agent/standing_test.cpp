@@ -16,7 +16,7 @@ Mode mode_with(Standing standing, bool Standing::* fact, bool value) {
 TEST(Standing, OnlyALeaderWithNoLiveRivalAndItsOverridesReadActs) {
   for (const Standing& standing : {kInTouch, kCutOff}) {
     EXPECT_EQ(mode_with(standing, &Standing::leading, false), Mode::idle);
-    EXPECT_EQ(mode_with(standing, &Standing::rival_live, true), Mode::idle);
+    EXPECT_EQ(mode_with(standing, &Standing::karmada_agent_live, true), Mode::idle);
     EXPECT_EQ(mode_with(standing, &Standing::overrides_ready, false), Mode::idle);
   }
 }

@@ -22,7 +22,7 @@ Manifest kiln(std::string_view spec, std::string_view annotations = "") {
 Json live_kiln(std::string_view spec, std::string_view ours, std::string_view theirs = "") {
   Json live = kiln(spec).object;
   const std::string id = "'f:metadata': {'f:labels': {'f:work.karmada.io/permanent-id': {}}}";
-  kube::ensure(live, {"metadata", "managedFields"}) =
+  base::ensure(live, {"metadata", "managedFields"}) =
       yaml(fmt::format("[{}, {}]", manager("worksync", fmt::format("{}, 'f:spec': {{'.': {{}}, {}}}", id, ours)),
                        manager("kubectl", theirs.empty() ? "" : fmt::format("'f:spec': {{{}}}", theirs))));
   return live;
@@ -34,7 +34,7 @@ Comparison compared(const Manifest& manifest, const Json& live, const Mutations&
 
 Json spec_written(const Manifest& manifest, const Json& live, const Mutations& known = {}) {
   const auto is_the_members = [](const Addition& each) { return each.origin != Origin::others; };
-  return kube::at(with_additions(manifest.object, compared(manifest, live, known), is_the_members), {"spec"});
+  return base::at(with_additions(manifest.object, compared(manifest, live, known), is_the_members), {"spec"});
 }
 
 TEST(Comparison, AnUpdateKeepsJustWhatIsTheMembers) {
@@ -80,7 +80,7 @@ TEST(Comparison, NothingCountsAsAdmissionsWhereTheRecordIsIncomplete) {
   ASSERT_EQ(spec_written(kiln("{}"), live), yaml("{b: 2}"));
   for (const std::string& record : {std::string(), manager("kubectl", "'f:spec': {'f:a': {}}"),
                                     manager("worksync", "'f:metadata': {}", "example.com/v1beta1")}) {
-    kube::ensure(live, {"metadata", "managedFields"}) = yaml(fmt::format("[{}]", record));
+    base::ensure(live, {"metadata", "managedFields"}) = yaml(fmt::format("[{}]", record));
     EXPECT_EQ(spec_written(kiln("{}"), live), yaml("{}")) << record;
   }
 }
@@ -102,15 +102,15 @@ TEST(Comparison, NamesWhatDidNotLandButNotAnotherSpelling) {
 
 // Whether another manager's change to one field, or with a null its removal, changes the fingerprint.
 bool is_drift(const Manifest& manifest, std::string_view field, const Json& value) {
-  const kube::Pointer pointer = kube::parse_pointer(field).value();
+  const base::Pointer pointer = base::parse_pointer(field).value();
   Json live = manifest.object;
-  kube::ensure(live, {"metadata", "managedFields"}) =
-      kube::at(live_kiln("{}", "'f:a': {}, 'f:b': {}"), {"metadata", "managedFields"});
+  base::ensure(live, {"metadata", "managedFields"}) =
+      base::at(live_kiln("{}", "'f:a': {}, 'f:b': {}"), {"metadata", "managedFields"});
   const auto before = compared(manifest, live).fingerprint;
-  EXPECT_TRUE(value.is_null() ? kube::remove_at(live, pointer) : kube::set_at(live, pointer, value)) << field;
-  kube::Pointer owned{"metadata", "managedFields", "1", "fieldsV1"};
+  EXPECT_TRUE(value.is_null() ? base::remove_at(live, pointer) : base::set_at(live, pointer, value)) << field;
+  base::Pointer owned{"metadata", "managedFields", "1", "fieldsV1"};
   for (const auto& step : pointer) owned.push_back("f:" + step);
-  kube::set_at(live, owned, kube::Object());
+  base::set_at(live, owned, base::Object());
   return compared(manifest, live).fingerprint != before;
 }
 
@@ -119,7 +119,7 @@ TEST(Drift, IsAnyChangeToTheBodyOrToOurLabelsAndAnnotations) {
   EXPECT_TRUE(is_drift(manifest, "/spec/a", 5));
   EXPECT_TRUE(is_drift(manifest, "/spec/b", nullptr));
   EXPECT_TRUE(is_drift(manifest, "/spec/c", 5));
-  EXPECT_TRUE(is_drift(manifest, "/spec/c", kube::Object()));
+  EXPECT_TRUE(is_drift(manifest, "/spec/c", base::Object()));
   EXPECT_TRUE(is_drift(manifest, "/metadata/labels/karmada.io~1managed", nullptr));
   EXPECT_TRUE(is_drift(manifest, "/metadata/annotations/note", "local"));
 }
@@ -181,7 +181,7 @@ TEST(Retention, EachBuiltInRuleKeepsWhatTheMemberOwnsAndHidesNoChange) {
     const Json live = yaml(each.live);
     Json written = with_additions(manifest.object, compared(manifest, live),
                                   [](const Addition& addition) { return addition.origin == Origin::controller; });
-    for (const char* key : {"apiVersion", "kind", "metadata"}) kube::erase(written, {key});
+    for (const char* key : {"apiVersion", "kind", "metadata"}) base::erase(written, {key});
     EXPECT_EQ(written, yaml(each.written)) << each.type << " " << each.stated;
   }
 }

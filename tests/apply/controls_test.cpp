@@ -7,7 +7,7 @@ namespace {
 
 Controls controls_for(std::string_view key, const Json& value, std::string_view kind = "ConfigMap") {
   Json manifest = kube::new_object("v1", kind, "shop", "web");
-  kube::ensure(manifest, {"metadata", "annotations", key}) = value;
+  base::ensure(manifest, {"metadata", "annotations", key}) = value;
   return Controls::of(manifest);
 }
 

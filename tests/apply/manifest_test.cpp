@@ -1,6 +1,6 @@
 #include "apply/manifest.hpp"
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "tests/apply/works.hpp"
 
 namespace apply {
@@ -44,12 +44,12 @@ TEST(Prepare, AWorkWithoutAListOfManifestsHasNone) {
 TEST(Prepare, StampsWhatTheHubDidNotBeforeItIsCustomized) {
   const auto copy_id = [](Json& object) {
     const std::string id(kube::label(object, "work.karmada.io/permanent-id"));
-    kube::ensure(object, {"data", "id"}) = id;
+    base::ensure(object, {"data", "id"}) = id;
     kube::set_annotation(object, "worksync.io/update-strategy", "CreateOnly");
   };
   const Manifest manifest = prepared(kSoundManifest, copy_id).at(0);
   EXPECT_EQ(manifest.problem, "");
-  EXPECT_EQ(kube::text(manifest.object, {"data", "id"}), "our-id");
+  EXPECT_EQ(base::text(manifest.object, {"data", "id"}), "our-id");
   EXPECT_EQ(manifest.controls.strategy, Strategy::create_only);
 }
 
@@ -79,15 +79,15 @@ TEST(Prepare, ABadManifestIsExplainedAndStopsNoOther) {
 }
 
 TEST(Prepare, AFailedCustomizationIsTheManifestsProblem) {
-  EXPECT_EQ(prepared(kSoundManifest, [](Json&) { kube::fail("no such path"); }).at(0).problem, "no such path");
+  EXPECT_EQ(prepared(kSoundManifest, [](Json&) { base::fail("no such path"); }).at(0).problem, "no such path");
 }
 
 TEST(Prepare, NestingPast256IsRefusedByName) {
   const auto problem_at = [](std::size_t depth) {
     Json manifest = yaml(kSoundManifest);
-    kube::ensure(manifest, {"deep"}) = kube::parse_json(std::string(depth - 1, '[') + std::string(depth - 1, ']'));
+    base::ensure(manifest, {"deep"}) = base::parse_json(std::string(depth - 1, '[') + std::string(depth - 1, ']'));
     Json work;
-    kube::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(manifest);
+    base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(manifest);
     return prepare(work, our_work(), nullptr).at(0).problem;
   };
   EXPECT_EQ(problem_at(256), "");
@@ -98,10 +98,10 @@ TEST(Prepare, OnlyAnExportLosesWhatItsClusterAssigned) {
   const auto manifests = prepared(R"(
       {apiVersion: v1, kind: Service, metadata: {name: a, resourceVersion: '7'}, spec: {clusterIP: 10.0.0.9}, status: {}},
       {apiVersion: v1, kind: Service, metadata: {name: b, uid: exported}, spec: {clusterIP: 10.0.0.9}})");
-  EXPECT_EQ(kube::text(manifests.at(0).object, {"spec", "clusterIP"}), "10.0.0.9");
+  EXPECT_EQ(base::text(manifests.at(0).object, {"spec", "clusterIP"}), "10.0.0.9");
   EXPECT_EQ(kube::version_of(manifests.at(0).object), "");
-  EXPECT_EQ(kube::find(manifests.at(0).object, {"status"}), nullptr);
-  EXPECT_EQ(kube::at(manifests.at(1).object, {"spec"}), yaml("{}"));
+  EXPECT_EQ(base::find(manifests.at(0).object, {"status"}), nullptr);
+  EXPECT_EQ(base::at(manifests.at(1).object, {"spec"}), yaml("{}"));
   EXPECT_EQ(kube::uid_of(manifests.at(1).object), "");
 }
 
@@ -109,19 +109,19 @@ TEST(Prepare, ASecretsStringDataIsFoldedAsTheServerWould) {
   const auto manifests = prepared(R"(
       {apiVersion: v1, kind: Secret, metadata: {name: a}, data: {kept: Zg==, both: Zg==}, stringData: {both: foo}},
       {apiVersion: example.com/v1, kind: Secret, metadata: {name: b}, stringData: {both: foo}})");
-  EXPECT_EQ(kube::at(manifests.at(0).object, {"data"}), yaml("{kept: Zg==, both: Zm9v}"));
-  EXPECT_EQ(kube::find(manifests.at(0).object, {"stringData"}), nullptr);
-  EXPECT_EQ(kube::text(manifests.at(1).object, {"stringData", "both"}), "foo");
+  EXPECT_EQ(base::at(manifests.at(0).object, {"data"}), yaml("{kept: Zg==, both: Zm9v}"));
+  EXPECT_EQ(base::find(manifests.at(0).object, {"stringData"}), nullptr);
+  EXPECT_EQ(base::text(manifests.at(1).object, {"stringData", "both"}), "foo");
 }
 
 TEST(Manifest, HasANamespaceJustIfItsKindDoes) {
   const std::vector<std::tuple<const char*, bool, const char*>> cases{
       {"shop", true, "shop"}, {"", true, "default"}, {"shop", false, ""}, {"", false, ""}};
-  for (const auto& [written, namespaced, space] : cases) {
-    Manifest manifest = prepared(kube::to_json(kube::new_object("example.com/v1", "Widget", written, "a"))).at(0);
+  for (const auto& [written, namespaced, ns] : cases) {
+    Manifest manifest = prepared(base::to_json(kube::new_object("example.com/v1", "Widget", written, "a"))).at(0);
     manifest.fit_scope({.namespaced = namespaced});
-    EXPECT_EQ(manifest.key.space, space);
-    EXPECT_EQ(kube::namespace_of(manifest.object), space);
+    EXPECT_EQ(manifest.key.ns, ns);
+    EXPECT_EQ(kube::namespace_of(manifest.object), ns);
   }
 }
 

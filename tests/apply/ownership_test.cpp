@@ -7,18 +7,18 @@ namespace {
 
 constexpr std::string_view kRemedy = "work.karmada.io/conflict-resolution: overwrite";
 
-Json managed_object(std::string_view id, std::string_view space = "karmada-es-shop") {
+Json managed_object(std::string_view id, std::string_view ns = "karmada-es-shop") {
   Json live = kube::new_object("v1", "ConfigMap", "shop", "web");
   kube::set_label(live, "karmada.io/managed", "true");
   if (!id.empty()) kube::set_label(live, "work.karmada.io/permanent-id", id);
-  if (!space.empty()) kube::set_annotation(live, "work.karmada.io/namespace", space);
+  if (!ns.empty()) kube::set_annotation(live, "work.karmada.io/namespace", ns);
   return live;
 }
 
 Json unmanaged_object() { return kube::new_object("v1", "ConfigMap", "shop", "web"); }
 
 Json with_metadata(Json object, std::string_view map, std::string_view key, std::string_view value) {
-  kube::ensure(object, {"metadata", map, key}) = value;
+  base::ensure(object, {"metadata", map, key}) = value;
   return object;
 }
 
@@ -95,7 +95,7 @@ TEST(Disposal, FollowsTheRulesOfDeleting) {
     return with_metadata(ours, "annotations", "worksync.io/keep", value);
   };
   Json terminating = ours;
-  kube::ensure(terminating, {"metadata", "deletionTimestamp"}) = "2001-09-09T01:46:40Z";
+  base::ensure(terminating, {"metadata", "deletionTimestamp"}) = "2001-09-09T01:46:40Z";
   const struct {
     const char* name;
     Json live;

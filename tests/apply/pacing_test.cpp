@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr kube::Clock::time_point kUptime{1000h};
+constexpr base::Clock::time_point kUptime{1000h};
 constexpr std::uint64_t kContested = 1;
 
 // Another controller undoes each repair at once.
@@ -21,22 +21,22 @@ struct Fight {
   }
 
   RepairPace pace;
-  kube::Clock::time_point now = kUptime;
-  std::vector<kube::Duration> waits;
+  base::Clock::time_point now = kUptime;
+  std::vector<base::Duration> waits;
   int announcements = 0;
 };
 
-DeletionGuard::Now after(kube::Duration elapsed, kube::Duration clock_step = 0s) {
-  return {.steady = kUptime + elapsed, .wall = kube::WallTime(1'000'000'000s) + elapsed + clock_step};
+DeletionGuard::Now after(base::Duration elapsed, base::Duration clock_step = 0s) {
+  return {.steady = kUptime + elapsed, .wall = base::WallTime(1'000'000'000s) + elapsed + clock_step};
 }
 
 // A guard that admitted deletions at minutes 0 and 4, as a new process on a rebooted machine has it at minute 5.
-DeletionGuard restarted_guard(kube::Duration clock_step) {
+DeletionGuard restarted_guard(base::Duration clock_step) {
   DeletionGuard earlier(2, 10min);
   earlier.admit(after(-500h, 500h));
   earlier.admit(after(-500h + 4min, 500h));
   DeletionGuard guard(2, 10min);
-  guard.restore(kube::parse_json(kube::to_json(earlier.save(after(-500h + 4min, 500h)))), after(5min, clock_step));
+  guard.restore(base::parse_json(base::to_json(earlier.save(after(-500h + 4min, 500h)))), after(5min, clock_step));
   return guard;
 }
 
@@ -76,7 +76,7 @@ TEST(DeletionGuard, IsOffUnlessGivenALimit) {
 
 TEST(DeletionGuard, AdmitsItsLimitWithinAnyWindowAndDoesNotCountRefusals) {
   DeletionGuard guard(2, 10min);
-  const std::vector<std::pair<kube::Duration, bool>> steps{{0min, true},         {9min, true},  {9min, false},
+  const std::vector<std::pair<base::Duration, bool>> steps{{0min, true},         {9min, true},  {9min, false},
                                                            {10min - 1ms, false}, {10min, true}, {18min, false},
                                                            {19min, true},        {19min, false}};
   for (const auto& [elapsed, admitted] : steps) EXPECT_EQ(guard.admit(after(elapsed)), admitted) << elapsed.count();
@@ -105,7 +105,7 @@ TEST(DeletionGuard, AClockSetBackOverARestartHoldsItShutForOneWindowOnly) {
 
 TEST(DeletionGuard, AnUnreadableTimeCountsAsADeletionJustMade) {
   DeletionGuard guard(1, 10min);
-  guard.restore(kube::parse_json(R"(["yesterday"])"), after(0min));
+  guard.restore(base::parse_json(R"(["yesterday"])"), after(0min));
   EXPECT_FALSE(guard.admit(after(9min)));
   EXPECT_TRUE(guard.admit(after(10min)));
 }

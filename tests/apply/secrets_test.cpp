@@ -36,8 +36,8 @@ TEST(Masks, ShowOnlyWhetherEachValueDiffers) {
     Json before = secret_with(fmt::format("{}: {{same: a, changed: b, gone: c}}", map));
     Json after = secret_with(fmt::format("{}: {{same: a, changed: d, new: e}}", map));
     mask_secrets(before, after);
-    EXPECT_EQ(kube::at(before, {map}), yaml("{same: '***', changed: '*** (before)', gone: '***'}"));
-    EXPECT_EQ(kube::at(after, {map}), yaml("{same: '***', changed: '*** (after)', new: '***'}"));
+    EXPECT_EQ(base::at(before, {map}), yaml("{same: '***', changed: '*** (before)', gone: '***'}"));
+    EXPECT_EQ(base::at(after, {map}), yaml("{same: '***', changed: '*** (after)', new: '***'}"));
   }
 }
 
@@ -47,17 +47,17 @@ TEST(Masks, CoverASecretThatIsOnlyOnOneSideAndKubectlsCopyOfIt) {
         "data: {a: hunter2}, metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2}}");
     Json absent;
     created ? mask_secrets(absent, secret) : mask_secrets(secret, absent);
-    EXPECT_THAT(kube::to_json(secret), testing::Not(HasSubstr("hunter2")));
+    EXPECT_THAT(base::to_json(secret), testing::Not(HasSubstr("hunter2")));
     EXPECT_TRUE(absent.is_null());
   }
 }
 
 TEST(Masks, CoverValuesThatWereMistakenlyNotWrittenAsAMap) {
-  for (const char* mistake : {"stringData: 'password:hunter2'", "data: [{password: hunter2}]"}) {
+  for (const char* error : {"stringData: 'password:hunter2'", "data: [{password: hunter2}]"}) {
     Json absent;
-    Json secret = secret_with(mistake);
+    Json secret = secret_with(error);
     mask_secrets(absent, secret);
-    EXPECT_THAT(kube::to_json(secret), testing::Not(HasSubstr("hunter2")));
+    EXPECT_THAT(base::to_json(secret), testing::Not(HasSubstr("hunter2")));
   }
 }
 
@@ -65,7 +65,7 @@ TEST(Masks, LeaveOtherKindsAlone) {
   Json absent;
   Json map = yaml("{apiVersion: v1, kind: ConfigMap, data: {a: plain}}");
   mask_secrets(absent, map);
-  EXPECT_EQ(kube::text(map, {"data", "a"}), "plain");
+  EXPECT_EQ(base::text(map, {"data", "a"}), "plain");
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace apply {
 namespace {
 
-std::vector<kube::Pointer> only(std::string_view pointer) { return {kube::parse_pointer(pointer).value()}; }
+std::vector<base::Pointer> only(std::string_view pointer) { return {base::parse_pointer(pointer).value()}; }
 
 Manifest deployment_with(std::string_view annotations = "") {
   return prepared(fmt::format(R"({{apiVersion: apps/v1, kind: Deployment, spec: {{replicas: 2, paused: false}},
@@ -23,19 +23,19 @@ TEST(Merge, TheVersionIsTheLiveObjectsAndTheRestTheManifests) {
 TEST(Merge, AKeyOnlyInTheMemberIsKeptUnlessTheLiveRecordListsIt) {
   for (const std::string map : {"labels", "annotations"}) {
     Json manifest;
-    kube::ensure(manifest, {"metadata", map}) = yaml("{both: hub, new: hub}");
+    base::ensure(manifest, {"metadata", map}) = yaml("{both: hub, new: hub}");
     Json live;
-    kube::ensure(live, {"metadata", map}) = yaml("{both: local, dropped: hub, drop: local}");
+    base::ensure(live, {"metadata", map}) = yaml("{both: local, dropped: hub, drop: local}");
     kube::set_annotation(live, "resourcetemplate.karmada.io/managed-" + map,
                          "both,dropped,resourcetemplate.karmada.io/managed-annotations");
-    EXPECT_EQ(kube::at(merged_with_live(manifest, live), {"metadata", map}), yaml("{both: hub, new: hub, drop: local}"))
+    EXPECT_EQ(base::at(merged_with_live(manifest, live), {"metadata", map}), yaml("{both: hub, new: hub, drop: local}"))
         << map;
   }
 }
 
 TEST(Merge, AdoptingKeepsEveryLabelOfAnObjectWithNoRecord) {
   const Json merged = merged_with_live(deployment_with().object, yaml("{metadata: {labels: {team: a, app: old}}}"));
-  EXPECT_EQ(kube::at(merged, {"metadata", "labels"}),
+  EXPECT_EQ(base::at(merged, {"metadata", "labels"}),
             yaml("{team: a, app: web, karmada.io/managed: 'true', work.karmada.io/permanent-id: our-id}"));
 }
 
@@ -68,8 +68,8 @@ TEST(Restamp, ChangesTheMarksOfOwnershipAndNothingElse) {
   const Json live = yaml(R"({spec: {replicas: 9}, metadata: {labels: {team: a, work.karmada.io/permanent-id: old-id,
                                                                      resourcebinding.karmada.io/permanent-id: old}}})");
   const Json written = restamped(live, deployment_with("worksync.io/keep: 'true'").object);
-  EXPECT_EQ(kube::at(written, {"spec"}), yaml("{replicas: 9}"));
-  EXPECT_EQ(kube::at(written, {"metadata", "labels"}),
+  EXPECT_EQ(base::at(written, {"spec"}), yaml("{replicas: 9}"));
+  EXPECT_EQ(base::at(written, {"metadata", "labels"}),
             yaml("{team: a, karmada.io/managed: 'true', work.karmada.io/permanent-id: our-id}"));
   EXPECT_EQ(kube::annotation(written, "work.karmada.io/name"), "web-work");
   EXPECT_EQ(kube::annotation(written, "worksync.io/keep"), "true");

@@ -8,12 +8,12 @@
 
 namespace apply {
 
-using kube::Json;
+using base::Json;
 using support::yaml;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-inline work::Owner our_work() { return {.name = "web-work", .space = "karmada-es-shop", .id = "our-id"}; }
+inline work::Owner our_work() { return {.name = "web-work", .ns = "karmada-es-shop", .id = "our-id"}; }
 
 // `manifests` are YAML maps with commas between them.
 inline std::vector<Manifest> prepared(std::string_view manifests, const Customize& customize = nullptr) {

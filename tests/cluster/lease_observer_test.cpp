@@ -7,21 +7,21 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr kube::Clock::time_point kFirstSight{1000h};
-constexpr kube::WallTime kServerTime{1'000'000'000s};
+constexpr base::Clock::time_point kFirstSight{1000h};
+constexpr base::WallTime kServerTime{1'000'000'000s};
 
-kube::Json lease_renewed_at(kube::WallTime time, std::string_view holder = "rival", std::int64_t seconds = 15) {
-  kube::Json lease;
-  kube::ensure(lease, {"spec"}) = kube::Object{
-      {"holderIdentity", holder}, {"leaseDurationSeconds", seconds}, {"renewTime", kube::micro_timestamp(time)}};
+base::Json lease_renewed_at(base::WallTime time, std::string_view holder = "rival", std::int64_t seconds = 15) {
+  base::Json lease;
+  base::ensure(lease, {"spec"}) = base::Object{
+      {"holderIdentity", holder}, {"leaseDurationSeconds", seconds}, {"renewTime", base::micro_timestamp(time)}};
   return lease;
 }
 
 TEST(LeaseObserver, ALeaseThatStopsChangingLastsItsDurationFromWhenItWasSeen) {
   LeaseObserver observer;
-  kube::Json lease = lease_renewed_at(kServerTime, "rival", 40);
+  base::Json lease = lease_renewed_at(kServerTime, "rival", 40);
   observer.see(lease, kFirstSight, kServerTime);
-  kube::ensure(lease, {"metadata", "resourceVersion"}) = "2";
+  base::ensure(lease, {"metadata", "resourceVersion"}) = "2";
   observer.see(lease, kFirstSight + 30s, kServerTime + 30s);
   EXPECT_TRUE(observer.held(kFirstSight + 40s - 1ms));
   EXPECT_FALSE(observer.held(kFirstSight + 40s));
@@ -29,7 +29,7 @@ TEST(LeaseObserver, ALeaseThatStopsChangingLastsItsDurationFromWhenItWasSeen) {
 
 TEST(LeaseObserver, AMissingOrReleasedLeaseIsFreeAtOnce) {
   EXPECT_FALSE(LeaseObserver().held(kFirstSight));
-  for (const kube::Json& free : {kube::Json(), lease_renewed_at(kServerTime, "")}) {
+  for (const base::Json& free : {base::Json(), lease_renewed_at(kServerTime, "")}) {
     LeaseObserver observer;
     observer.see(lease_renewed_at(kServerTime), kFirstSight);
     observer.see(free, kFirstSight + 1s);

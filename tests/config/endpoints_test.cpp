@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/variable.hpp"
 
@@ -29,7 +29,7 @@ class SearchOrder : public testing::Test {
 };
 
 TEST_F(SearchOrder, TheMemberIsTheSettingThenTheVariableThenThePodThenHome) {
-  EXPECT_THROW(member_endpoint(settings), Mistake);
+  EXPECT_THROW(member_endpoint(settings), ConfigError);
   kubeconfig(".kube/config", "home.invalid");
   EXPECT_EQ(member_endpoint(settings).url, "https://home.invalid");
   const Variable pod("KUBERNETES_SERVICE_HOST", "127.0.0.1");
@@ -42,12 +42,13 @@ TEST_F(SearchOrder, TheMemberIsTheSettingThenTheVariableThenThePodThenHome) {
 
 TEST_F(SearchOrder, APodNeverTakesItsMemberForTheHub) {
   const Variable pod("KUBERNETES_SERVICE_HOST", "127.0.0.1");
-  EXPECT_THROW(hub_endpoint(settings), Mistake);
+  EXPECT_THROW(hub_endpoint(settings), ConfigError);
   kubeconfig(".kube/config", "home.invalid");
   const Variable list("KUBECONFIG", "/no/such/list");
-  EXPECT_THAT([&] { hub_endpoint(settings); }, testing::ThrowsMessage<Mistake>(testing::HasSubstr("/no/such/list")));
+  EXPECT_THAT([&] { hub_endpoint(settings); },
+              testing::ThrowsMessage<ConfigError>(testing::HasSubstr("/no/such/list")));
   settings.hub.kubeconfig = "/no/such/hub";
-  EXPECT_THAT([&] { hub_endpoint(settings); }, testing::ThrowsMessage<Mistake>(testing::HasSubstr("/no/such/hub")));
+  EXPECT_THAT([&] { hub_endpoint(settings); }, testing::ThrowsMessage<ConfigError>(testing::HasSubstr("/no/such/hub")));
 }
 
 }  // namespace

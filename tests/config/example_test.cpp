@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include "base/files.hpp"
+#include "base/yaml.hpp"
 #include "config/load.hpp"
 #include "config/table.hpp"
-#include "kube/files.hpp"
-#include "kube/yaml.hpp"
 
 namespace config {
 namespace {
@@ -15,7 +15,7 @@ const std::string kExampleFile = WORKSYNC_SOURCE_DIR "/config/worksync.yaml";
 
 std::string uncommented_example(bool with_examples) {
   const std::regex commented_key("^( *)# ([a-z][A-Za-z]*: .*)$");
-  std::istringstream lines(kube::read_file(kExampleFile));
+  std::istringstream lines(base::read_file(kExampleFile));
   std::string text;
   for (std::string line; std::getline(lines, line);) {
     if (with_examples || !line.ends_with("# example")) text += std::regex_replace(line, commented_key, "$1$2") + "\n";
@@ -33,7 +33,7 @@ std::map<std::string_view, std::string> shown_values(Settings settings) {
 TEST(Example, HasEveryKeyWithAValueThatIsAccepted) {
   const std::string text = uncommented_example(true);
   EXPECT_EQ(parse_file(text, kExampleFile).cluster.name, "shop-17");
-  const kube::Json tree = kube::parse_yaml(text, kExampleFile).front().value;
+  const base::Json tree = base::parse_yaml(text, kExampleFile).front().value;
   Settings defaults;
   for (const Setting& setting : table(defaults)) {
     std::string pointer = fmt::format("/{}", setting.key);
@@ -52,11 +52,11 @@ TEST(Example, ShowsTheTrueDefaults) {
 }
 
 TEST(Example, NamesNoClusterSoThatAFreshInstallRegistersNothing) {
-  EXPECT_EQ(parse_file(kube::read_file(kExampleFile), kExampleFile).cluster.name, "");
+  EXPECT_EQ(parse_file(base::read_file(kExampleFile), kExampleFile).cluster.name, "");
 }
 
 TEST(Manual, ListsEveryKeyWithItsFlagAndDefault) {
-  const std::string manual = kube::read_file(WORKSYNC_SOURCE_DIR "/docs/configuration.md");
+  const std::string manual = base::read_file(WORKSYNC_SOURCE_DIR "/docs/configuration.md");
   Settings defaults;
   for (const Setting& setting : table(defaults)) {
     std::string row = fmt::format("`--{}`", setting.flag);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 #include "config/revise.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/variable.hpp"
@@ -28,8 +28,8 @@ class Load : public testing::Test {
   std::string mistake_in(std::string_view text, const Flags& flags = {}) {
     try {
       from(text, flags);
-    } catch (const Mistake& mistake) {
-      return mistake.what();
+    } catch (const ConfigError& error) {
+      return error.what();
     }
     return "accepted";
   }

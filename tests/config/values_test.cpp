@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "config/mistake.hpp"
+#include "config/config_error.hpp"
 #include "tests/support/variable.hpp"
 
 namespace config {
@@ -18,12 +18,12 @@ TEST(Values, DurationsAreGos) {
   EXPECT_EQ(parse_duration("-5ms"), -5ms);
   EXPECT_EQ(parse_duration("1µs"), 1ms) << "a time that is not nothing must not become nothing";
   for (const char* wrong : {"", "10", "s", "1d", "1 s", "1..5s", "1e3s", "-", "9999999999h"}) {
-    EXPECT_THROW(parse_duration(wrong), Mistake) << wrong;
+    EXPECT_THROW(parse_duration(wrong), ConfigError) << wrong;
   }
 }
 
 TEST(Values, APrintedDurationReadsBack) {
-  for (const kube::Duration time : {0ms, 250ms, 30'000ms, 90'000ms, 600'000ms}) {
+  for (const base::Duration time : {0ms, 250ms, 30'000ms, 90'000ms, 600'000ms}) {
     EXPECT_EQ(parse_duration(format_duration(time)), time);
   }
 }
@@ -31,13 +31,13 @@ TEST(Values, APrintedDurationReadsBack) {
 TEST(Values, BooleansAreGosAndYamls) {
   for (const char* word : {"true", "T", "1", "Yes", "on"}) EXPECT_TRUE(parse_boolean(word)) << word;
   for (const char* word : {"FALSE", "f", "0", "no", "Off"}) EXPECT_FALSE(parse_boolean(word)) << word;
-  for (const char* wrong : {"", "perhaps", "2"}) EXPECT_THROW(parse_boolean(wrong), Mistake) << wrong;
+  for (const char* wrong : {"", "perhaps", "2"}) EXPECT_THROW(parse_boolean(wrong), ConfigError) << wrong;
 }
 
 TEST(Values, NumbersAreWholeWords) {
   EXPECT_EQ(parse_number("0.25"), 0.25);
-  for (const char* wrong : {"0,25", "nan", "inf", "25%", ""}) EXPECT_THROW(parse_number(wrong), Mistake) << wrong;
-  for (const char* wrong : {"1.5", "99999999999", "5 "}) EXPECT_THROW(parse_integer(wrong), Mistake) << wrong;
+  for (const char* wrong : {"0,25", "nan", "inf", "25%", ""}) EXPECT_THROW(parse_number(wrong), ConfigError) << wrong;
+  for (const char* wrong : {"1.5", "99999999999", "5 "}) EXPECT_THROW(parse_integer(wrong), ConfigError) << wrong;
 }
 
 TEST(Values, AnAddressMayBeAPodsIpv6) {
@@ -47,7 +47,7 @@ TEST(Values, AnAddressMayBeAPodsIpv6) {
   EXPECT_THAT(parse_address("fd00::17:10357"), FieldsAre("fd00::17", 10357));
   EXPECT_THAT(parse_address("0"), FieldsAre("", 0));
   for (const char* wrong : {"8080", "host", "host:70000", "http://host:80", "$(POD_IP):8080"}) {
-    EXPECT_THROW(parse_address(wrong), Mistake) << wrong;
+    EXPECT_THROW(parse_address(wrong), ConfigError) << wrong;
   }
 }
 
@@ -56,8 +56,8 @@ TEST(Values, APathMayStartInTheUnitsCredentials) {
   EXPECT_EQ(parse_path("${CREDENTIALS_DIRECTORY}/hub", "/etc/w"), "/run/given/hub");
   EXPECT_EQ(parse_path("./hub", "/etc/w"), "/etc/w/hub");
   EXPECT_EQ(parse_path("/hub", "/etc/w"), "/hub");
-  EXPECT_THROW(parse_path("~/.kube/config", "/etc/w"), Mistake);
-  EXPECT_THROW(parse_path("$HOME/hub", "/etc/w"), Mistake);
+  EXPECT_THROW(parse_path("~/.kube/config", "/etc/w"), ConfigError);
+  EXPECT_THROW(parse_path("$HOME/hub", "/etc/w"), ConfigError);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace {
 class ClusterReports : public Site {
  protected:
   ClusterReports() {
-    kube::ensure(settings, {"status"}) = {{"updateFrequency", "200ms"},
+    base::ensure(settings, {"status"}) = {{"updateFrequency", "200ms"},
                                           {"successThreshold", "400ms"},
                                           {"failureThreshold", "400ms"},
                                           {"leaseDuration", "1s"}};
@@ -17,10 +17,10 @@ class ClusterReports : public Site {
   void await_ready_status(std::string_view status) {
     eventually(status, [&] { return condition_status(hub().get(cluster_), "Ready") == status; });
   }
-  [[nodiscard]] Json reported(kube::Path path) const {
-    return kube::at(kube::at(hub().get(cluster_), {"status"}), path);
+  [[nodiscard]] Json reported(base::Path path) const {
+    return base::at(base::at(hub().get(cluster_), {"status"}), path);
   }
-  [[nodiscard]] Json renew_time() const { return kube::at(hub().get(lease_), {"spec", "renewTime"}); }
+  [[nodiscard]] Json renew_time() const { return base::at(hub().get(lease_), {"spec", "renewTime"}); }
 
   const Json cluster_ = kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster);
   const Json lease_ = kube::new_object("coordination.k8s.io/v1", "Lease", "karmada-cluster", cluster);
@@ -29,7 +29,7 @@ class ClusterReports : public Site {
 TEST_F(ClusterReports, FollowTheMemberAndWriteNothingAtRest) {
   const Agent& agent = start_agent();
   await_ready_status("True");
-  EXPECT_THAT(kube::to_json(reported({"apiEnablements"})), testing::HasSubstr("deployments"));
+  EXPECT_THAT(base::to_json(reported({"apiEnablements"})), testing::HasSubstr("deployments"));
   EXPECT_EQ(agent.metric(fmt::format(R"(cluster_ready_state{{member_cluster="{}"}})", cluster)), 1);
 
   const Json node = member().create(kube::new_object("v1", "Node", "", cluster));
@@ -37,7 +37,7 @@ TEST_F(ClusterReports, FollowTheMemberAndWriteNothingAtRest) {
   member().define(cluster + ".example.com", "Fresh");
   eventually("the Node and the new kind are reported", [&] {
     return reported({"resourceSummary", "allocatable", "example.com/widgets"}) == "2k" &&
-           kube::to_json(reported({"apiEnablements"})).find(cluster + ".example.com/v1") != std::string::npos;
+           base::to_json(reported({"apiEnablements"})).find(cluster + ".example.com/v1") != std::string::npos;
   });
   forget_requests();
   stays("only the Lease is written", [&] {
@@ -56,10 +56,10 @@ TEST_F(ClusterReports, FollowTheMemberAndWriteNothingAtRest) {
 TEST_F(ClusterReports, CorrectAHubThatLostTrackAndStopWithTheCluster) {
   start_agent();
   await_ready_status("True");
-  hub().patch_status(cluster_, kube::parse_json(R"({"remedyActions":["TrafficControl"],"conditions":[{"type":"Ready",
+  hub().patch_status(cluster_, base::parse_json(R"({"remedyActions":["TrafficControl"],"conditions":[{"type":"Ready",
       "status":"Unknown","reason":"ClusterStatusUnknown","message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}]})"));
   await_ready_status("True");
-  EXPECT_EQ(kube::items(reported({"remedyActions"})).size(), 1);
+  EXPECT_EQ(base::items(reported({"remedyActions"})).size(), 1);
 
   hub().erase(cluster_);
   eventually("renewals stop", [&] {
@@ -75,9 +75,9 @@ TEST_F(ClusterReports, TheLeaseIsLeanAndNeverGoesBackInTime) {
   start_agent();
   eventually("it is renewed", [&] { return renew_time() != future; });
   const Json lease = hub().get(lease_);
-  EXPECT_GT(kube::text(lease, {"spec", "renewTime"}), kube::text(future));
-  EXPECT_EQ(kube::at(lease, {"metadata", "managedFields"}), nullptr);
-  EXPECT_EQ(kube::text(kube::items(lease, {"metadata", "ownerReferences"}).at(0), {"uid"}),
+  EXPECT_GT(base::text(lease, {"spec", "renewTime"}), base::text(future));
+  EXPECT_EQ(base::at(lease, {"metadata", "managedFields"}), nullptr);
+  EXPECT_EQ(base::text(base::items(lease, {"metadata", "ownerReferences"}).at(0), {"uid"}),
             kube::uid_of(hub().get(cluster_)));
 
   hub().remove(lease_);
@@ -87,16 +87,16 @@ TEST_F(ClusterReports, TheLeaseIsLeanAndNeverGoesBackInTime) {
 class SliceReports : public Site {
  protected:
   Json add_slice(std::string_view name) {
-    Json slice = kube::new_object("discovery.k8s.io/v1", "EndpointSlice", space, name);
+    Json slice = kube::new_object("discovery.k8s.io/v1", "EndpointSlice", ns, name);
     kube::set_label(slice, "kubernetes.io/service-name", "web");
     // As a slice inherits it from a propagated Service.
     kube::set_label(slice, work::kManaged, "true");
-    kube::ensure(slice, {"addressType"}) = "IPv4";
+    base::ensure(slice, {"addressType"}) = "IPv4";
     return member().create(slice);
   }
 
   [[nodiscard]] Json report_of(const Json& slice) const {
-    return hub().get(kube::new_object(work::kApiVersion, "Work", work_space, work::name_for(slice)));
+    return hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, work::name_for(slice)));
   }
   [[nodiscard]] bool is_reported(const Json& slice) const {
     const Json report = report_of(slice);
@@ -104,11 +104,10 @@ class SliceReports : public Site {
   }
 
   void provide_web() const {
-    Json work =
-        new_work("web", {kube::new_object("networking.karmada.io/v1alpha1", "MultiClusterService", space, "web")});
-    kube::set_label(work, "multiclusterservice.karmada.io/namespace", space);
+    Json work = new_work("web", {kube::new_object("networking.karmada.io/v1alpha1", "MultiClusterService", ns, "web")});
+    kube::set_label(work, "multiclusterservice.karmada.io/namespace", ns);
     kube::set_label(work, "multiclusterservice.karmada.io/name", "web");
-    kube::ensure(work, {"spec", "suspendDispatching"}) = true;
+    base::ensure(work, {"spec", "suspendDispatching"}) = true;
     hub().create(work);
   }
 };
@@ -143,7 +142,7 @@ TEST_F(SliceReports, LeaveAloneAnotherWorkOfTheSameName) {
   const Json other = put_work(work::name_for(slice), {config_map("other")});
   const Agent& agent = start_agent({"--feature-gates=MultiClusterService=true"});
   eventually("the log says why", [&] { return agent.logged("is not a report"); });
-  EXPECT_EQ(kube::at(hub().get(other), {"spec"}), kube::at(other, {"spec"}));
+  EXPECT_EQ(base::at(hub().get(other), {"spec"}), base::at(other, {"spec"}));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "kube/text.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 
 namespace e2e {
@@ -26,7 +26,7 @@ TEST_F(Commands, StatusShowsCausesAndRepairsWithTheAgentStoppedAndTheHubAway) {
   EXPECT_THAT(all.output, AllOf(HasSubstr("web-work"), HasSubstr("refused-work"), HasSubstr("already exists"),
                                 HasSubstr("replicas"), Not(HasSubstr("\x1b"))));
   EXPECT_THAT(run_command({"status", "web-work"}).output, AllOf(HasSubstr("web-work"), Not(HasSubstr("refused-work"))));
-  EXPECT_TRUE(kube::parse_json(run_command({"status", "--output", "json"}).output).is_object());
+  EXPECT_TRUE(base::parse_json(run_command({"status", "--output", "json"}).output).is_object());
 }
 
 TEST_F(Commands, StatusBeforeTheFirstRunSucceedsAndLeavesNoState) {
@@ -36,7 +36,7 @@ TEST_F(Commands, StatusBeforeTheFirstRunSucceedsAndLeavesNoState) {
 
 TEST_F(Commands, DiffShowsCreationsChangesAndPruningAndWritesNothing) {
   const auto secret = [&](std::string_view word) {
-    return merged(kube::new_object("v1", "Secret", space, "login"), setting({"stringData", "word"}, word));
+    return merged(kube::new_object("v1", "Secret", ns, "login"), setting({"stringData", "word"}, word));
   };
   Agent& agent = start_agent();
   const Json work = deliver("app", {deployment("web"), config_map("dropped"), secret("first-word")});
@@ -52,7 +52,7 @@ TEST_F(Commands, DiffShowsCreationsChangesAndPruningAndWritesNothing) {
   const Finished json = run_command({"diff", "--output", "json"});
   for (const std::string word : {"first-word", "second-word"}) {
     EXPECT_THAT(diff.output + diff.log + json.output,
-                Not(testing::AnyOf(HasSubstr(word), HasSubstr(kube::to_base64(word)))));
+                Not(testing::AnyOf(HasSubstr(word), HasSubstr(base::to_base64(word)))));
   }
   EXPECT_THAT(writes(member()), IsEmpty());
   EXPECT_THAT(writes(hub()), IsEmpty());
@@ -62,10 +62,10 @@ TEST_F(Commands, CheckPassesWithAMembersRightsAndNamesOneThatIsMissing) {
   const Finished healthy = run_command({"check"});
   EXPECT_EQ(healthy.status, 0) << healthy.output;
 
-  hub().remove(kube::new_object("rbac.authorization.k8s.io/v1", "RoleBinding", work_space,
+  hub().remove(kube::new_object("rbac.authorization.k8s.io/v1", "RoleBinding", work_namespace,
                                 fmt::format("system:karmada:{}:agent-work", cluster)));
   eventually("the right is missed", [&] { return run_command({"check"}).status == 1; });
-  EXPECT_THAT(run_command({"check"}).output, AllOf(HasSubstr("works"), HasSubstr(work_space)));
+  EXPECT_THAT(run_command({"check"}).output, AllOf(HasSubstr("works"), HasSubstr(work_namespace)));
 }
 
 TEST_F(Commands, CheckFailsWithoutEitherServer) {
@@ -73,7 +73,7 @@ TEST_F(Commands, CheckFailsWithoutEitherServer) {
     link->cut();
     const Finished check = run_command({"check", "--output", "json"});
     EXPECT_EQ(check.status, 1);
-    EXPECT_TRUE(kube::parse_json(check.output).is_structured());
+    EXPECT_TRUE(base::parse_json(check.output).is_structured());
     link->mend();
   }
 }

@@ -7,15 +7,15 @@ namespace {
 class Containers : public Site {
  protected:
   Json inside(std::string_view name) {
-    return merged(config_map(name), setting({"metadata", "namespace"}, space + "-own"));
+    return merged(config_map(name), setting({"metadata", "namespace"}, ns + "-own"));
   }
   bool namespace_stands() { return member().has(namespace_) && !kube::is_terminating(member().get(namespace_)); }
 
-  const Json namespace_ = namespace_object(space + "-own");
+  const Json namespace_ = namespace_object(ns + "-own");
 };
 
 TEST_F(Containers, TheGuardSparesANamespaceUntilOtherWorksHaveLeftIt) {
-  kube::ensure(settings, {"deletionGuard", "limit"}) = 5;
+  base::ensure(settings, {"deletionGuard", "limit"}) = 5;
   start_agent();
   const Json outer = deliver("outer", {namespace_});
   const Json inner = deliver("inner", {inside("settings")});

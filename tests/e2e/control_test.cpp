@@ -17,16 +17,16 @@ class Control : public Site {
 
 TEST_F(Control, AnIgnoredFieldIsTheMembersEvenWhenOthersAreRepaired) {
   const Json manifest = merged(annotated(config_map("settings"), work::kIgnoreFields, "/data/local,/data/removed"),
-                               kube::parse_json(R"({"data": {"local": "seed", "removed": "seed"}})"));
+                               base::parse_json(R"({"data": {"local": "seed", "removed": "seed"}})"));
   deliver("settings", {manifest});
-  EXPECT_EQ(kube::at(member().get(manifest), {"data"}), kube::at(manifest, {"data"}));
+  EXPECT_EQ(base::at(member().get(manifest), {"data"}), base::at(manifest, {"data"}));
 
   forget_requests();
-  member().patch(manifest, kube::parse_json(R"({"data": {"local": "mine", "removed": null}})"));
+  member().patch(manifest, base::parse_json(R"({"data": {"local": "mine", "removed": null}})"));
   stays("that is no drift", [&] { return writes(member()).empty(); }, 1s);
   member().patch(manifest, setting({"data", "value"}, "edited"));
   eventually("other drift is repaired", [&] { return live_value("settings") == "wanted"; });
-  EXPECT_EQ(kube::at(member().get(manifest), {"data"}), kube::parse_json(R"({"value": "wanted", "local": "mine"})"));
+  EXPECT_EQ(base::at(member().get(manifest), {"data"}), base::parse_json(R"({"value": "wanted", "local": "mine"})"));
 }
 
 TEST_F(Control, NoStrategyThatWritesGetsPastTheOwnershipCheck) {
@@ -41,9 +41,9 @@ TEST_F(Control, NoStrategyThatWritesGetsPastTheOwnershipCheck) {
 
 TEST_F(Control, ServerSideApplyLeavesOthersFieldsAndStillDeletes) {
   const Json work = deliver("shared", {with_strategy(config_map("shared"), "ServerSideApply")});
-  member().patch(config_map("shared"), kube::parse_json(R"({"data": {"value": "edited", "theirs": "x"}})"));
+  member().patch(config_map("shared"), base::parse_json(R"({"data": {"value": "edited", "theirs": "x"}})"));
   eventually("our key is restored", [&] { return live_value("shared") == "wanted"; });
-  EXPECT_EQ(kube::text(member().get(config_map("shared")), {"data", "theirs"}), "x");
+  EXPECT_EQ(base::text(member().get(config_map("shared")), {"data", "theirs"}), "x");
   withdraw(work);
   EXPECT_FALSE(member().has(config_map("shared")));
 }
@@ -64,7 +64,7 @@ TEST_F(Control, ReadOnlyWaitsForTheObjectAndNeverWrites) {
   member().create(deployment("theirs"));
   member().patch_status(deployment("theirs"), setting({"replicas"}, 2));
   eventually("its status arrives",
-             [&] { return kube::integer(manifest_status(hub().get(work)), {"status", "replicas"}) == 2; });
+             [&] { return base::integer(manifest_status(hub().get(work)), {"status", "replicas"}) == 2; });
   withdraw(work);
   EXPECT_THAT(writes(member()), testing::Each(testing::Field(&Audited::resource, testing::Ne("deployments"))));
 }

@@ -3,10 +3,10 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "kube/certificate.hpp"
-#include "kube/files.hpp"
 #include "kube/kubeconfig_source.hpp"
-#include "kube/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 
 namespace e2e {
@@ -71,11 +71,11 @@ class Doorway {
 class HubAccess : public Site {
  protected:
   // Lays a merge patch over the one cluster or user in the hub's kubeconfig.
-  void change(const std::string& what, const kube::Object& patch) {
-    Json kubeconfig = kube::parse_json(kube::read_file(hub_kubeconfig));
-    Json& entry = kube::ensure(kube::ensure(kubeconfig, {what + "s"}).as_array().front(), {what});
+  void change(const std::string& what, const base::Object& patch) {
+    Json kubeconfig = base::parse_json(base::read_file(hub_kubeconfig));
+    Json& entry = base::ensure(base::ensure(kubeconfig, {what + "s"}).as_array().front(), {what});
     entry = merged(entry, patch);
-    kube::write_private_file(hub_kubeconfig, kube::to_pretty_json(kubeconfig));
+    base::write_private_file(hub_kubeconfig, base::to_pretty_json(kubeconfig));
   }
 
   Agent& launch_with(Command variables) {
@@ -90,7 +90,7 @@ class HubAccess : public Site {
     EXPECT_EQ(live_value(name), "wanted");
   }
 
-  const std::filesystem::path hub_kubeconfig = kube::text(settings, {"hub", "kubeconfig"});
+  const std::filesystem::path hub_kubeconfig = base::text(settings, {"hub", "kubeconfig"});
 
  private:
   int deliveries_ = 0;
@@ -153,16 +153,16 @@ class HostRotation : public HubAccess {
   HostRotation() {
     start_controllers(hub(), "csrsigning");
     const auto made = kube::request_for("system:karmada:agent:" + cluster, "system:karmada:agents");
-    const kube::Object spec{{"request", kube::to_base64(made.request_pem)},
+    const base::Object spec{{"request", base::to_base64(made.request_pem)},
                             {"signerName", "kubernetes.io/kube-apiserver-client"},
                             {"expirationSeconds", 600},
-                            {"usages", kube::Array{"digital signature", "client auth"}}};
+                            {"usages", base::Array{"digital signature", "client auth"}}};
     const Json request = hub().create(merged(
         kube::new_object("certificates.k8s.io/v1", "CertificateSigningRequest", "", cluster), setting({"spec"}, spec)));
     decide("approve");
-    const auto certificate = [&] { return std::string(kube::text(hub().get(request), {"status", "certificate"})); };
+    const auto certificate = [&] { return std::string(base::text(hub().get(request), {"status", "certificate"})); };
     eventually("the first certificate is signed", [&] { return !certificate().empty(); });
-    change("user", {{"client-certificate-data", certificate()}, {"client-key-data", kube::to_base64(made.key_pem)}});
+    change("user", {{"client-certificate-data", certificate()}, {"client-key-data", base::to_base64(made.key_pem)}});
     hub().remove(request);
   }
 
@@ -214,7 +214,7 @@ TEST_F(HostRotation, AReadOnlyKubeconfigIsOutlivedThroughTheStateDirectory) {
       output_of({"openssl", "x509", "-in",
                  scratch.write("old.crt", kube::read_access({.files = {hub_kubeconfig}}).user.certificate.data), "-key",
                  scratch.write("refused.key", old), "-preserve_dates"});
-  change("user", {{"client-certificate-data", kube::to_base64(refused)}});
+  change("user", {{"client-certificate-data", base::to_base64(refused)}});
   start_agent();
   expect_delivery();
 }

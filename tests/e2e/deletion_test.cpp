@@ -42,13 +42,13 @@ TEST_F(Deletion, WithNoStoreTheWorksStatusSaysWhatToPrune) {
 TEST_F(Deletion, NeitherAVersionNorAStrayNamespaceMakesAnotherObject) {
   start_agent();
   const auto scaler = [&](std::string_view version) {
-    return merged(kube::new_object(version, "HorizontalPodAutoscaler", space, "web"), kube::parse_json(R"({"spec": {
+    return merged(kube::new_object(version, "HorizontalPodAutoscaler", ns, "web"), base::parse_json(R"({"spec": {
         "maxReplicas": 3, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"}}})"));
   };
   const auto role = [&](std::string_view stray) {
     return kube::new_object("rbac.authorization.k8s.io/v1", "ClusterRole", stray, cluster);
   };
-  const Json work = deliver("app", {scaler("autoscaling/v1"), role(space)});
+  const Json work = deliver("app", {scaler("autoscaling/v1"), role(ns)});
   await_applied(revise(work, {scaler("autoscaling/v2"), role("")}));
   stays(
       "both objects are there", [&] { return member().has(scaler("autoscaling/v2")) && member().has(role("")); },
@@ -99,7 +99,7 @@ TEST_F(Deletion, ACopyOfTheLabelsIsNotEnoughToBeDeleted) {
   const Json parent = member().get(config_map("parent"));
   Json child = config_map("child", "theirs");
   for (const char* marks : {"labels", "annotations"})
-    kube::ensure(child, {"metadata", marks}) = kube::at(parent, {"metadata", marks});
+    base::ensure(child, {"metadata", marks}) = base::at(parent, {"metadata", marks});
   child = member().create(child);
 
   await_applied(revise(work, {config_map("parent", "revised")}));
@@ -115,7 +115,7 @@ TEST_F(Deletion, AWorkThatVanishesLeavesAnOrphanWhichItsSuccessorAdopts) {
   hub_link.mend();
   eventually("the orphan is counted", [&] { return agent.metric("worksync_orphans") == 1; });
   EXPECT_EQ(live_value("settings"), "wanted");
-  EXPECT_THAT(run_command({"status"}).output, HasSubstr(space + "/settings"));
+  EXPECT_THAT(run_command({"status"}).output, HasSubstr(ns + "/settings"));
 
   deliver("app", {config_map("settings", "restored")});
   eventually("it is an orphan no more", [&] { return agent.metric("worksync_orphans") == 0; });
@@ -123,7 +123,7 @@ TEST_F(Deletion, AWorkThatVanishesLeavesAnOrphanWhichItsSuccessorAdopts) {
 
 class Guard : public Site {
  protected:
-  void SetUp() override { kube::ensure(settings, {"deletionGuard"}) = {{"limit", 1}, {"window", "1h"}}; }
+  void SetUp() override { base::ensure(settings, {"deletionGuard"}) = {{"limit", 1}, {"window", "1h"}}; }
 
   static void await_held(const Json& work) {
     eventually("the deletion is held", [&] { return condition_reason(hub().get(work), "Deleted") == "DeletionHeld"; });

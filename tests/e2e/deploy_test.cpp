@@ -1,5 +1,5 @@
-#include "kube/files.hpp"
-#include "kube/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 
 namespace e2e {
@@ -20,29 +20,29 @@ class Deploy : public Site {
  protected:
   // Lays out the container's volumes as the DaemonSet mounts them.
   void mount_volumes(const Json& pod, const Json& container) {
-    for (const Json& mount : kube::items(container, {"volumeMounts"})) {
-      const auto folder = std::filesystem::path("pod") / kube::text(mount, {"mountPath"}).substr(1);
+    for (const Json& mount : base::items(container, {"volumeMounts"})) {
+      const auto folder = std::filesystem::path("pod") / base::text(mount, {"mountPath"}).substr(1);
       create_directories(scratch.path() / folder);
-      for (const Json& volume : kube::items(pod, {"volumes"})) {
-        if (kube::text(volume, {"name"}) != kube::text(mount, {"name"})) continue;
+      for (const Json& volume : base::items(pod, {"volumes"})) {
+        if (base::text(volume, {"name"}) != base::text(mount, {"name"})) continue;
         for (const auto& [file, text] : files_of(volume)) scratch.write(folder / file, text);
       }
     }
     const std::filesystem::path account = "pod/run/secrets/kubernetes.io/serviceaccount";
-    scratch.write(account / "ca.crt", kube::read_file(servers_folder() / "ca.crt"));
+    scratch.write(account / "ca.crt", base::read_file(servers_folder() / "ca.crt"));
     scratch.write(
         account / "token",
-        member().kubectl({"create", "token", std::string(kube::text(pod, {"serviceAccountName"})), "-n", "worksync"}));
+        member().kubectl({"create", "token", std::string(base::text(pod, {"serviceAccountName"})), "-n", "worksync"}));
   }
 
   static std::map<std::string, std::string> files_of(const Json& volume) {
-    const auto secret = kube::text(volume, {"secret", "secretName"});
-    const auto name = secret.empty() ? kube::text(volume, {"configMap", "name"}) : secret;
+    const auto secret = base::text(volume, {"secret", "secretName"});
+    const auto name = secret.empty() ? base::text(volume, {"configMap", "name"}) : secret;
     if (name.empty()) return {};
     const Json source = member().get(kube::new_object("v1", secret.empty() ? "ConfigMap" : "Secret", "worksync", name));
     std::map<std::string, std::string> files;
-    for (const auto& [file, value] : kube::fields(source, {"data"})) {
-      files[file] = secret.empty() ? std::string(kube::text(value)) : kube::from_base64(kube::text(value)).value();
+    for (const auto& [file, value] : base::fields(source, {"data"})) {
+      files[file] = secret.empty() ? std::string(base::text(value)) : base::from_base64(base::text(value)).value();
     }
     return files;
   }
@@ -53,9 +53,9 @@ TEST_F(Deploy, TheDaemonSetsAgentDeliversAWorkWithItsConfigMapAndServiceAccount)
   member().remove(kube::new_object("v1", "Secret", "worksync", "karmada-kubeconfig"));
   member().kubectl({"create", "secret", "generic", "karmada-kubeconfig", "-n", "worksync",
                     "--from-file=karmada-kubeconfig=" + agent_kubeconfig(hub_link.port()).string()});
-  const Json pod = kube::at(member().get(kube::new_object("apps/v1", "DaemonSet", "worksync", "worksync")),
+  const Json pod = base::at(member().get(kube::new_object("apps/v1", "DaemonSet", "worksync", "worksync")),
                             {"spec", "template", "spec"});
-  const Json& container = kube::items(pod, {"containers"}).at(0);
+  const Json& container = base::items(pod, {"containers"}).at(0);
   mount_volumes(pod, container);
 
   Command command{"unshare", "--map-root-user", "--mount"};
@@ -64,8 +64,8 @@ TEST_F(Deploy, TheDaemonSetsAgentDeliversAWorkWithItsConfigMapAndServiceAccount)
       command.end(),
       {"sh", "-c", kEnterPod, "sh", scratch.path() / "pod", "env", "-i", "KUBERNETES_SERVICE_HOST=127.0.0.1",
        fmt::format("KUBERNETES_SERVICE_PORT={}", member().port()), worksync_binary(), "--cluster-name=" + cluster});
-  for (const Json& word : kube::items(container, {"command"})) {
-    if (kube::text(word).starts_with("--")) command.emplace_back(kube::text(word));
+  for (const Json& word : base::items(container, {"command"})) {
+    if (base::text(word).starts_with("--")) command.emplace_back(base::text(word));
   }
   Agent& agent = launch(command);
   await_ready(agent);
@@ -78,7 +78,7 @@ TEST_F(Deploy, TheDaemonSetsAgentDeliversAWorkWithItsConfigMapAndServiceAccount)
 
 TEST_F(Deploy, EveryMetricThatAnAlertNamesIsServedFromTheStart) {
   const std::string served = start_agent().metrics();
-  const std::string rules = kube::read_file(kDeployFolder + "/monitoring/alerts.yaml");
+  const std::string rules = base::read_file(kDeployFolder + "/monitoring/alerts.yaml");
   int named = 0;
   for (std::size_t at = 0; (at = rules.find("worksync_", at + 1)) != std::string::npos; ++named) {
     const std::string series = rules.substr(at, rules.find_first_of(" )[", at) - at);

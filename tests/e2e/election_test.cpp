@@ -8,7 +8,7 @@ namespace {
 class Election : public Site {
  protected:
   void elect_with(std::string_view lease, std::string_view deadline) {
-    kube::ensure(settings, {"leaderElection"}) = {
+    base::ensure(settings, {"leaderElection"}) = {
         {"enabled", true}, {"leaseDuration", lease}, {"renewDeadline", deadline}, {"retryPeriod", "300ms"}};
   }
   Agent& start_node(const std::string& name) { return start_agent({"--state-directory", scratch.path() / name}); }
@@ -19,10 +19,9 @@ class Election : public Site {
 
 TEST_F(Election, TheFirstAgentMakesTheLeasesNamespace) {
   elect_with("5m", "4m");
-  kube::ensure(settings, {"leaderElection", "namespace"}) = space + "-leases";
+  base::ensure(settings, {"leaderElection", "namespace"}) = ns + "-leases";
   await_leading(start_node("one"));
-  EXPECT_TRUE(
-      member().has(kube::new_object("coordination.k8s.io/v1", "Lease", space + "-leases", "worksync-" + cluster)));
+  EXPECT_TRUE(member().has(kube::new_object("coordination.k8s.io/v1", "Lease", ns + "-leases", "worksync-" + cluster)));
 }
 
 TEST_F(Election, AStandbyAsksNothingOfTheHubAndTakesOverWithoutWaitingForTheLease) {
@@ -83,10 +82,10 @@ TEST_F(Election, OfflineTheLeadGoesBackToTheNodeWithTheTrustedStore) {
 
 TEST_F(Election, ItPausesWhileAKarmadaAgentHoldsTheHubsLease) {
   Json lease = kube::new_object("coordination.k8s.io/v1", "Lease", "karmada-system", "karmada-agent-" + cluster);
-  kube::ensure(lease, {"spec"}) = {
-      {"holderIdentity", "karmada-agent-0"}, {"leaseDurationSeconds", 3}, {"renewTime", kube::micro_timestamp()}};
+  base::ensure(lease, {"spec"}) = {
+      {"holderIdentity", "karmada-agent-0"}, {"leaseDurationSeconds", 3}, {"renewTime", base::micro_timestamp()}};
   hub().create(lease);
-  const auto renew = [&] { hub().patch(lease, setting({"spec", "renewTime"}, kube::micro_timestamp())); };
+  const auto renew = [&] { hub().patch(lease, setting({"spec", "renewTime"}, base::micro_timestamp())); };
   const Json work = put_work("settings", {config_map("settings")});
 
   Agent& agent = launch_agent();

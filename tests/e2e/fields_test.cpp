@@ -1,7 +1,7 @@
 // Whose a field is, under each strategy that updates, and whatever the agent remembers.
 #include <atomic>
 
-#include "kube/json_patch.hpp"
+#include "base/json_patch.hpp"
 #include "tests/e2e/harness/admission.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "tests/support/yaml.hpp"
@@ -24,7 +24,7 @@ class Fields : public Site, public testing::WithParamInterface<std::tuple<std::s
     return annotated(std::move(object), work::kUpdateStrategy, std::get<0>(GetParam()));
   }
   [[nodiscard]] Json manifest(std::string_view api_version, std::string_view kind, std::string_view rest) const {
-    return manifest(merged(kube::new_object(api_version, kind, space, "one"), yaml(rest)));
+    return manifest(merged(kube::new_object(api_version, kind, ns, "one"), yaml(rest)));
   }
   [[nodiscard]] Json custom(std::string_view rest) const { return manifest(group() + "/v1", "Kiln", rest); }
   [[nodiscard]] std::string group() const { return cluster + ".example.com"; }
@@ -54,7 +54,7 @@ class Fields : public Site, public testing::WithParamInterface<std::tuple<std::s
 
   static Json live_at(const Json& object, std::string_view pointer) {
     const Json live = member().get(object);
-    const Json* value = kube::find_at(live, kube::parse_pointer(pointer).value());
+    const Json* value = base::find_at(live, base::parse_pointer(pointer).value());
     return value != nullptr ? *value : Json();
   }
 
@@ -73,7 +73,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Fields,
                          case_name);
 
 TEST_P(Fields, WhatAdmissionAddedAtCreationStaysAndIsNotWrittenAgain) {
-  const AdmissionWebhook webhook(space, {"deployments"}, [](const Json& request) {
+  const AdmissionWebhook webhook(ns, {"deployments"}, [](const Json& request) {
     return !is_creation(request) ? allow() : allow(yaml(R"([
         {op: add, path: /spec/template/spec/containers/0/resources, value: {limits: {cpu: '1'}}},
         {op: add, path: /spec/template/spec/containers/0/args/-, value: --traced},
@@ -82,7 +82,7 @@ TEST_P(Fields, WhatAdmissionAddedAtCreationStaysAndIsNotWrittenAgain) {
   });
   const auto app = [&](std::string_view args) {
     Json made = manifest(deployment("app"));
-    kube::set_at(made, {"spec", "template", "spec", "containers", "0", "args"}, yaml(args));
+    base::set_at(made, {"spec", "template", "spec", "containers", "0", "args"}, yaml(args));
     return made;
   };
   const Json work = deliver("app", {app("[--a]")});
@@ -92,13 +92,13 @@ TEST_P(Fields, WhatAdmissionAddedAtCreationStaysAndIsNotWrittenAgain) {
   EXPECT_EQ(live_at(app("[]"), "/spec/template"), admitted);
 
   roll(work, app("[--a, --b]"));
-  EXPECT_THAT(kube::items(live_at(app("[]"), "/spec/template/spec/containers/1/args")),
+  EXPECT_THAT(base::items(live_at(app("[]"), "/spec/template/spec/containers/1/args")),
               testing::UnorderedElementsAre("--a", "--b", "--traced"));
 }
 
 TEST_P(Fields, WhatAdmissionAddsAtEveryWriteNeitherGrowsNorRolls) {
   std::atomic<int> stamps = 0;
-  const AdmissionWebhook webhook(space, {"deployments"}, [&](const Json&) {
+  const AdmissionWebhook webhook(ns, {"deployments"}, [&](const Json&) {
     return allow(yaml(fmt::format(R"([{{op: add, path: /spec/template/metadata/annotations, value: {{at: '{}'}}}},
                                       {{op: add, path: /spec/template/spec/tolerations/-, value: {{key: edge}}}}])",
                                   ++stamps)));
@@ -114,7 +114,7 @@ TEST_P(Fields, WhatAdmissionAddsAtEveryWriteNeitherGrowsNorRolls) {
 
 TEST_P(Fields, AValueThatAdmissionNoLongerOverrulesLandsWithTheNextRevision) {
   std::atomic<bool> caps = true;
-  const AdmissionWebhook webhook(space, {"deployments"}, [&](const Json&) {
+  const AdmissionWebhook webhook(ns, {"deployments"}, [&](const Json&) {
     return caps ? allow(yaml("[{op: replace, path: /spec/replicas, value: 3}]")) : allow();
   });
   const Json app = manifest(deployment("app", 10));
@@ -137,17 +137,17 @@ TEST_P(Fields, WhatTheHubWithdrewGoesAndWhatIsOthersStays) {
   for (int revisions = 0; revisions < 2; ++revisions) {
     roll(work, next);
     EXPECT_EQ(live_at(next, "/automountServiceAccountToken"), Json());
-    EXPECT_THAT(kube::items(live_at(next, "/metadata/finalizers")),
+    EXPECT_THAT(base::items(live_at(next, "/metadata/finalizers")),
                 testing::UnorderedElementsAre("hub.example.com/new", "site.example.com/theirs"));
     for (const char* list : {"/secrets", "/imagePullSecrets"})
-      EXPECT_THAT(kube::items(live_at(next, list)),
+      EXPECT_THAT(base::items(live_at(next, list)),
                   testing::UnorderedElementsAre(yaml("{name: new}"), yaml("{name: theirs}")));
   }
 }
 
 TEST_P(Fields, WhatKnownControllersFillStaysBesideIgnoredFieldsAndOtherEditsArePutBack) {
   Json app = annotated(manifest(deployment("app")), work::kIgnoreFields, "/spec/minReadySeconds");
-  kube::erase(app, {"spec", "replicas"});
+  base::erase(app, {"spec", "replicas"});
   const Json work = deliver("app", {app});
   expect_no_write([&] {
     member().patch(app, yaml(R"({spec: {replicas: 6, minReadySeconds: 9,
@@ -164,7 +164,7 @@ TEST_P(Fields, WhatKnownControllersFillStaysBesideIgnoredFieldsAndOtherEditsAreP
 }
 
 TEST_P(Fields, AKeyThatSomebodyRemovedIsPutBack) {
-  const AdmissionWebhook webhook(space, {"configmaps"}, [](const Json& request) {
+  const AdmissionWebhook webhook(ns, {"configmaps"}, [](const Json& request) {
     return is_creation(request) ? allow(yaml("[{op: add, path: /data/site, value: north}]")) : allow();
   });
   const Json settings_map = manifest(config_map("settings"));
@@ -212,9 +212,9 @@ TEST_P(Fields, AChangeThatARetainRuleUsedToHideIsRefusedAloud) {
 }
 
 TEST_P(Fields, WhatAnOperatorFilledForGoodDoesNotBlockTheHubsChange) {
-  const AdmissionWebhook webhook(space, {"configmaps"}, [](const Json& request) {
-    const Json& before = kube::at(request, {"oldObject", "data", "zone"});
-    return before.is_null() || before == kube::at(request, {"object", "data", "zone"}) ? allow()
+  const AdmissionWebhook webhook(ns, {"configmaps"}, [](const Json& request) {
+    const Json& before = base::at(request, {"oldObject", "data", "zone"});
+    return before.is_null() || before == base::at(request, {"object", "data", "zone"}) ? allow()
                                                                                        : deny(403, "zone is immutable");
   });
   const Json work = deliver("disk", {manifest(config_map("disk"))});
@@ -286,11 +286,11 @@ TEST_F(FieldSettings, FieldValidationOverrulesAndARefusalDeletesNothing) {
 }
 
 TEST_F(FieldSettings, AWarningReachesTheWorkAndDiffWithoutASecretsValue) {
-  const AdmissionWebhook webhook(space, {"secrets"}, [](const Json&) {
+  const AdmissionWebhook webhook(ns, {"secrets"}, [](const Json&) {
     return merged(allow(), yaml("{warnings: ['hunter22 is a weak password']}"));
   });
   const Json work = put_work(
-      "login", {merged(kube::new_object("v1", "Secret", space, "login"), yaml("{stringData: {word: hunter22}}"))});
+      "login", {merged(kube::new_object("v1", "Secret", ns, "login"), yaml("{stringData: {word: hunter22}}"))});
   EXPECT_THAT(run_command({"diff"}).output, HasSubstr("warns: *** is a weak password"));
   const Agent& agent = start_agent();
   EXPECT_THAT(condition_message(await_applied(work), "Applied"), HasSubstr("warns: *** is a weak password"));
@@ -300,14 +300,14 @@ TEST_F(FieldSettings, AWarningReachesTheWorkAndDiffWithoutASecretsValue) {
 TEST_F(FieldSettings, AKeyThatAReplacementWroteGoesUnderServerSideApply) {
   start_agent();
   const auto with_data = [&](std::string_view data) {
-    return annotated(merged(kube::new_object("v1", "ConfigMap", space, "shared"), setting({"data"}, yaml(data))),
+    return annotated(merged(kube::new_object("v1", "ConfigMap", ns, "shared"), setting({"data"}, yaml(data))),
                      work::kUpdateStrategy, "ServerSideApply");
   };
   const Json work = deliver("shared", {annotated(with_data("{a: x, b: x, c: x}"), work::kUpdateStrategy, "Replace")});
   await_applied(revise(work, {with_data("{a: x, b: x}")}));
   member().patch(config_map("shared"), setting({"data", "theirs"}, "x"));
   await_applied(revise(work, {with_data("{a: x}")}));
-  EXPECT_EQ(kube::at(member().get(config_map("shared")), {"data"}), yaml("{a: x, theirs: x}"));
+  EXPECT_EQ(base::at(member().get(config_map("shared")), {"data"}), yaml("{a: x, theirs: x}"));
 }
 
 TEST_F(FieldSettings, ABoundVolumeIsNotTakenFromItsClaim) {
@@ -322,12 +322,12 @@ TEST_F(FieldSettings, ABoundVolumeIsNotTakenFromItsClaim) {
   await_applied(revise(work, {volume("second")}));
   member().patch(volume("second"), setting({"spec", "claimRef", "uid"}, "bound"));
   EXPECT_THAT(await_refusal(revise(work, {volume("third")})), HasSubstr("bound to the claim shop/second"));
-  EXPECT_EQ(kube::at(member().get(volume("second")), {"spec", "claimRef"}),
+  EXPECT_EQ(base::at(member().get(volume("second")), {"spec", "claimRef"}),
             yaml("{namespace: shop, name: second, uid: bound}"));
 }
 
 TEST_F(FieldSettings, AWebhooksConflictIsTheObjectsFailureWithItsMessage) {
-  const AdmissionWebhook webhook(space, {"configmaps"}, [](const Json&) { return deny(409, "not on this site"); });
+  const AdmissionWebhook webhook(ns, {"configmaps"}, [](const Json&) { return deny(409, "not on this site"); });
   const Agent& agent = start_agent();
   EXPECT_THAT(await_refusal(put_work("settings", {config_map("settings")})), HasSubstr("not on this site"));
   EXPECT_EQ(agent.metric(R"(worksync_server_up{server="member"})"), 1);

@@ -9,8 +9,8 @@ using testing::HasSubstr;
 class Folder : public Site {
  protected:
   Folder() {
-    kube::erase(settings, {"hub"});
-    kube::ensure(settings, {"directory"}) = "manifests";
+    base::erase(settings, {"hub"});
+    base::ensure(settings, {"directory"}) = "manifests";
     scratch.write("manifests/policy.yaml", fmt::format(R"(
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
@@ -19,11 +19,11 @@ spec:
   resourceSelectors: [{{apiVersion: v1, kind: ConfigMap}}]
   placement: {{}}
 )",
-                                                       space));
+                                                       ns));
   }
 
   void put(const std::string& name, std::string_view value = "wanted") {
-    scratch.write("manifests/" + name + ".json", kube::to_json(config_map(name, value)));
+    scratch.write("manifests/" + name + ".json", base::to_json(config_map(name, value)));
   }
   void drop(const std::string& name) { remove(scratch.path() / "manifests" / (name + ".json")); }
   void await_value(const std::string& name, std::string_view value) {
@@ -62,7 +62,7 @@ TEST_F(Folder, AfterARestartWithoutTheFolderTheStoreStillRepairs) {
 }
 
 TEST_F(Folder, AHeldDeletionIsConfirmedOnTheObject) {
-  kube::ensure(settings, {"deletionGuard", "limit"}) = 1;
+  base::ensure(settings, {"deletionGuard", "limit"}) = 1;
   put("first");
   put("second");
   Agent& agent = start_agent();
@@ -86,16 +86,16 @@ TEST_F(Folder, DiffShowsWhatTheNextFolderWouldDeleteAndDeletesNothing) {
   drop("dropped");
   const Finished diff = run_command({"diff"});
   EXPECT_EQ(diff.status, 1);
-  EXPECT_THAT(diff.output, HasSubstr(fmt::format("# delete ConfigMap {}/dropped", space)));
+  EXPECT_THAT(diff.output, HasSubstr(fmt::format("# delete ConfigMap {}/dropped", ns)));
   EXPECT_EQ(live_value("dropped"), "wanted");
 }
 
 TEST_F(Folder, SiteOverridesSeeTheLabelsOfTheFoldersCluster) {
   put("settings");
   scratch.write("manifests/cluster.json",
-                kube::to_json(merged(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster),
+                base::to_json(merged(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster),
                                      setting({"metadata", "labels", "env"}, "edge"))));
-  kube::ensure(settings, {"overrides"}) = "overrides";
+  base::ensure(settings, {"overrides"}) = "overrides";
   scratch.write("overrides/site.yaml", R"(
 apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterOverridePolicy
@@ -112,7 +112,7 @@ spec:
 class SiteOverrides : public Site {
  protected:
   void override_with(std::string_view path, std::string_view value) {
-    kube::ensure(settings, {"overrides"}) = "overrides";
+    base::ensure(settings, {"overrides"}) = "overrides";
     scratch.write("overrides/site.yaml", fmt::format(R"(
 apiVersion: policy.karmada.io/v1alpha1
 kind: ClusterOverridePolicy

@@ -16,18 +16,18 @@ TEST_F(PlainHub, AMemberMayUseItsOwnWorksAndNoOthers) {
   const auto kubeconfig = agent_kubeconfig(hub_link.port());
   put_work("mine", {config_map("settings")});
 
-  EXPECT_THAT(kubectl_with(kubeconfig, {"get", "works", "-n", work_space}).output, testing::HasSubstr("mine"));
+  EXPECT_THAT(kubectl_with(kubeconfig, {"get", "works", "-n", work_namespace}).output, testing::HasSubstr("mine"));
   EXPECT_THAT(kubectl_with(kubeconfig, {"get", "works", "-n", "karmada-es-other"}).log,
               testing::HasSubstr("Forbidden"));
-  EXPECT_THAT(kubectl_with(kubeconfig, {"get", "secrets", "-n", work_space}).log, testing::HasSubstr("Forbidden"));
-  EXPECT_EQ(kubectl_with(kubeconfig, {"delete", "work", "mine", "-n", work_space, "--wait=false"}).status, 0);
+  EXPECT_THAT(kubectl_with(kubeconfig, {"get", "secrets", "-n", work_namespace}).log, testing::HasSubstr("Forbidden"));
+  EXPECT_EQ(kubectl_with(kubeconfig, {"delete", "work", "mine", "-n", work_namespace, "--wait=false"}).status, 0);
   EXPECT_THAT(writes(hub()), testing::ElementsAre(testing::Field(&Audited::verb, "delete")));
 }
 
 TEST_F(PlainHub, AMisspeltFieldOfAWorkIsRefused) {
   const Json work = merged(new_work("typo", {config_map("settings")}), setting({"spec", "suspendDispatch"}, true));
   const auto refused =
-      kubectl_with(hub().admin_kubeconfig(), {"create", "-f", scratch.write("work.json", kube::to_json(work))});
+      kubectl_with(hub().admin_kubeconfig(), {"create", "-f", scratch.write("work.json", base::to_json(work))});
   EXPECT_THAT(refused.log, testing::HasSubstr("suspendDispatch"));
   EXPECT_FALSE(hub().has(work));
 }

@@ -1,7 +1,7 @@
 #include <httplib.h>
 
-#include "kube/files.hpp"
-#include "kube/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 
 namespace e2e {
@@ -17,7 +17,7 @@ class RetainWebhook {
       : server_(certificate.c_str(), key.c_str()) {
     server_.set_keep_alive_timeout(1);
     server_.Post("/retain", [this](const httplib::Request& request, httplib::Response& response) {
-      response.set_content(answer(kube::at(kube::parse_json(request.body), {"request"})), "application/json");
+      response.set_content(answer(base::at(base::parse_json(request.body), {"request"})), "application/json");
     });
     port_ = server_.bind_to_any_port("127.0.0.1");
     thread_ = std::jthread([this] { server_.listen_after_bind(); });
@@ -34,11 +34,11 @@ class RetainWebhook {
 
  private:
   std::string answer(const Json& request) {
-    while (kube::text(request, {"name"}).starts_with("stuck") && !ending_) std::this_thread::sleep_for(20ms);
+    while (base::text(request, {"name"}).starts_with("stuck") && !ending_) std::this_thread::sleep_for(20ms);
     const auto patch = fmt::format(R"([{{"op":"add","path":"/data/site","value":"{}"}}])",
-                                   kube::text(request, {"observedObject", "data", "site"}));
+                                   base::text(request, {"observedObject", "data", "site"}));
     return fmt::format(R"({{"response":{{"uid":"{}","successful":true,"patchType":"JSONPatch","patch":"{}"}}}})",
-                       kube::text(request, {"uid"}), kube::to_base64(patch));
+                       base::text(request, {"uid"}), base::to_base64(patch));
   }
 
   httplib::SSLServer server_;
@@ -58,8 +58,8 @@ class Interpreters : public Site {
 
   static Json customization(std::string_view operation, std::string_view script) {
     Json object = kube::new_object(kRulesApi, "ResourceInterpreterCustomization", "", "config-maps");
-    kube::ensure(object, {"spec", "target"}) = {{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
-    kube::ensure(object, {"spec", "customizations", operation, "luaScript"}) = script;
+    base::ensure(object, {"spec", "target"}) = {{"apiVersion", "v1"}, {"kind", "ConfigMap"}};
+    base::ensure(object, {"spec", "customizations", operation, "luaScript"}) = script;
     return object;
   }
 
@@ -68,23 +68,23 @@ class Interpreters : public Site {
   }
 
   static void await_author(const Json& work, std::string_view author) {
-    eventually(author, [&] { return kube::text(manifest_status(hub().get(work)), {"status", "by"}) == author; });
+    eventually(author, [&] { return base::text(manifest_status(hub().get(work)), {"status", "by"}) == author; });
   }
 
   static void add_webhook(Json client_config) {
-    kube::ensure(client_config, {"caBundle"}) = kube::to_base64(kube::read_file(servers_folder() / "ca.crt"));
-    Json hook = kube::parse_json(R"({"name":"retain.example.com","interpreterContextVersions":["v1alpha1"],
+    base::ensure(client_config, {"caBundle"}) = base::to_base64(base::read_file(servers_folder() / "ca.crt"));
+    Json hook = base::parse_json(R"({"name":"retain.example.com","interpreterContextVersions":["v1alpha1"],
         "rules":[{"operations":["Retain"],"apiGroups":[""],"apiVersions":["v1"],"kinds":["ConfigMap"]}]})");
-    kube::ensure(hook, {"clientConfig"}) = std::move(client_config);
+    base::ensure(hook, {"clientConfig"}) = std::move(client_config);
     Json object = kube::new_object(kRulesApi, "ResourceInterpreterWebhookConfiguration", "", "config-maps");
-    kube::ensure(object, {"webhooks"}).emplace_array().push_back(std::move(hook));
+    base::ensure(object, {"webhooks"}).emplace_array().push_back(std::move(hook));
     hub().create(object);
   }
 
   void expect_repair_to_keep_the_site(std::string_view name, std::string_view site) {
     member().patch(config_map(name), {{"data", {{"value", "edited"}, {"site", site}}}});
     eventually("the edit is undone", [&] { return live_value(name) == "wanted"; }, 10s);
-    EXPECT_EQ(kube::text(member().get(config_map(name)), {"data", "site"}), site);
+    EXPECT_EQ(base::text(member().get(config_map(name)), {"data", "site"}), site);
   }
 };
 
@@ -103,19 +103,19 @@ TEST_F(Interpreters, AScriptFromTheHubStillRetainsAfterARestartWithoutTheHub) {
 
 TEST_F(Interpreters, TheLocalFolderBeatsTheHubAndABrokenOneKeepsItsLastGoodRules) {
   hub().create(reporting("hub"));
-  const auto file = scratch.write("rules/a.yaml", kube::to_json(reporting("local")));
-  kube::ensure(settings, {"customizations"}) = "rules";
+  const auto file = scratch.write("rules/a.yaml", base::to_json(reporting("local")));
+  base::ensure(settings, {"customizations"}) = "rules";
   Agent& agent = start_agent();
   const Json work = deliver("first", {config_map("first")});
   await_author(work, "local");
 
-  kube::write_private_file(file, kube::to_json(customization("statusReflection", "function (")));
+  base::write_private_file(file, base::to_json(customization("statusReflection", "function (")));
   eventually("the mistake is named", [&] { return agent.logged("a.yaml:1: in the statusReflection script"); });
   agent.stop();
   start_agent();
   await_author(deliver("second", {config_map("second")}), "local");
 
-  kube::write_private_file(file, "{kind: List, items: []}");
+  base::write_private_file(file, "{kind: List, items: []}");
   await_author(work, "hub");
   hub().remove(reporting("hub"));
   await_author(work, "");
@@ -151,12 +151,12 @@ TEST_F(Interpreters, AWebhookIsReachedThroughItsServiceOnTheHub) {
              "-CAkey",   servers_folder() / "ca.key",
              "-keyout",  key,
              "-out",     certificate,
-             "-addext",  fmt::format("subjectAltName=DNS:hook.{}.svc", work_space)});
+             "-addext",  fmt::format("subjectAltName=DNS:hook.{}.svc", work_namespace)});
   const RetainWebhook webhook(certificate, key);
-  hub().create(merged(kube::new_object("v1", "Service", work_space, "hook"),
+  hub().create(merged(kube::new_object("v1", "Service", work_namespace, "hook"),
                       {{"spec", {{"type", "ExternalName"}, {"externalName", "localhost"}}}}));
   add_webhook(
-      {{"service", {{"namespace", work_space}, {"name", "hook"}, {"path", "/retain"}, {"port", webhook.port()}}}});
+      {{"service", {{"namespace", work_namespace}, {"name", "hook"}, {"path", "/retain"}, {"port", webhook.port()}}}});
   start_agent();
   deliver("settings", {config_map("settings")});
   expect_repair_to_keep_the_site("settings", "north");

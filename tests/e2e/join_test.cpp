@@ -1,5 +1,5 @@
-#include "kube/files.hpp"
-#include "kube/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "work/keys.hpp"
 
@@ -12,7 +12,7 @@ using testing::HasSubstr;
 class Join : public Site {
  protected:
   Join() {
-    const std::string authority = kube::read_file(servers_folder() / "ca.crt");
+    const std::string authority = base::read_file(servers_folder() / "ca.crt");
     const std::string text = fmt::format(R"(
 apiVersion: v1
 kind: List
@@ -30,17 +30,17 @@ items:
 - {{apiVersion: {2}/v1, kind: ClusterRoleBinding, metadata: {{name: rbac-generator}},
    roleRef: {{apiGroup: {2}, kind: ClusterRole, name: cluster-admin}}, subjects: [{{kind: User, name: "system:karmada:agent:rbac-generator"}}]}}
 )",
-                                         token_id, kube::to_base64(authority), "rbac.authorization.k8s.io");
+                                         token_id, base::to_base64(authority), "rbac.authorization.k8s.io");
     hub().kubectl({"apply", "--validate=false", "--filename", scratch.write("bootstrap.yaml", text)});
     start_controllers(hub(), "csrsigning,bootstrapsigner");
     eventually("cluster-info is signed", [&] {
-      return kube::find(hub().get(kube::new_object("v1", "ConfigMap", "kube-public", "cluster-info")),
+      return base::find(hub().get(kube::new_object("v1", "ConfigMap", "kube-public", "cluster-info")),
                         {"data", "jws-kubeconfig-" + token_id}) != nullptr;
     });
     for (const Json& each : signing_requests()) hub().remove(each);
   }
 
-  static kube::Array signing_requests() { return hub().list("certificates.k8s.io/v1", "CertificateSigningRequest"); }
+  static base::Array signing_requests() { return hub().list("certificates.k8s.io/v1", "CertificateSigningRequest"); }
 
   // By the recipe in kubeadm's manual, so as not to trust the code under test.
   static std::string authority_hash() {
@@ -67,7 +67,7 @@ items:
     Process joining(command);
     eventually("join ends", [&] {
       for (const Json& each : signing_requests()) {
-        if (kube::items(each, {"status", "conditions"}).empty())
+        if (base::items(each, {"status", "conditions"}).empty())
           hub().kubectl({"certificate", verdict, std::string(kube::name_of(each))});
       }
       return !joining.running();
@@ -91,7 +91,7 @@ items:
 };
 
 TEST_F(Join, WritesFilesWithWhichTheAgentDeliversAWork) {
-  scratch.write("etc/worksync.yaml", kube::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
+  scratch.write("etc/worksync.yaml", base::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
   const Command flags{"--kubeconfig",          agent_kubeconfig(member().port()),
                       "--cluster-zones=01,b",  "--cluster-api-endpoint=https://shop.example.com:6443",
                       "--report-secrets=None", "--enable-cert-rotation"};
@@ -99,26 +99,26 @@ TEST_F(Join, WritesFilesWithWhichTheAgentDeliversAWork) {
   ASSERT_EQ(joined.status, 0) << joined.log;
   using std::filesystem::perms;
   EXPECT_EQ(std::filesystem::status(folder / "hub.kubeconfig").permissions(), perms::owner_read | perms::owner_write);
-  EXPECT_EQ(kube::read_file(folder / "worksync.yaml.old"),
-            kube::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
-  EXPECT_THAT(kube::read_file(folder / "worksync.yaml"), HasSubstr("apiEndpoint: https://shop.example.com:6443"));
+  EXPECT_EQ(base::read_file(folder / "worksync.yaml.old"),
+            base::read_file(WORKSYNC_SOURCE_DIR "/config/worksync.yaml"));
+  EXPECT_THAT(base::read_file(folder / "worksync.yaml"), HasSubstr("apiEndpoint: https://shop.example.com:6443"));
   EXPECT_EQ(signing_requests().size(), 1) << "the request for full rights is deleted";
 
   await_ready(launch({worksync_binary(), "--config", folder / "worksync.yaml", "--state-directory",
                       scratch.path() / "state", "--leader-elect=false"}));
   Json work = kube::new_object(work::kApiVersion, "Work", "karmada-es-" + name, "first");
-  kube::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(config_map("settings"));
+  base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(config_map("settings"));
   await_applied(hub().create(work));
   EXPECT_EQ(live_value("settings"), "wanted");
-  EXPECT_EQ(kube::items(hub().get(kube::new_object(work::kClusterApiVersion, "Cluster", "", name)), {"spec", "zones"}),
-            (kube::Array{"01", "b"}));
+  EXPECT_EQ(base::items(hub().get(kube::new_object(work::kClusterApiVersion, "Cluster", "", name)), {"spec", "zones"}),
+            (base::Array{"01", "b"}));
 
-  const std::string first = kube::read_file(folder / "hub.kubeconfig");
+  const std::string first = base::read_file(folder / "hub.kubeconfig");
   EXPECT_THAT(join(flags).log, HasSubstr("--force"));
-  EXPECT_EQ(kube::read_file(folder / "hub.kubeconfig"), first);
+  EXPECT_EQ(base::read_file(folder / "hub.kubeconfig"), first);
   EXPECT_EQ(join({"--force"}).status, 0) << "the member may join again under its own name";
-  EXPECT_NE(kube::read_file(folder / "hub.kubeconfig"), first);
-  EXPECT_EQ(kube::read_file(folder / "hub.kubeconfig.old"), first);
+  EXPECT_NE(base::read_file(folder / "hub.kubeconfig"), first);
+  EXPECT_EQ(base::read_file(folder / "hub.kubeconfig.old"), first);
 }
 
 TEST_F(Join, WritesNothingUnlessAllIsRight) {
@@ -132,7 +132,7 @@ TEST_F(Join, WritesNothingUnlessAllIsRight) {
 
   expect_refusal(join({}, "deny"), "was denied");
   hub().create(merged(kube::new_object(work::kClusterApiVersion, "Cluster", "", name),
-                      setting({"spec"}, kube::Object{{"id", "another"}, {"syncMode", "Pull"}})));
+                      setting({"spec"}, base::Object{{"id", "another"}, {"syncMode", "Pull"}})));
   expect_refusal(join({"--kubeconfig", agent_kubeconfig(member().port())}), "another member");
 }
 

@@ -1,7 +1,7 @@
 #include <random>
 
-#include "kube/error.hpp"
-#include "kube/yaml.hpp"
+#include "base/error.hpp"
+#include "base/yaml.hpp"
 #include "tests/e2e/harness/site.hpp"
 
 namespace e2e {
@@ -73,18 +73,18 @@ TEST(KubectlYaml, EveryStyleOfScalarIsReadOrRefusedAsKubectlDoes) {
   while (accepted.size() < 3000) {
     const std::string yaml = writer.document();
     try {
-      accepted.emplace_back(yaml, kube::at(kube::parse_yaml(yaml, "in.yaml").at(0).value, {"spec"}));
+      accepted.emplace_back(yaml, base::at(base::parse_yaml(yaml, "in.yaml").at(0).value, {"spec"}));
       all += yaml;
-    } catch (const kube::Error& error) {
+    } catch (const base::Error& error) {
       // kubectl stops at the first mistake, so each costs a run of it.
       if (++refused <= 40) EXPECT_NE(read_by_kubectl(yaml).status, 0) << yaml << error.what();
     }
   }
   const Finished kubectl = read_by_kubectl(all);
-  const auto theirs = kube::parse_yaml(kubectl.output, "kubectl's output");
+  const auto theirs = base::parse_yaml(kubectl.output, "kubectl's output");
   ASSERT_EQ(theirs.size(), accepted.size()) << kubectl.log << accepted.at(theirs.size()).first;
   for (std::size_t i = 0; i < theirs.size(); ++i) {
-    EXPECT_EQ(accepted[i].second, kube::at(theirs[i].value, {"spec"})) << accepted[i].first;
+    EXPECT_EQ(accepted[i].second, base::at(theirs[i].value, {"spec"})) << accepted[i].first;
   }
 }
 

@@ -22,7 +22,7 @@ class Lifecycle : public Site {
   static void await_message(const Json& work, std::string_view type, std::string_view text) {
     eventually(text, [&] { return condition_message(hub().get(work), type).find(text) != std::string::npos; });
   }
-  [[nodiscard]] Json kiln() const { return kube::new_object(cluster + ".example.com/v1", "Kiln", space, "one"); }
+  [[nodiscard]] Json kiln() const { return kube::new_object(cluster + ".example.com/v1", "Kiln", ns, "one"); }
   std::string diff_of(const Json& work, const std::vector<Json>& manifests, Agent& agent) {
     agent.stop();
     revise(work, manifests);
@@ -49,7 +49,7 @@ TEST_F(Lifecycle, AnImmutableChangeIsForeseenAndMadeOnceTheOldObjectHasGone) {
 }
 
 TEST_F(Lifecycle, TheGuardCountsAndHoldsRecreations) {
-  kube::ensure(settings, {"deletionGuard", "limit"}) = 1;
+  base::ensure(settings, {"deletionGuard", "limit"}) = 1;
   Agent& agent = start_agent();
   const Json first = deliver("first", {frozen("first", "1")});
   const Json second = deliver("second", {frozen("second", "1")});
@@ -80,17 +80,17 @@ TEST_F(Lifecycle, NeitherWhatIsKeptNorAStrangersObjectIsDeletedToBeMadeAgain) {
 
 TEST_F(Lifecycle, AHostThatADroppedObjectHoldsIsFreedOnlyForAValidSuccessor) {
   const auto ingress = [&](std::string_view name, std::string_view host) {
-    return merged(kube::new_object("networking.k8s.io/v1", "Ingress", space, name),
+    return merged(kube::new_object("networking.k8s.io/v1", "Ingress", ns, name),
                   yaml(fmt::format("{{spec: {{rules: [{{host: shop.example.com}}, {{host: {}}}]}}}}", host)));
   };
   Agent& first = start_agent();
   const Json work = deliver("door", {ingress("old", "a.example.com")});
   std::atomic<bool> taken = true;
-  const AdmissionWebhook webhook(space, {"ingresses"}, [&](const Json&) {
+  const AdmissionWebhook webhook(ns, {"ingresses"}, [&](const Json&) {
     return taken ? deny(400, "host shop.example.com is already defined") : allow();
   });
   EXPECT_THAT(await_refusal(revise(work, {ingress("new", "b.example.com")})),
-              HasSubstr(fmt::format("Ingress {}/old, which this Work no longer lists, is in the way", space)));
+              HasSubstr(fmt::format("Ingress {}/old, which this Work no longer lists, is in the way", ns)));
 
   const std::string preview = diff_of(work, {recreating(ingress("new", "b.example.com"))}, first);
   EXPECT_THAT(preview, testing::AllOf(HasSubstr("it is pruned first"), HasSubstr("# delete Ingress")));
@@ -103,7 +103,7 @@ TEST_F(Lifecycle, AHostThatADroppedObjectHoldsIsFreedOnlyForAValidSuccessor) {
 TEST_F(Lifecycle, APortIsNotFreedForASuccessorThatIsInvalid) {
   const auto door = [&](std::string_view name, std::string_view affinity) {
     return recreating(merged(
-        kube::new_object("v1", "Service", space, name),
+        kube::new_object("v1", "Service", ns, name),
         yaml(fmt::format("{{spec: {{type: NodePort, sessionAffinity: {}, ports: [{{port: 80, nodePort: 30451}}]}}}}",
                          affinity))));
   };
@@ -120,7 +120,7 @@ TEST_F(Lifecycle, AnOperatorOutlivesItsObjectThroughAPruneARestartAndANewStore) 
   Agent& first = start_agent();
   const Json work = deliver("kilns", {deployment("operator"), kiln()});
   set_finalizers(kiln(), "[example.com/cool-down]");
-  EXPECT_THAT(diff_of(work, {config_map("rest")}, first), HasSubstr(fmt::format("once Kiln {}/one has gone", space)));
+  EXPECT_THAT(diff_of(work, {config_map("rest")}, first), HasSubstr(fmt::format("once Kiln {}/one has gone", ns)));
 
   Agent& second = start_agent();
   await_message(work, "Deleted", "one (example.com/cool-down)");
@@ -148,7 +148,7 @@ TEST_F(Lifecycle, AFinalizerThatTheHubWithdrawsLetsItsObjectGo) {
 
 TEST_F(Lifecycle, AnObjectHandedToAWorkThatNeverWroteItGoesWithThatWork) {
   const AdmissionWebhook webhook(
-      space, {"configmaps"}, [](const Json& request) { return is_creation(request) ? allow() : deny(403, "frozen"); });
+      ns, {"configmaps"}, [](const Json& request) { return is_creation(request) ? allow() : deny(403, "frozen"); });
   start_agent();
   const Json first = deliver("first", {config_map("shared")});
   const Json second = await_applied(put_work("second", {config_map("shared")}), "False");
@@ -167,7 +167,7 @@ TEST_F(Lifecycle, ReadyFollowsARolloutAtNoExtraWriteAndAlsoWithoutTheHub) {
   member().patch_status(deployment("app"), yaml(R"({observedGeneration: 1, replicas: 1, updatedReplicas: 1,
                                                      readyReplicas: 1, availableReplicas: 1})"));
   eventually("it is ready", [&] { return condition_status(hub().get(work), "Ready") == "True"; });
-  EXPECT_EQ(kube::integer(kube::condition(hub().get(work), "Ready"), {"observedGeneration"}), 1);
+  EXPECT_EQ(base::integer(kube::condition(hub().get(work), "Ready"), {"observedGeneration"}), 1);
   const auto reports = [&] { return std::ranges::count(writes(hub()), "works/status", &Audited::resource); };
   eventually("both reports are on record", [&] { return reports() >= 2; });
   EXPECT_EQ(reports(), 2);

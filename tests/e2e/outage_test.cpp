@@ -26,7 +26,7 @@ TEST_F(Outage, AfterARebootWithoutTheHubItRepairsAndLaterReports) {
   hub_link.mend();
   eventually(
       "the status has caught up",
-      [&] { return kube::integer(manifest_status(hub().get(work), 1), {"status", "replicas"}) == 2; }, 45s);
+      [&] { return base::integer(manifest_status(hub().get(work), 1), {"status", "replicas"}) == 2; }, 45s);
   EXPECT_EQ(agent.metric(R"(worksync_server_up{server="hub"})"), 1);
 }
 
@@ -122,12 +122,12 @@ TEST_F(Outage, WithoutTheMemberItIsAliveButNotReadyAndLosesNothing) {
 TEST_F(Outage, NothingIsPrunedUntilTheHubIsBack) {
   Agent& agent = start_agent();
   const Json work = deliver("app", {config_map("dropped")});
-  const Json blocked = merged(config_map("added"), setting({"metadata", "namespace"}, space + "-later"));
+  const Json blocked = merged(config_map("added"), setting({"metadata", "namespace"}, ns + "-later"));
   revise(work, {blocked});
   await_refusal(work);
   hub_link.cut();
   eventually("the hub is missed", [&] { return agent.metric(R"(worksync_server_up{server="hub"})") == 0; });
-  member().create(namespace_object(space + "-later"));
+  member().create(namespace_object(ns + "-later"));
   eventually("the new object is applied", [&] { return member().has(blocked); });
   stays("the old one stands", [&] { return live_value("dropped") == "wanted"; });
   hub_link.mend();

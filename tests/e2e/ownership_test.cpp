@@ -27,7 +27,7 @@ class Ownership : public Site {
     const Json work = deliver(fmt::format("claim-{}", kube::name_of(manifest)), {manifest});
     const Json after = member().get(manifest);
     EXPECT_EQ(kube::uid_of(after), kube::uid_of(before));
-    EXPECT_EQ(kube::text(after, {"data", "value"}), "wanted");
+    EXPECT_EQ(base::text(after, {"data", "value"}), "wanted");
     EXPECT_EQ(kube::label(after, work::kPermanentId), kube::label(work, work::kPermanentId));
   }
 
@@ -49,13 +49,13 @@ TEST_F(Ownership, AnUnmanagedObjectIsTakenOnlyByOverwrite) {
 }
 
 TEST_F(Ownership, AnotherExecutionSpacesObjectIsTakenOnlyByOverwrite) {
-  create_marked({.name = "theirs", .space = "karmada-es-elsewhere", .id = "their-id"});
+  create_marked({.name = "theirs", .ns = "karmada-es-elsewhere", .id = "their-id"});
   EXPECT_THAT(refusal_of(config_map("a")), AllOf(HasSubstr("already exists"), HasSubstr("karmada-es-elsewhere")));
   expect_taken(overwriting(config_map("b")));
 }
 
 TEST_F(Ownership, TheObjectOfAWorkThatIsGoneIsAdopted) {
-  create_marked({.name = "gone", .space = work_space, .id = "old-id"});
+  create_marked({.name = "gone", .ns = work_namespace, .id = "old-id"});
   expect_taken(config_map("a"));
   expect_taken(overwriting(config_map("b")));
 }

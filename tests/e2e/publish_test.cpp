@@ -19,8 +19,8 @@ class Publish : public Site {
         "apiVersion: policy.karmada.io/v1alpha1\nkind: PropagationPolicy\nmetadata: {{name: all, namespace: {}}}\n"
         "spec:\n  resourceSelectors: [{{apiVersion: v1, kind: ConfigMap}}]\n"
         "  placement: {{clusterAffinity: {{clusterNames: [{}]}}}}\n{}",
-        space, cluster, more);
-    for (const auto& each : templates) yaml += "---\n" + kube::to_json(each) + "\n";
+        ns, cluster, more);
+    for (const auto& each : templates) yaml += "---\n" + base::to_json(each) + "\n";
     Command command{
         worksync_binary(),       "publish", scratch.write("in.yaml", yaml), "--set", cluster, "--karmada-kubeconfig",
         hub().admin_kubeconfig()};
@@ -29,10 +29,10 @@ class Publish : public Site {
   }
 
   [[nodiscard]] Json work_of(std::string_view name) const {
-    return kube::new_object(work::kApiVersion, "Work", work_space, work::name_for(config_map(name)));
+    return kube::new_object(work::kApiVersion, "Work", work_namespace, work::name_for(config_map(name)));
   }
   [[nodiscard]] Json binding_of(const std::string& name) const {
-    return kube::new_object("work.karmada.io/v1alpha2", "ResourceBinding", space, name + "-configmap");
+    return kube::new_object("work.karmada.io/v1alpha2", "ResourceBinding", ns, name + "-configmap");
   }
 
  private:
@@ -41,7 +41,7 @@ class Publish : public Site {
 
 TEST_F(Publish, ADryRunWritesNothingAndNeitherDoesARepeat) {
   EXPECT_THAT(publish({config_map("a")}, {"--dry-run"}).output, testing::HasSubstr("a-configmap would be created"));
-  EXPECT_FALSE(hub().has(namespace_object(space)));
+  EXPECT_FALSE(hub().has(namespace_object(ns)));
   EXPECT_FALSE(hub().has(work_of("a")));
 
   EXPECT_THAT(publish({config_map("a")}).output, testing::HasSubstr("3 created"));
@@ -53,8 +53,8 @@ TEST_F(Publish, ADryRunWritesNothingAndNeitherDoesARepeat) {
 
   EXPECT_THAT(publish({config_map("a", "edited")}).output, testing::HasSubstr("1 updated, 1 unchanged"));
   const Json second = hub().get(first);
-  EXPECT_EQ(kube::at(second, {"metadata", "labels"}), kube::at(first, {"metadata", "labels"}));
-  EXPECT_EQ(kube::text(kube::items(second, {"spec", "workload", "manifests"}).at(0), {"data", "value"}), "edited");
+  EXPECT_EQ(base::at(second, {"metadata", "labels"}), base::at(first, {"metadata", "labels"}));
+  EXPECT_EQ(base::text(base::items(second, {"spec", "workload", "manifests"}).at(0), {"data", "value"}), "edited");
 }
 
 TEST_F(Publish, RemovesItsOwnOnlyWhenAskedToPrune) {
@@ -85,7 +85,7 @@ TEST_F(Publish, WritesNothingIfAStrangerIsInTheWayOrAnOverrideFails) {
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.log, testing::HasSubstr("in.yaml:8: ClusterOverridePolicy bad"));
   EXPECT_FALSE(hub().has(work_of("a")));
-  EXPECT_FALSE(hub().has(namespace_object(space)));
+  EXPECT_FALSE(hub().has(namespace_object(ns)));
 }
 
 TEST_F(Publish, PrunesNothingAfterAWriteThatTheHubRefused) {

@@ -4,7 +4,7 @@
 #include <random>
 #include <thread>
 
-#include "kube/json_patch.hpp"
+#include "base/json_patch.hpp"
 #include "tests/e2e/harness/admission.hpp"
 #include "tests/e2e/harness/options.hpp"
 #include "tests/e2e/harness/site.hpp"
@@ -45,12 +45,12 @@ const RandomKind& kind_named(std::string_view name) {
 }
 
 Json value_at(const Json& object, std::string_view pointer) {
-  const Json* value = kube::find_at(object, kube::parse_pointer(pointer).value());
+  const Json* value = base::find_at(object, base::parse_pointer(pointer).value());
   return value != nullptr ? *value : Json();
 }
 
 Json admit_at_random(const Json& request) {
-  const RandomKind& kind = kind_named(kube::text(request, {"name"}));
+  const RandomKind& kind = kind_named(base::text(request, {"name"}));
   if (!is_creation(request)) return allow();
   return allow(support::yaml(fmt::format("[{{op: add, path: {}, value: {}}}]", kind.admitted_at, kind.admitted)));
 }
@@ -77,11 +77,11 @@ class Random : public Site {
   };
 
   void SetUp() override {
-    kube::ensure(settings, {"leaderElection"}) = {
+    base::ensure(settings, {"leaderElection"}) = {
         {"enabled", true}, {"leaseDuration", "3s"}, {"renewDeadline", "2s"}, {"retryPeriod", "200ms"}};
     for (const char* name : {"stranger-0", "stranger-1", "stranger-2"})
       strangers_[name] = member().create(config_map(name, "theirs"));
-    webhook_.emplace(space, std::vector<std::string>{"configmaps", "services", "persistentvolumeclaims", "deployments"},
+    webhook_.emplace(ns, std::vector<std::string>{"configmaps", "services", "persistentvolumeclaims", "deployments"},
                      admit_at_random);
     restart_ended_agents();
     for (Agent* agent : nodes_) await_ready(*agent);
@@ -123,22 +123,22 @@ class Random : public Site {
 
   [[nodiscard]] Json object_named(std::string_view name, std::string_view value = "") const {
     const RandomKind& kind = kind_named(name);
-    Json made = support::yaml(
-        fmt::format("{{{}, metadata: {{name: {}, namespace: {}}}, {}}}", kind.type, name, space, kind.body));
-    kube::set_at(made, kube::parse_pointer(kind.value).value(), Json(value));
+    Json made =
+        support::yaml(fmt::format("{{{}, metadata: {{name: {}, namespace: {}}}, {}}}", kind.type, name, ns, kind.body));
+    base::set_at(made, base::parse_pointer(kind.value).value(), Json(value));
     return made;
   }
 
   // In place of the controller that lets go of a claim which no Pod uses.
   void release_claims() {
-    for (const Json& claim : member().list("v1", "PersistentVolumeClaim", space)) {
+    for (const Json& claim : member().list("v1", "PersistentVolumeClaim", ns)) {
       if (kube::is_terminating(claim)) patch_if_there(claim, setting({"metadata", "finalizers"}, nullptr));
     }
   }
 
   static void patch_if_there(const Json& object, const Json& change) {
     const kube::Reply reply =
-        kube::run(member().client().merge_patch(member().path_of(object) + kAsAdministrator, change));
+        base::run(member().client().merge_patch(member().path_of(object) + kAsAdministrator, change));
     if (!reply.not_found()) reply.require_ok();
   }
 
@@ -177,8 +177,8 @@ class Random : public Site {
   void note_drop(const ModelWork& work, const std::string& name, bool still_in_spec) {
     const Json live = member().get(object_named(name));
     const Json now = hub().get(work.sent);
-    const bool reported = std::ranges::any_of(kube::items(now, {"status", "manifestStatuses"}), [&](const Json& entry) {
-      return kube::text(entry, {"identifier", "name"}) == name;
+    const bool reported = std::ranges::any_of(base::items(now, {"status", "manifestStatuses"}), [&](const Json& entry) {
+      return base::text(entry, {"identifier", "name"}) == name;
     });
     if (kube::label(live, work::kPermanentId) == kube::label(now, work::kPermanentId) && (still_in_spec || reported)) {
       may_linger_.erase(name);
@@ -214,7 +214,7 @@ class Random : public Site {
   void edit_object() {
     const std::string name = any_object();
     Json edit;
-    kube::set_at(edit, kube::parse_pointer(kind_named(name).value).value(), "edited");
+    base::set_at(edit, base::parse_pointer(kind_named(name).value).value(), "edited");
     patch_if_there(object_named(name), edit);
   }
   void remove_object() { member().remove(object_named(any_object())); }
@@ -268,19 +268,19 @@ class Random : public Site {
     release_claims();
     for (const RandomKind& kind : kRandomKinds) {
       const Json sample = object_named(kind.resource);
-      for (Json& object : member().list(kube::api_version_of(sample), kube::kind_of(sample), space))
+      for (Json& object : member().list(kube::api_version_of(sample), kube::kind_of(sample), ns))
         live.emplace(kube::name_of(object), object);
     }
     for (const auto& [name, original] : strangers_) {
       if (kube::version_of(live[name]) != kube::version_of(original)) found.push_back(name + " was touched");
       live.erase(name);
     }
-    if (hub().list(work::kApiVersion, "Work", work_space).size() != works_.size())
+    if (hub().list(work::kApiVersion, "Work", work_namespace).size() != works_.size())
       found.emplace_back("a deletion is stuck");
     for (const ModelWork& work : works_) {
       const Json now = hub().get(work.sent);
       if (!is_judged(now, work.intrudes ? "False" : "True")) {
-        found.push_back(fmt::format("{} has {}", kube::name_of(now), kube::to_json(kube::condition(now, "Applied"))));
+        found.push_back(fmt::format("{} has {}", kube::name_of(now), base::to_json(kube::condition(now, "Applied"))));
       }
       if (work.intrudes) continue;
       for (const auto& [name, value] : work.objects) {
@@ -288,7 +288,7 @@ class Random : public Site {
         if (value_at(live[name], kind.value) != Json(value) || value_at(live[name], kind.admitted_at).is_null() ||
             kube::is_terminating(live[name]) ||
             kube::label(live[name], work::kPermanentId) != kube::label(now, work::kPermanentId)) {
-          found.push_back(fmt::format("{} of {} is {}", name, kube::name_of(now), kube::to_json(live[name])));
+          found.push_back(fmt::format("{} of {} is {}", name, kube::name_of(now), base::to_json(live[name])));
         }
         live.erase(name);
       }
@@ -305,9 +305,9 @@ class Random : public Site {
   void check() {
     mend_links();
     // Retries back off for up to 30 s, and one can be waiting behind another.
-    const auto deadline = kube::Clock::now() + 90s;
+    const auto deadline = base::Clock::now() + 90s;
     std::vector<std::string> found;
-    while (!(found = differences()).empty() && kube::Clock::now() < deadline) {
+    while (!(found = differences()).empty() && base::Clock::now() < deadline) {
       restart_ended_agents();
       std::this_thread::sleep_for(200ms);
     }

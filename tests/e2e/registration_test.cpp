@@ -1,4 +1,4 @@
-#include "kube/text.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "work/keys.hpp"
 
@@ -12,7 +12,7 @@ class Registration : public Site {
   }
   static Json secret_named(std::string_view name) { return kube::new_object("v1", "Secret", "karmada-cluster", name); }
   static std::string token_in(Server& server, std::string_view secret) {
-    return std::string(kube::text(server.get(secret_named(secret)), {"data", "token"}));
+    return std::string(base::text(server.get(secret_named(secret)), {"data", "token"}));
   }
   int count(Server& server, std::string_view verb, std::string_view resource) {
     return static_cast<int>(std::ranges::count_if(
@@ -22,7 +22,7 @@ class Registration : public Site {
 
 TEST_F(Registration, AnotherMembersWorksAreNeverApplied) {
   hub().create(
-      merged(cluster_named(cluster), setting({"spec"}, kube::Object{{"id", "another"}, {"syncMode", "Pull"}})));
+      merged(cluster_named(cluster), setting({"spec"}, base::Object{{"id", "another"}, {"syncMode", "Pull"}})));
   put_work("theirs", {config_map("settings")});
   Agent& agent = launch_agent();
   eventually("the agent gives up", [&] { return !agent.running(); });
@@ -51,7 +51,7 @@ TEST_F(Registration, ReportedSecretsFollowTheMembersAndARestartWritesNothing) {
   member().remove(secret_named(account));
   eventually("a new token is reported", [&] { return token_in(hub(), cluster) != old; });
   EXPECT_EQ(token_in(hub(), cluster), token_in(member(), account));
-  EXPECT_FALSE(first.logged(kube::from_base64(old).value_or("")));
+  EXPECT_FALSE(first.logged(base::from_base64(old).value_or("")));
 
   first.stop();
   forget_requests();

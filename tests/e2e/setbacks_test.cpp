@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "kube/files.hpp"
-#include "kube/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "work/keys.hpp"
 
@@ -21,12 +21,12 @@ class Setbacks : public Site {
 };
 
 TEST_F(Setbacks, AHubThatHasLostARenewalIsListedAgain) {
-  kube::ensure(settings, {"status", "leaseDuration"}) = "2s";
+  base::ensure(settings, {"status", "leaseDuration"}) = "2s";
   start_agent();
   deliver("settings", {config_map("settings")});
-  const Json lease = kube::new_object("coordination.k8s.io/v1", "Lease", work::kClusterLeaseSpace, cluster);
+  const Json lease = kube::new_object("coordination.k8s.io/v1", "Lease", work::kClusterLeaseNamespace, cluster);
   eventually("the Lease is there", [&] { return hub().has(lease); });
-  const Json backup = kube::at(hub().get(lease), {"spec"});
+  const Json backup = base::at(hub().get(lease), {"spec"});
   forget_requests();
   stays("renewals alone list nothing", [&] { return !has_listed(hub(), "works"); });
 
@@ -41,14 +41,14 @@ TEST_F(Setbacks, AMemberThatWasAwayIsListedAgainAndToldWhichStoreIsNewest) {
   const Json lease = kube::new_object("coordination.k8s.io/v1", "Lease", "karmada-system", "worksync-" + cluster);
   member_link.cut();
   eventually("the member is missed", [&] { return agent.metric(R"(worksync_server_up{server="member"})") == 0; });
-  member().patch(lease, annotated(kube::Object(), "worksync.io/store", "from-a-backup"));
+  member().patch(lease, annotated(base::Object(), "worksync.io/store", "from-a-backup"));
   forget_requests();
   member_link.mend();
   eventually("the Lease names this store",
              [&] { return kube::annotation(member().get(lease), "worksync.io/store") != "from-a-backup"; });
   // A watch that only resumes asks for one item, without its label selector.
   eventually("the objects are listed", [&] {
-    return std::ranges::any_of(kube::split(kube::read_file(servers_folder() / "member.audit"), '\n'),
+    return std::ranges::any_of(base::split(base::read_file(servers_folder() / "member.audit"), '\n'),
                                [&, lists = 0](const std::string& line) mutable {
                                  return line.find(cluster) != std::string::npos &&
                                         line.find("/configmaps?limit=500") != std::string::npos && ++lists == 2;
@@ -68,10 +68,10 @@ TEST_F(Setbacks, CheckNoticesAMemberThatWasRebuilt) {
 
 TEST_F(Setbacks, RefusedCredentialsAreNamedInTheLog) {
   for (const std::string server : {"hub", "member"}) {
-    Json kubeconfig = kube::parse_json(kube::read_file(agent_kubeconfig((server == "hub" ? hub() : member()).port())));
-    kube::ensure(kube::ensure(kubeconfig, {"users"}).at(0), {"user"}) = kube::Object{{"token", "unknown-token"}};
+    Json kubeconfig = base::parse_json(base::read_file(agent_kubeconfig((server == "hub" ? hub() : member()).port())));
+    base::ensure(base::ensure(kubeconfig, {"users"}).at(0), {"user"}) = base::Object{{"token", "unknown-token"}};
     Agent& agent = launch_agent({"--leader-elect=true", server == "hub" ? "--karmada-kubeconfig" : "--kubeconfig",
-                                 scratch.write(server + ".kubeconfig", kube::to_json(kubeconfig))});
+                                 scratch.write(server + ".kubeconfig", base::to_json(kubeconfig))});
     eventually("the log says so",
                [&] { return agent.logged("authenticating to the " + server) && agent.logged("401"); });
     EXPECT_FALSE(agent.logged("unknown-token"));
@@ -93,7 +93,7 @@ kind: ClusterOverridePolicy
 metadata: {name: site}
 spec: {overrideRules: [{overriders: {plaintext: [{path: /data/value, operator: replace, value: local}]}}]}
 )");
-  kube::ensure(settings, {"overrides"}) = rule.parent_path().string();
+  base::ensure(settings, {"overrides"}) = rule.parent_path().string();
   Agent& before = start_agent();
   deliver("settings", {config_map("settings")});
   before.stop();

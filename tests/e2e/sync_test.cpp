@@ -54,13 +54,13 @@ TEST_F(Sync, OtherPeoplesLabelsAndFinalizersAreNotDriftAndSurviveAnUpdate) {
   start_agent();
   const Json work = deliver("web", {deployment("web")});
   forget_requests();
-  member().patch(deployment("web"), kube::parse_json(R"({"metadata": {
+  member().patch(deployment("web"), base::parse_json(R"({"metadata": {
       "labels": {"team": "a"}, "annotations": {"note": "b"}, "finalizers": ["example.com/hold"]}})"));
   stays("nothing is repaired", [&] { return writes(member()).empty(); }, 1s);
 
   await_applied(revise(work, {deployment("web", 3)}));
   const Json live = member().get(deployment("web"));
-  EXPECT_EQ(kube::integer(live, {"spec", "replicas"}), 3);
+  EXPECT_EQ(base::integer(live, {"spec", "replicas"}), 3);
   EXPECT_EQ(kube::label(live, "team"), "a");
   EXPECT_EQ(kube::annotation(live, "note"), "b");
   EXPECT_TRUE(kube::has_finalizer(live, "example.com/hold"));
@@ -73,8 +73,8 @@ TEST_F(Sync, AnUpdateOfAnUntouchedObjectNeedsNoReadAndTheStatusLeavesTheSpecWhol
   const Json revised = revise(work, {config_map("settings", "revised")});
   const Json applied = await_applied(work);
   EXPECT_EQ(live_value("settings"), "revised");
-  EXPECT_EQ(kube::at(applied, {"spec"}), kube::at(revised, {"spec"}));
-  EXPECT_EQ(kube::at(applied, {"metadata", "labels"}), kube::at(work, {"metadata", "labels"}));
+  EXPECT_EQ(base::at(applied, {"spec"}), base::at(revised, {"spec"}));
+  EXPECT_EQ(base::at(applied, {"metadata", "labels"}), base::at(work, {"metadata", "labels"}));
   EXPECT_TRUE(kube::has_finalizer(applied, work::kFinalizer));
   for (const Audited& request : requests(member())) EXPECT_FALSE(request.verb == "get" && request.name == "settings");
 }
@@ -97,13 +97,13 @@ TEST_F(Sync, AFieldAddedInTheMemberIsRemoved) {
   deliver("settings", {config_map("settings")});
   member().patch(config_map("settings"), setting({"data", "extra"}, "local"));
   eventually("the key is gone",
-             [&] { return kube::fields(member().get(config_map("settings")), {"data"}).size() == 1; });
+             [&] { return base::fields(member().get(config_map("settings")), {"data"}).size() == 1; });
 }
 
 TEST_F(Sync, AHandWrittenWorkIsKnownByItsUid) {
   start_agent();
-  Json work = kube::new_object(work::kApiVersion, "Work", work_space, "by-hand");
-  kube::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(config_map("settings"));
+  Json work = kube::new_object(work::kApiVersion, "Work", work_namespace, "by-hand");
+  base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(config_map("settings"));
   work = await_applied(hub().create(work));
 
   EXPECT_TRUE(kube::has_finalizer(work, work::kFinalizer));
@@ -115,12 +115,12 @@ TEST_F(Sync, AHandWrittenWorkIsKnownByItsUid) {
 TEST_F(Sync, AWorkWaitsForADefinitionAndANamespaceThatOtherWorksBring) {
   start_agent();
   const std::string group = cluster + ".example.com";
-  const Json gadget = kube::new_object(group + "/v1", "Gadget", space + "-late", "one");
+  const Json gadget = kube::new_object(group + "/v1", "Gadget", ns + "-late", "one");
   const Json waiting = put_work("gadget", {gadget});
   EXPECT_THAT(await_refusal(waiting), HasSubstr("Gadget"));
 
   member().define(group, "Gadget");
-  deliver("namespace", {namespace_object(space + "-late")});
+  deliver("namespace", {namespace_object(ns + "-late")});
   await_applied(waiting);
   EXPECT_TRUE(member().has(gadget));
 }
@@ -140,25 +140,25 @@ TEST_F(Sync, EachManifestHasItsOwnStatusAndHealthFollowsTheMember) {
   start_agent();
   const Json work = deliver("web", {config_map("settings"), deployment("web")});
   const auto health = [&](int ordinal) {
-    return std::string(kube::text(manifest_status(hub().get(work), ordinal), {"health"}));
+    return std::string(base::text(manifest_status(hub().get(work), ordinal), {"health"}));
   };
   EXPECT_EQ(health(0), "Healthy");
   EXPECT_EQ(health(1), "Unhealthy");
 
-  member().patch_status(deployment("web"), kube::parse_json(R"({"observedGeneration": 1, "replicas": 2,
+  member().patch_status(deployment("web"), base::parse_json(R"({"observedGeneration": 1, "replicas": 2,
       "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2})"));
   eventually("the rollout is reported", [&] { return health(1) == "Healthy"; });
-  EXPECT_EQ(kube::integer(manifest_status(hub().get(work), 1), {"status", "availableReplicas"}), 2);
+  EXPECT_EQ(base::integer(manifest_status(hub().get(work), 1), {"status", "availableReplicas"}), 2);
 
   const Json reordered = await_applied(revise(work, {deployment("web"), config_map("settings")}));
-  EXPECT_EQ(kube::text(manifest_status(reordered, 0), {"identifier", "kind"}), "Deployment");
-  EXPECT_THAT(kube::items(reordered, {"status", "manifestStatuses"}), SizeIs(2));
+  EXPECT_EQ(base::text(manifest_status(reordered, 0), {"identifier", "kind"}), "Deployment");
+  EXPECT_THAT(base::items(reordered, {"status", "manifestStatuses"}), SizeIs(2));
 }
 
 TEST_F(Sync, AStatusThatSomeoneWipedIsWrittenAgain) {
   start_agent();
   const Json work = deliver("settings", {config_map("settings")});
-  hub().patch_status(work, kube::parse_json(R"({"conditions": null, "manifestStatuses": null})"));
+  hub().patch_status(work, base::parse_json(R"({"conditions": null, "manifestStatuses": null})"));
   EXPECT_FALSE(manifest_status(await_applied(work)).is_null());
 }
 

@@ -6,10 +6,11 @@ endif()
 add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_link_options(-fsanitize=fuzzer,address,undefined)
 
-# Only the parsers of kube/ are linked, so no input can start a plugin or open a connection.
-set(parsers framing json json_parse json_patch kubeconfig quantity selector text yaml yaml_cpp yaml_libyaml yaml_print
-            yaml_scalar yaml_syntax yaml_tree)
-list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/kube/\\0.cpp")
+# Only the parsers are linked, so no input can start a plugin or open a connection.
+file(GLOB parsers ${PROJECT_SOURCE_DIR}/base/json*.cpp ${PROJECT_SOURCE_DIR}/base/yaml*.cpp)
+foreach(parser base/text kube/framing kube/kubeconfig kube/quantity kube/selector)
+  list(APPEND parsers ${PROJECT_SOURCE_DIR}/${parser}.cpp)
+endforeach()
 add_library(fuzzed_parsers STATIC EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(fuzzed_parsers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR})

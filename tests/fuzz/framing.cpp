@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace {
@@ -31,8 +31,8 @@ void fuzz::try_input(std::string_view input) {
   frames_however_cut<kube::LineSplitter>(input);
   frames_however_cut<kube::ListSplitter>(input);
 
-  const kube::Json item = kube::Object{{"item", kube::parse_json(input)}};
-  const std::string one = kube::to_json(item);
+  const base::Json item = base::Object{{"item", base::parse_json(input)}};
+  const std::string one = base::to_json(item);
   const auto frames =
       frames_however_cut<kube::ListSplitter>(R"({"a":)" + one + R"(,"items":[)" + one + "," + one + "]}");
   require(frames.size() == 3 && frames[0] == one && frames[1] == one, "a list gives exactly its items");

@@ -5,9 +5,9 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
-// Included once by each target, which defines try_input(). It may refuse an input with kube::Error and nothing else.
+// Included once by each target, which defines try_input(). It may refuse an input with base::Error and nothing else.
 namespace fuzz {
 
 void try_input(std::string_view input);
@@ -29,7 +29,7 @@ auto without_refusal(Step step) noexcept {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   try {
     fuzz::try_input({reinterpret_cast<const char*>(bytes), size});
-  } catch (const kube::Error&) {
+  } catch (const base::Error&) {
     // A refusal is a right answer.
   }
   return 0;

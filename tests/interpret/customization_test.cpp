@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <boost/algorithm/string/replace.hpp>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace interpret {
 namespace {
@@ -21,17 +21,17 @@ spec:
 )";
 
 std::string read_with(std::string_view from, std::string_view to) {
-  kube::Json specs;
+  base::Json specs;
   try {
     read_customizations(boost::replace_all_copy(std::string(kCustomizationFile), from, to), "a.yaml", specs);
-    return kube::to_json(specs);
-  } catch (const kube::Error& error) {
+    return base::to_json(specs);
+  } catch (const base::Error& error) {
     return error.what();
   }
 }
 
 TEST(LocalCustomizations, KeepOnlyWhatAnAgentRuns) {
-  EXPECT_EQ(kube::parse_json(read_with("\n", "\r\n")), kube::parse_json(R"({"gadget":{
+  EXPECT_EQ(base::parse_json(read_with("\n", "\r\n")), base::parse_json(R"({"gadget":{
       "target":{"apiVersion":"example.com/v1","kind":"Gadget"},
       "customizations":{"retention":{"luaScript":"function Retain(desired) return desired end\n"}}}})"));
 }

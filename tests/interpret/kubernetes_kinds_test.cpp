@@ -46,8 +46,8 @@ TEST(KubernetesKinds, ReportStatusAndHealth) {
   Interpreter interpreter;
   for (const auto& c : cases) {
     const auto live = typed(c.api_version, c.kind, c.live);
-    const auto reflection = kube::run(interpreter.reflect(live));
-    EXPECT_EQ(reflection.status, kube::parse_json(c.status)) << c.kind;
+    const auto reflection = base::run(interpreter.reflect(live));
+    EXPECT_EQ(reflection.status, base::parse_json(c.status)) << c.kind;
     EXPECT_EQ(reflection.health, c.health) << c.kind;
   }
 }

@@ -2,14 +2,14 @@
 
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace interpret {
 
-inline kube::Json typed(std::string_view api_version, std::string_view kind, std::string_view rest = "{}") {
-  kube::Json object = kube::parse_json(rest);
-  kube::ensure(object, {"apiVersion"}) = api_version;
-  kube::ensure(object, {"kind"}) = kind;
+inline base::Json typed(std::string_view api_version, std::string_view kind, std::string_view rest = "{}") {
+  base::Json object = base::parse_json(rest);
+  base::ensure(object, {"apiVersion"}) = api_version;
+  base::ensure(object, {"kind"}) = kind;
   return object;
 }
 

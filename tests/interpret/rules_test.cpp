@@ -1,20 +1,20 @@
 #include <gmock/gmock.h>
 
-#include "interpret/admission.hpp"
+#include "base/text.hpp"
+#include "interpret/bulkhead.hpp"
 #include "interpret/interpreter.hpp"
 #include "interpret/webhook.hpp"
-#include "kube/text.hpp"
 #include "tests/interpret/objects.hpp"
 
 namespace interpret {
 namespace {
 
-using kube::Json;
-using kube::parse_json;
+using base::Json;
+using base::parse_json;
 
 Json service_script(std::string_view operation, std::string_view script) {
   Json spec = parse_json(R"({"target":{"apiVersion":"v1","kind":"Service"}})");
-  kube::ensure(spec, {"customizations", operation, "luaScript"}) = script;
+  base::ensure(spec, {"customizations", operation, "luaScript"}) = script;
   return spec;
 }
 
@@ -29,18 +29,18 @@ TEST(Precedence, GoesFromLocalToHubToWebhookToBuiltIn) {
   const auto reflect = [&](const Configuration& configuration) {
     interpreter.configure(configuration);
     revisions.insert(interpreter.revision("v1", "Service"));
-    return kube::run(interpreter.reflect(service));
+    return base::run(interpreter.reflect(service));
   };
   Configuration configuration;
   EXPECT_EQ(reflect(configuration).status, nullptr);
   const Json hooks = parse_json(R"([{"name":"h","rules":[
       {"operations":["InterpretStatus"],"apiGroups":[""],"apiVersions":["*"],"kinds":["Service"]}]}])");
-  kube::ensure(configuration.hub, {"webhooks"}) = kube::Object{{"b", hooks}, {"a", hooks}};
+  base::ensure(configuration.hub, {"webhooks"}) = base::Object{{"b", hooks}, {"a", hooks}};
   EXPECT_THAT(reflect(configuration).status_error, testing::StartsWith("InterpretStatus by webhook a/h failed"));
-  kube::ensure(configuration.hub, {"customizations"}) = kube::Object{{"b", reporting("b")}, {"a", reporting("a")}};
-  EXPECT_EQ(kube::text(reflect(configuration).status, {"by"}), "a");
-  configuration.local = kube::Object{{"z", reporting("local")}};
-  EXPECT_EQ(kube::text(reflect(configuration).status, {"by"}), "local");
+  base::ensure(configuration.hub, {"customizations"}) = base::Object{{"b", reporting("b")}, {"a", reporting("a")}};
+  EXPECT_EQ(base::text(reflect(configuration).status, {"by"}), "a");
+  configuration.local = base::Object{{"z", reporting("local")}};
+  EXPECT_EQ(base::text(reflect(configuration).status, {"by"}), "local");
   EXPECT_EQ(reflect(configuration).health, Health::healthy);
   EXPECT_EQ(revisions.size(), 4);
   EXPECT_EQ(interpreter.revision("v1", "Pod"), 0);
@@ -51,89 +51,89 @@ TEST(Precedence, ARetainScriptReplacesTheBuiltInRuleAndMayNotRenameTheObject) {
   const auto retain_with = [&](std::string_view body) {
     const auto script = fmt::format("function Retain(d) {} return d end", body);
     Json customization = service_script("retention", script);
-    kube::ensure(customization, {"target", "kind"}) = "ServiceAccount";
-    interpreter.configure({.local = kube::Object{{"a", customization}}});
+    base::ensure(customization, {"target", "kind"}) = "ServiceAccount";
+    interpreter.configure({.local = base::Object{{"a", customization}}});
   };
   const Json desired = typed("v1", "ServiceAccount", R"({"metadata":{"name":"a","resourceVersion":"7"}})");
   const Json live = typed("v1", "ServiceAccount");
   EXPECT_THAT(interpreter.retained_fields(desired, live), testing::SizeIs(2));
   retain_with("d.metadata.resourceVersion = nil");
-  EXPECT_EQ(kube::run(interpreter.retain(desired, live)), desired);
+  EXPECT_EQ(base::run(interpreter.retain(desired, live)), desired);
   EXPECT_THAT(interpreter.retained_fields(desired, live), testing::IsEmpty());
   retain_with("d.metadata.name = 'b'");
-  EXPECT_THROW(kube::run(interpreter.retain(desired, live)), kube::Error);
+  EXPECT_THROW(base::run(interpreter.retain(desired, live)), base::Error);
 }
 
 class Admitting : public testing::Test {
  protected:
   // A bad object's call hangs until `release_` rings, and then overruns.
-  kube::Task<Json> call(bool bad) {
+  base::Task<Json> call(bool bad) {
     ++calls_;
     if (bad) co_await release_.wait();
-    co_await kube::sleep(kube::Duration(1));
+    co_await base::sleep(base::Duration(1));
     if (bad) throw Overrun("too slow");
     co_return true;
   }
 
-  kube::Task<> ask(std::string name, int version) {
-    const Json object = kube::Object{{"metadata", kube::Object{{"name", name}}}, {"version", version}};
+  base::Task<> ask(std::string name, int version) {
+    const Json object = base::Object{{"metadata", base::Object{{"name", name}}}, {"version", version}};
     const Question question{.object = &object};
     try {
-      co_await admission_.run(question, [&] { return call(name.starts_with("bad")); });
+      co_await bulkhead_.run(question, [&] { return call(name.starts_with("bad")); });
       outcomes_[name] = "answered";
-    } catch (const kube::Error& error) {
-      outcomes_[name] = kube::split(error.what(), ',').front();
+    } catch (const base::Error& error) {
+      outcomes_[name] = base::split(error.what(), ',').front();
     }
   }
 
   void turn_until(std::size_t count) {
-    while (outcomes_.size() < count) kube::run(kube::sleep(kube::Duration(2)));
+    while (outcomes_.size() < count) base::run(base::sleep(base::Duration(2)));
   }
 
   void finish(const std::string& name, int version) {
     outcomes_.clear();
-    release_.ring();
-    kube::run(ask(name, version));
+    release_.set();
+    base::run(ask(name, version));
     outcomes_.clear();
   }
 
-  Admission admission_{{.patience = std::chrono::seconds(1), .memory = std::chrono::minutes(1)}};
-  kube::Bell release_;
+  Bulkhead bulkhead_{{.patience = std::chrono::seconds(1), .memory = std::chrono::minutes(1)}};
+  base::Event release_;
   int calls_ = 0;
   std::map<std::string, std::string> outcomes_;
 };
 
 TEST_F(Admitting, ABurstOfQuickCallsWaitsItsTurn) {
-  for (int i = 0; i < 16; ++i) kube::spawn(ask(fmt::format("good{}", i), 1));
+  for (int i = 0; i < 16; ++i) base::spawn(ask(fmt::format("good{}", i), 1));
   turn_until(16);
   EXPECT_THAT(outcomes_, testing::Each(testing::Pair(testing::_, "answered")));
 }
 
 TEST_F(Admitting, HundredsOfHangingObjectsHoldOneWorkerAndStarveNoGoodOne) {
-  kube::run(ask("good", 1));
+  base::run(ask("good", 1));
   outcomes_.clear();
-  for (int i = 0; i < 300; ++i) kube::spawn(ask(fmt::format("bad{}", i), 1));
-  kube::spawn(ask("good", 2));
+  for (int i = 0; i < 300; ++i) base::spawn(ask(fmt::format("bad{}", i), 1));
+  base::spawn(ask("good", 2));
   turn_until(300);
   EXPECT_EQ(outcomes_["good"], "answered");
   EXPECT_EQ(outcomes_["bad299"], "not asked");
   EXPECT_EQ(calls_, 3);
-  release_.ring();
+  release_.set();
   turn_until(301);
   EXPECT_EQ(outcomes_["bad0"], "too slow");
 }
 
 TEST_F(Admitting, AnObjectThatOverranIsAskedAboutAgainOnlyWhenItChangesAndThenOutOfTheWay) {
   finish("bad", 1);
-  kube::run(ask("bad", 1));
+  base::run(ask("bad", 1));
   EXPECT_EQ(outcomes_["bad"], "too slow");
   EXPECT_EQ(calls_, 1);
   outcomes_.clear();
-  kube::spawn(ask("bad", 2));
-  kube::run(ask("new", 1));
+  base::spawn(ask("bad", 2));
+  base::run(ask("new", 1));
   EXPECT_EQ(outcomes_["new"], "answered");
   EXPECT_EQ(calls_, 3);
-  release_.ring();
+  release_.set();
   turn_until(2);
 }
 
@@ -143,11 +143,11 @@ TEST(Webhook, AServiceIsDialledByItsAddressAndVerifiedByItsName) {
   EXPECT_EQ(url(R"({"clusterIP":"fd00::1","ports":[{"port":443}]})"), "https://[fd00::1]:443");
   EXPECT_EQ(url(R"({"type":"ExternalName","externalName":"example.com"})"), "https://example.com:443");
   EXPECT_EQ(url("null"), "https://s.n.svc:443");
-  EXPECT_THROW(url(R"({"clusterIP":"None","ports":[{"port":443}]})"), kube::Error);
-  EXPECT_THROW(url(R"({"clusterIP":"10.0.0.1","ports":[{"port":80}]})"), kube::Error);
+  EXPECT_THROW(url(R"({"clusterIP":"None","ports":[{"port":443}]})"), base::Error);
+  EXPECT_THROW(url(R"({"clusterIP":"10.0.0.1","ports":[{"port":80}]})"), base::Error);
   EXPECT_EQ(webhook_address(hook, nullptr).endpoint.tls_server_name, "s.n.svc");
   EXPECT_EQ(webhook_address(hook, nullptr).path, "/a%20b%3F");
-  EXPECT_THROW(webhook_address(parse_json(R"({"clientConfig":{"url":"http://example.com"}})"), nullptr), kube::Error);
+  EXPECT_THROW(webhook_address(parse_json(R"({"clientConfig":{"url":"http://example.com"}})"), nullptr), base::Error);
 }
 
 TEST(Webhook, OnlyAWholeAnswerToOurRequestCounts) {
@@ -155,16 +155,16 @@ TEST(Webhook, OnlyAWholeAnswerToOurRequestCounts) {
   const auto answer = [&](Operation operation, const std::string& response) -> std::string {
     try {
       const Json reply = parse_json(R"({"response":{"uid":"u","successful":true)" + response + "}}");
-      return kube::to_json(webhook_answer({.operation = operation, .object = &secret}, "u", reply));
-    } catch (const kube::Error& error) {
+      return base::to_json(webhook_answer({.operation = operation, .object = &secret}, "u", reply));
+    } catch (const base::Error& error) {
       return error.what();
     }
   };
   using testing::HasSubstr;
-  const auto patch = R"(,"patch":")" + kube::to_base64(R"([{"op":"add","path":"/a","value":1}])") + '"';
+  const auto patch = R"(,"patch":")" + base::to_base64(R"([{"op":"add","path":"/a","value":1}])") + '"';
   EXPECT_THAT(answer(Operation::retain, patch + R"(,"patchType":"JSONPatch")"), HasSubstr(R"("a":1)"));
   EXPECT_THAT(answer(Operation::retain, patch), HasSubstr("patchType"));
-  EXPECT_EQ(answer(Operation::retain, ""), kube::to_json(secret));
+  EXPECT_EQ(answer(Operation::retain, ""), base::to_json(secret));
   EXPECT_THAT(answer(Operation::retain, R"(,"uid":"other")"), HasSubstr("uid"));
   EXPECT_THAT(answer(Operation::status, ""), HasSubstr("rawStatus"));
   EXPECT_THAT(answer(Operation::health, ""), HasSubstr("healthy"));
@@ -202,7 +202,7 @@ TEST(ThirdPartyKinds, ReportTheirOwnFieldsAndVerdicts) {
   Interpreter interpreter;
   for (const auto& c : cases) {
     const auto live = typed(c.api_version, c.kind, c.live);
-    const auto reflection = kube::run(interpreter.reflect(live));
+    const auto reflection = base::run(interpreter.reflect(live));
     EXPECT_EQ(reflection.status, parse_json(c.status)) << c.kind;
     EXPECT_EQ(reflection.health, c.health) << c.kind;
   }

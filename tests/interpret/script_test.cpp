@@ -15,40 +15,40 @@ using testing::HasSubstr;
 // The result as JSON, or the error.
 std::string outcome(const std::string& source, const Question& question) {
   try {
-    return kube::to_json(run_script({.source = source, .question = question}));
+    return base::to_json(run_script({.source = source, .question = question}));
   } catch (const Overrun& error) {
     return std::string("overrun: ") + error.what();
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     return error.what();
   }
 }
 
-std::string status_by(const std::string& body, const kube::Json& object = kube::Object()) {
+std::string status_by(const std::string& body, const base::Json& object = base::Object()) {
   return outcome("function ReflectStatus(o) " + body + " end", {.operation = Operation::status, .object = &object});
 }
 
-kube::Json retained_by(const std::string& body, std::string_view desired_text, std::string_view live_text = "{}") {
-  const kube::Json desired = kube::parse_json(desired_text);
-  const kube::Json live = kube::parse_json(live_text);
-  return kube::parse_json(
+base::Json retained_by(const std::string& body, std::string_view desired_text, std::string_view live_text = "{}") {
+  const base::Json desired = base::parse_json(desired_text);
+  const base::Json live = base::parse_json(live_text);
+  return base::parse_json(
       outcome("function Retain(d, o) " + body + " return d end", {.object = &desired, .observed = &live}));
 }
 
 TEST(Script, LeavesUntouchedValuesExactlyAsTheyWere) {
   const auto* object = R"({"a":[[],{}],"m":{},"f":0.1,"s":"a\u0000é","off":false,
       "big":[9007199254740993,9007199254740992,-9223372036854775808,9223372036854775807,18446744073709551615]})";
-  EXPECT_EQ(retained_by("", object), kube::parse_json(object));
+  EXPECT_EQ(retained_by("", object), base::parse_json(object));
 }
 
 TEST(Script, TellsNeighbouringLargeIntegersApart) {
   EXPECT_EQ(retained_by("d.less = d.n < o.n d.n = o.n", R"({"n":4611686018427387905})", R"({"n":4611686018427387906})"),
-            kube::parse_json(R"({"n":4611686018427387906,"less":true})"));
+            base::parse_json(R"({"n":4611686018427387906,"less":true})"));
 }
 
 TEST(Script, ANewEmptyTableTakesItsTypeFromTheInputsOrIsDropped) {
   EXPECT_EQ(retained_by("d.list = {} d.map = {} d.new = {inner = {}}", R"({"list":[1]})", R"({"list":[],"map":{}})"),
-            kube::parse_json(R"({"list":[],"map":{},"new":{}})"));
-  EXPECT_EQ(status_by("return {a = o.a}", kube::parse_json(R"({"a":[]})")), "{}");
+            base::parse_json(R"({"list":[],"map":{},"new":{}})"));
+  EXPECT_EQ(status_by("return {a = o.a}", base::parse_json(R"({"a":[]})")), "{}");
 }
 
 TEST(Script, NamesWhatWentWrong) {
@@ -73,7 +73,7 @@ TEST(Script, NamesWhatWentWrong) {
       {"require('kube').resourceAdd(1)", "string expected"},
       {"require('kube').getResourceQuantity('-1')", "line 1: the quantity is negative"}};
   for (const auto& [body, message] : cases) EXPECT_THAT(status_by(body), HasSubstr(message));
-  EXPECT_THROW(check_syntax("\xEF\xBB\xBF\x1bLua"), kube::Error);
+  EXPECT_THROW(check_syntax("\xEF\xBB\xBF\x1bLua"), base::Error);
   EXPECT_NO_THROW(check_syntax("\xEF\xBB\xBF-- saved on Windows\r\nerror('never run')\r\n"));
 }
 
@@ -132,15 +132,15 @@ TEST(Script, AnyOtherGotoIsRefusedByName) {
 }
 
 TEST(Script, HasTheKubeLibrary) {
-  const auto pod = kube::parse_json(R"({"spec":{"serviceAccountName":"default","nodeSelector":{"a":"b"},
+  const auto pod = base::parse_json(R"({"spec":{"serviceAccountName":"default","nodeSelector":{"a":"b"},
       "containers":[{"resources":{"limits":{"cpu":"0.5"}},"envFrom":[{"configMapRef":{"name":"c"}}]}],
       "volumes":[{"name":"v","secret":{"secretName":"s"}},{"projected":{"sources":[{"configMap":{"name":"c"}}]}}]}})");
   EXPECT_EQ(
-      kube::parse_json(status_by(R"(local kube = require("kube")
+      base::parse_json(status_by(R"(local kube = require("kube")
       return {kube.resourceAdd("1Gi", nil, "512Mi"), kube.getResourceQuantity("250m"), kube.accuratePodRequirements(o),
               kube.getPodDependencies(o, nil), kube.accuratePodRequirements({}) == nil})",
                                  pod)),
-      kube::parse_json(R"(["1536Mi", 0.25, {"resourceRequest":{"cpu":"500m"},"nodeClaim":{"nodeSelector":{"a":"b"}}},
+      base::parse_json(R"(["1536Mi", 0.25, {"resourceRequest":{"cpu":"500m"},"nodeClaim":{"nodeSelector":{"a":"b"}}},
       [{"apiVersion":"v1","kind":"ConfigMap","namespace":"default","name":"c"},
        {"apiVersion":"v1","kind":"Secret","namespace":"default","name":"s"}], true])"));
 }
@@ -198,7 +198,7 @@ TEST(Script, LibraryFunctionsGiveWhatKarmadasLuaGives) {
        "a1a2b1b2b3"},
       {"(function(); local a = ';;';; if a then ; else ; end; return a; end)()", ";;"}};
   for (const auto& [expression, wanted] : cases) {
-    EXPECT_EQ(status_by("return {tostring(" + expression + ")}"), kube::to_json(kube::Array{wanted})) << expression;
+    EXPECT_EQ(status_by("return {tostring(" + expression + ")}"), base::to_json(base::Array{wanted})) << expression;
   }
 }
 

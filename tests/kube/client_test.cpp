@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <boost/asio/ip/tcp.hpp>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "kube/route.hpp"
 #include "tests/kube/gzipped.hpp"
 #include "tests/support/scripted_server.hpp"
@@ -25,10 +25,10 @@ using testing::HasSubstr;
 struct Conversation {
   explicit Conversation(std::vector<Answer> script) : server(std::move(script)), client({.url = server.url()}) {}
 
-  Reply get() { return run(client.get("/api")); }
+  Reply get() { return base::run(client.get("/api")); }
   // A heartbeat is never retried, so its reply shows what the server said.
-  Reply heartbeat(Duration timeout = 30s) {
-    return run(client.send({.path = "/api", .timeout = timeout, .heartbeat = true}));
+  Reply heartbeat(base::Duration timeout = 30s) {
+    return base::run(client.send({.path = "/api", .timeout = timeout, .heartbeat = true}));
   }
 
   [[nodiscard]] std::vector<std::size_t> connections() const {
@@ -41,7 +41,7 @@ struct Conversation {
   Client client;
 };
 
-Task<> stream_into(Client& client, Interrupt* interrupt, std::string& body, std::optional<Reply>& ended) {
+base::Task<> stream_into(Client& client, Interrupt* interrupt, std::string& body, std::optional<Reply>& ended) {
   Request request{.path = "/stream"};
   const BodySink sink = [&body](std::string_view piece) { body += piece; };
   ended = co_await client.stream(std::move(request), sink, interrupt);
@@ -49,11 +49,11 @@ Task<> stream_into(Client& client, Interrupt* interrupt, std::string& body, std:
 
 TEST(Client, SendsEachVerbWithItsBodyOverOneConnection) {
   Conversation talk({answer(201, "made"), answer(200, ""), answer(200, ""), answer(200, "")});
-  const Json body = Object{{"replicas", 3}};
-  const Reply created = run(talk.client.post("/a", body));
-  run(talk.client.put("/b", body));
-  run(talk.client.merge_patch("/c", body));
-  run(talk.client.remove("/d", body));
+  const base::Json body = base::Object{{"replicas", 3}};
+  const Reply created = base::run(talk.client.post("/a", body));
+  base::run(talk.client.put("/b", body));
+  base::run(talk.client.merge_patch("/c", body));
+  base::run(talk.client.remove("/d", body));
 
   EXPECT_EQ(created.code, 201);
   EXPECT_EQ(created.body, "made");
@@ -79,7 +79,7 @@ TEST(Client, WaitsOutRetryAfterBeforeItTriesAgain) {
 }
 
 TEST(Client, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
-  const std::vector<std::pair<const char*, Duration>> cases{
+  const std::vector<std::pair<const char*, base::Duration>> cases{
       {"Retry-After: 7\r\n", 7s},
       {"Retry-After: Sun, 09 Sep 2001 01:47:00 GMT\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n", 20s},
       {"Retry-After: Sun, 09 Sep 2001 01:46:00 GMT\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n", 0s},
@@ -97,7 +97,7 @@ TEST(Client, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
 TEST(Client, HandsAServerErrorToTheCallerWithoutRepeatingTheWrite) {
   for (const int code : {500, 502, 503, 504}) {
     Conversation talk({answer(code, R"({"message":"etcd is away"})"), answer(201, "{}")});
-    const Reply reply = run(talk.client.post("/a", Object{}));
+    const Reply reply = base::run(talk.client.post("/a", base::Object{}));
     EXPECT_EQ(reply.code, code);
     EXPECT_EQ(reply.problem(), "etcd is away");
     EXPECT_TRUE(talk.client.link_up());
@@ -163,7 +163,8 @@ TEST(Client, AsksForGzipAndUnpacksIt) {
 }
 
 TEST(Client, AReplyThatUnpacksPast16MiBIsRefusedByName) {
-  const Reply reply = Conversation({answer(200, gzipped(std::string(kMaxObjectBytes + 1, ' ')), kGzipEncoding)}).get();
+  const Reply reply =
+      Conversation({answer(200, gzipped(std::string(base::kMaxObjectBytes + 1, ' ')), kGzipEncoding)}).get();
   EXPECT_TRUE(reply.unanswered());
   EXPECT_THAT(reply.failure, HasSubstr("16 MiB"));
 }
@@ -171,7 +172,7 @@ TEST(Client, AReplyThatUnpacksPast16MiBIsRefusedByName) {
 TEST(Client, GivesUpOnAServerThatFallsSilent) {
   for (const Answer& stalled : {Answer{}, Answer{"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf"}}) {
     Conversation talk({stalled});
-    const Reply reply = run(talk.client.send({.path = "/api", .timeout = 50ms}));
+    const Reply reply = base::run(talk.client.send({.path = "/api", .timeout = 50ms}));
     EXPECT_TRUE(reply.unanswered());
     EXPECT_THAT(reply.failure, HasSubstr("timed out"));
   }
@@ -210,7 +211,7 @@ TEST(Client, AFailedHeartbeatDropsEveryConnection) {
   Conversation talk({support::open_stream({"begun"})});
   std::string body;
   std::optional<Reply> ended;
-  spawn(stream_into(talk.client, nullptr, body, ended));
+  base::spawn(stream_into(talk.client, nullptr, body, ended));
   EXPECT_TRUE(support::turn_until([&] { return body == "begun"; }));
   EXPECT_TRUE(talk.heartbeat(50ms).unanswered());
   ASSERT_TRUE(support::turn_until([&] { return ended.has_value(); }));
@@ -223,7 +224,7 @@ TEST(Client, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
   Interrupt interrupt;
   std::string body;
   std::optional<Reply> ended;
-  spawn(stream_into(talk.client, &interrupt, body, ended));
+  base::spawn(stream_into(talk.client, &interrupt, body, ended));
   EXPECT_TRUE(support::turn_until([&] { return body == "begun"; }));
   interrupt.trigger();
   ASSERT_TRUE(support::turn_until([&] { return ended.has_value(); }));
@@ -234,14 +235,14 @@ TEST(Client, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
 TEST(Client, WhatTheGateTurnsDownNeverReachesTheServer) {
   Conversation talk({answer(200, "read")});
   talk.client.set_gate([](const Request& request) { return request.method == "GET"; });
-  EXPECT_TRUE(run(talk.client.remove("/a")).unanswered());
+  EXPECT_TRUE(base::run(talk.client.remove("/a")).unanswered());
   EXPECT_EQ(talk.get().body, "read");
   EXPECT_EQ(talk.server.heard().size(), 1U);
 }
 
 TEST(Client, APathWithALineBreakIsNeverSent) {
   Conversation talk({answer(200, "")});
-  EXPECT_TRUE(run(talk.client.get("/a\r\nX-Extra:1")).unanswered());
+  EXPECT_TRUE(base::run(talk.client.get("/a\r\nX-Extra:1")).unanswered());
   EXPECT_TRUE(talk.server.heard().empty());
 }
 
@@ -249,9 +250,9 @@ TEST(Client, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
   std::vector<Answer> script(6, answer(503, "no upstream"));
   script.push_back(answer(200, "{}"));
   Conversation talk(script);
-  for (int i = 0; i < 3; ++i) run(talk.client.get("/apis/metrics.k8s.io/v1beta1"));
+  for (int i = 0; i < 3; ++i) base::run(talk.client.get("/apis/metrics.k8s.io/v1beta1"));
   EXPECT_TRUE(talk.client.link_up());
-  for (int i = 0; i < 3; ++i) run(talk.client.get("/apis/apps/v1/namespaces/a/deployments/b.c"));
+  for (int i = 0; i < 3; ++i) base::run(talk.client.get("/apis/apps/v1/namespaces/a/deployments/b.c"));
   EXPECT_FALSE(talk.client.link_up());
   talk.get();
   EXPECT_TRUE(talk.client.link_up());
@@ -267,11 +268,11 @@ TEST(Client, RemembersRetryAfterUntilARequestSucceeds) {
 
 TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
   Conversation talk({support::open_stream({}), support::open_stream({"event"})});
-  const auto given_up_after = [&](Duration first_silence) {
-    const auto began = Clock::now();
+  const auto given_up_after = [&](base::Duration first_silence) {
+    const auto began = base::Clock::now();
     const Request request{.path = "/stream", .timeout = 300ms, .first_silence = first_silence};
-    EXPECT_THAT(run(talk.client.stream(request, [](std::string_view) {})).failure, HasSubstr("timed out"));
-    return Clock::now() - began;
+    EXPECT_THAT(base::run(talk.client.stream(request, [](std::string_view) {})).failure, HasSubstr("timed out"));
+    return base::Clock::now() - began;
   };
   EXPECT_GE(given_up_after(700ms), 700ms);
   EXPECT_LT(given_up_after(60s), 60s);
@@ -290,7 +291,7 @@ TEST(Client, RepeatsAWriteWhereA307Points) {
   const support::ScriptedServer other({answer(201, "made")});
   Conversation talk({answer(307, "", "Location: /moved/a?dryRun=All\r\n"),
                      answer(308, "", "Location: " + other.url() + "/b\r\n"), answer(200, "home")});
-  EXPECT_EQ(run(talk.client.post("/a", Object{{"n", 1}})).body, "made");
+  EXPECT_EQ(base::run(talk.client.post("/a", base::Object{{"n", 1}})).body, "made");
   EXPECT_EQ(talk.server.heard().at(1).line, "POST /moved/a?dryRun=All");
   EXPECT_EQ(other.heard().at(0).line, "POST /b");
   EXPECT_EQ(other.heard().at(0).body, R"({"n":1})");
@@ -300,14 +301,14 @@ TEST(Client, RepeatsAWriteWhereA307Points) {
 TEST(Client, FollowsA302OnlyForAReadAndNoRedirectForEver) {
   const Answer found = answer(302, "", "Location: /login\r\n");
   EXPECT_EQ(Conversation({found, answer(200, "there")}).get().body, "there");
-  EXPECT_EQ(run(Conversation({found, answer(200, "there")}).client.remove("/a")).code, 302);
+  EXPECT_EQ(base::run(Conversation({found, answer(200, "there")}).client.remove("/a")).code, 302);
   EXPECT_THAT(Conversation(std::vector(11, found)).get().failure, HasSubstr("more than 10"));
 }
 
 TEST(Route, NeverFollowsARedirectOutOfTls) {
   const Endpoint endpoint{.url = "https://127.0.0.1:6443"};
   std::string path = "/api";
-  EXPECT_THROW(std::ignore = Route::of(endpoint).redirected(endpoint, "http://127.0.0.1:6443/api", path), Error);
+  EXPECT_THROW(std::ignore = Route::of(endpoint).redirected(endpoint, "http://127.0.0.1:6443/api", path), base::Error);
 }
 
 TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
@@ -329,7 +330,7 @@ TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
   };
   for (const auto& [name, script, absent, link_up] : cases) {
     Conversation talk(script);
-    const Reply reply = run(talk.client.get("/apis/a.io/v1/namespaces/shop/things/web"));
+    const Reply reply = base::run(talk.client.get("/apis/a.io/v1/namespaces/shop/things/web"));
     EXPECT_EQ(reply.not_found(), absent) << name;
     EXPECT_EQ(reply.unanswered(), !absent) << name;
     EXPECT_EQ(talk.client.link_up(), link_up) << name;
@@ -339,14 +340,15 @@ TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
 TEST(Client, APortalsPageIsNotTheSuccessOfADeletion) {
   for (const char* page : {"<html>Welcome</html>", "", R"({"status":"ok"})"}) {
     Conversation talk(std::vector(3, answer(200, page)));
-    for (int i = 0; i < 3; ++i) EXPECT_TRUE(run(talk.client.remove("/api/v1/namespaces/shop")).unanswered()) << page;
+    for (int i = 0; i < 3; ++i)
+      EXPECT_TRUE(base::run(talk.client.remove("/api/v1/namespaces/shop")).unanswered()) << page;
     EXPECT_FALSE(talk.client.link_up());
   }
 }
 
 TEST(Client, AWebhookThatRefusesWith503IsNoOutage) {
   Conversation talk(std::vector(4, answer(503, R"({"kind":"Status","message":"admission webhook denied"})")));
-  for (int i = 0; i < 4; ++i) EXPECT_EQ(run(talk.client.post("/api/v1/namespaces", Object{})).code, 503);
+  for (int i = 0; i < 4; ++i) EXPECT_EQ(base::run(talk.client.post("/api/v1/namespaces", base::Object{})).code, 503);
   EXPECT_TRUE(talk.client.link_up());
 }
 
@@ -361,7 +363,9 @@ TEST(Client, ARefusalThatComesBeforeTheBodyIsSentIsStillRead) {
     peer.read_some(boost::asio::buffer(start));
     peer.send(boost::asio::buffer(answer(413, "too large").bytes));
   });
-  EXPECT_EQ(run(client.send({.method = "POST", .path = "/a", .body = std::string(kMaxObjectBytes, ' ')})).code, 413);
+  EXPECT_EQ(
+      base::run(client.send({.method = "POST", .path = "/a", .body = std::string(base::kMaxObjectBytes, ' ')})).code,
+      413);
   EXPECT_TRUE(client.link_up());
 }
 

@@ -4,10 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "kube/certificate.hpp"
-#include "kube/error.hpp"
 #include "kube/exec_credentials.hpp"
-#include "kube/files.hpp"
 #include "kube/kubeconfig_source.hpp"
 #include "kube/renewable_credentials.hpp"
 #include "tests/support/scratch.hpp"
@@ -35,14 +35,14 @@ class CredentialSources : public testing::Test {
     scratch.write("key", identity.key_pem);
     return open("client-certificate: crt, client-key: key");
   }
-  static Identity now(Credentials& credentials) { return *run(credentials.current()); }
+  static Identity now(Credentials& credentials) { return *base::run(credentials.current()); }
   static Identity after_refusal(Credentials& credentials) {
     credentials.refused(now(credentials));
     return now(credentials);
   }
 
   // A shell script. `answer STATUS` prints an ExecCredential, and $RUN counts from 1.
-  std::shared_ptr<Credentials> plugin(const std::string& script, Duration time_limit = std::chrono::seconds(30)) {
+  std::shared_ptr<Credentials> plugin(const std::string& script, base::Duration time_limit = std::chrono::seconds(30)) {
     const std::string prelude = R"(echo >> "$RUNS"; RUN=$(wc -l < "$RUNS")
       answer() { echo "{\"apiVersion\": \"v\", \"kind\": \"ExecCredential\", \"status\": {$1}}"; }; )";
     return exec_credentials({.api_version = "v",
@@ -55,7 +55,7 @@ class CredentialSources : public testing::Test {
   static std::string failure_of(const std::shared_ptr<Credentials>& credentials) {
     try {
       return "gave " + now(*credentials).authorization;
-    } catch (const Error& error) {
+    } catch (const base::Error& error) {
       return error.what();
     }
   }
@@ -72,7 +72,7 @@ TEST_F(CredentialSources, APodsTokenIsFollowedAndItsIpv6HostBracketed) {
   EXPECT_EQ(endpoint.url, "https://[::1]:443");
   EXPECT_EQ(now(*endpoint.credentials).authorization, "Bearer first");
   scratch.write("token", "second\r\n");
-  run(sleep(std::chrono::milliseconds(1050)));
+  base::run(base::sleep(std::chrono::milliseconds(1050)));
   EXPECT_EQ(now(*endpoint.credentials).authorization, "Bearer second");
 }
 
@@ -97,11 +97,12 @@ TEST_F(CredentialSources, ACertificateIsTakenUpOnlyWithItsKey) {
 }
 
 TEST_F(CredentialSources, WhatCannotWorkIsRefusedAtStart) {
-  EXPECT_THROW(open(R"(token: "a\nb")"), Error);
-  EXPECT_THROW(open("tokenFile: absent"), Error);
-  EXPECT_THROW(open_pair({.certificate_pem = support::self_signed("/CN=keyless").certificate_pem}), Error);
-  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, certificate-authority: config")}}), Error);
-  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, proxy-url: 'socks5://p'")}}), Error);
+  EXPECT_THROW(open(R"(token: "a\nb")"), base::Error);
+  EXPECT_THROW(open("tokenFile: absent"), base::Error);
+  EXPECT_THROW(open_pair({.certificate_pem = support::self_signed("/CN=keyless").certificate_pem}), base::Error);
+  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, certificate-authority: config")}}),
+               base::Error);
+  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, proxy-url: 'socks5://p'")}}), base::Error);
 }
 
 TEST_F(CredentialSources, NoTokenTravelsInTheClear) {
@@ -112,7 +113,7 @@ TEST_F(CredentialSources, NoTokenTravelsInTheClear) {
 TEST_F(CredentialSources, APluginRunsOnceForAllWhoAskAndAgainWhenRefused) {
   const auto credentials =
       plugin(R"(echo "$KUBERNETES_EXEC_INFO" | grep -q asked.invalid && answer "\"token\": \"t$RUN\"")");
-  spawn([](std::shared_ptr<Credentials> shared) -> Task<> { co_await shared->current(); }(credentials));
+  base::spawn([](std::shared_ptr<Credentials> shared) -> base::Task<> { co_await shared->current(); }(credentials));
   EXPECT_EQ(now(*credentials).authorization, "Bearer t1");
   EXPECT_EQ(now(*credentials).authorization, "Bearer t1");
   EXPECT_EQ(after_refusal(*credentials).authorization, "Bearer t2");
@@ -133,7 +134,7 @@ TEST_F(CredentialSources, APluginsFailureIsToldWithoutItsOutput) {
   EXPECT_THAT(failure_of(plugin("echo hush")), told("JSON"));
   EXPECT_THAT(failure_of(plugin("answer")), told("neither a token"));
   EXPECT_THAT(failure_of(plugin("yes hush")), told("1 MiB"));
-  EXPECT_THAT(failure_of(plugin("sleep 600", Duration(50))), told("longer than"));
+  EXPECT_THAT(failure_of(plugin("sleep 600", base::Duration(50))), told("longer than"));
   EXPECT_THAT(failure_of(exec_credentials({.command = "/no/such/plugin", .install_hint = "Install it"}, {})),
               told("Install it"));
 }
@@ -168,8 +169,9 @@ TEST_F(CredentialSources, AChainLastsAsLongAsItsShortestLink) {
 TEST_F(CredentialSources, ARequestTakesANameOfMoreThan64Characters) {
   const std::string name = "system:karmada:agent:" + std::string(48, 'a');
   const auto file = scratch.write("request", request_for(name, "agents").request_pem);
-  EXPECT_THAT(output_of("openssl", {"req", "-in", file, "-verify", "-noout", "-subject"}, {}, std::chrono::seconds(30)),
-              testing::HasSubstr(name));
+  EXPECT_THAT(
+      base::output_of("openssl", {"req", "-in", file, "-verify", "-noout", "-subject"}, {}, std::chrono::seconds(30)),
+      testing::HasSubstr(name));
 }
 
 TEST_F(CredentialSources, AFileThatHangsLeavesTheLastGoodCredentials) {

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "kube/error.hpp"
-#include "kube/json.hpp"
+#include "base/error.hpp"
+#include "base/json.hpp"
 
 namespace kube {
 namespace {
@@ -31,10 +31,10 @@ std::string awkward_text(std::mt19937& random) {
 Frames awkward_objects(std::mt19937& random) {
   Frames objects(random() % 5);
   for (auto& each : objects) {
-    Json object;
-    ensure(object, {"items"}).emplace_array().push_back(Object{{"text", awkward_text(random)}});
-    ensure(object, {awkward_text(random)}) = awkward_text(random);
-    each = to_json(object);
+    base::Json object;
+    base::ensure(object, {"items"}).emplace_array().push_back(base::Object{{"text", awkward_text(random)}});
+    base::ensure(object, {awkward_text(random)}) = awkward_text(random);
+    each = base::to_json(object);
   }
   return objects;
 }
@@ -83,8 +83,8 @@ TEST(LineSplitter, TakesEventsOf16MiBAndNamesTheLimitPastIt) {
   splitter.feed(largest);
   splitter.feed("\n");
   splitter.feed(largest);
-  EXPECT_THAT([&] { splitter.feed("x"); }, ThrowsMessage<Error>(HasSubstr("16 MiB")));
-  EXPECT_THAT([&] { LineSplitter(measure).feed(largest + "x\n"); }, ThrowsMessage<Error>(HasSubstr("16 MiB")));
+  EXPECT_THAT([&] { splitter.feed("x"); }, ThrowsMessage<base::Error>(HasSubstr("16 MiB")));
+  EXPECT_THAT([&] { LineSplitter(measure).feed(largest + "x\n"); }, ThrowsMessage<base::Error>(HasSubstr("16 MiB")));
   EXPECT_THAT(sizes, ElementsAre(largest.size(), largest.size()));
 }
 
@@ -92,7 +92,7 @@ TEST(ListSplitter, AnyCuttingOfTheBytesGivesTheSameItemsAndEnvelope) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
     const Frames sent = awkward_objects(random);
-    const std::string token = to_json(Json(awkward_text(random)));
+    const std::string token = base::to_json(base::Json(awkward_text(random)));
     const auto page_of = [&](const Frames& listed) {
       return fmt::format(R"({{"kind":{0}, "items" : [ {1} ],"metadata":{{"continue":{0}}}}})", token,
                          fmt::join(listed, ",\n"));
@@ -117,7 +117,7 @@ TEST(ListSplitter, TheEnvelopeOfAListCutShortNeverParses) {
   for (std::size_t length = 0; length < kWhole.size(); ++length) {
     ListSplitter splitter([](std::string_view) {});
     splitter.feed(kWhole.substr(0, length));
-    EXPECT_THROW(parse_json(splitter.envelope()), Error) << length;
+    EXPECT_THROW(base::parse_json(splitter.envelope()), base::Error) << length;
   }
 }
 
@@ -128,7 +128,8 @@ TEST(ListSplitter, LimitsEachItemTo16MiBButNotTheList) {
   splitter.feed(R"({"items":[)");
   splitter.feed(largest + ",");
   splitter.feed(largest + ",");
-  EXPECT_THAT([&] { splitter.feed(object_of_size(largest.size() + 1)); }, ThrowsMessage<Error>(HasSubstr("16 MiB")));
+  EXPECT_THAT([&] { splitter.feed(object_of_size(largest.size() + 1)); },
+              ThrowsMessage<base::Error>(HasSubstr("16 MiB")));
   EXPECT_THAT(sizes, ElementsAre(largest.size(), largest.size()));
 }
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace kube {
 namespace {
@@ -40,7 +40,8 @@ TEST(Kubeconfig, TheFirstFileToNameSomethingWins) {
   EXPECT_EQ(merged.select("").cluster.server, "https://a");
   EXPECT_EQ(merged.select("").user.token, Material{.file = "/one/token"});
   EXPECT_EQ(merged.select("b").cluster.server, "https://[::1]:1/k8s");
-  EXPECT_THAT([&] { return merged.select("c"); }, testing::ThrowsMessage<Error>(testing::HasSubstr("it has a, b")));
+  EXPECT_THAT([&] { return merged.select("c"); },
+              testing::ThrowsMessage<base::Error>(testing::HasSubstr("it has a, b")));
 }
 
 TEST(Kubeconfig, ImpersonationBecomesHeaders) {
@@ -69,11 +70,11 @@ TEST(Kubeconfig, AFaultIsNamedWithItsLineAndWithoutItsValue) {
   };
   for (const auto& [cluster, user, told] : cases) {
     EXPECT_THAT([&] { access_in(cluster, user); },
-                testing::ThrowsMessage<Error>(
+                testing::ThrowsMessage<base::Error>(
                     testing::AllOf(testing::HasSubstr(told), testing::Not(testing::HasSubstr("hush")))));
   }
-  EXPECT_THROW(Kubeconfig().add("kind: Secret", "file"), Error);
-  EXPECT_THROW(Kubeconfig().add("users: [{name: u}, {name: u}]", "file"), Error);
+  EXPECT_THROW(Kubeconfig().add("kind: Secret", "file"), base::Error);
+  EXPECT_THROW(Kubeconfig().add("users: [{name: u}, {name: u}]", "file"), base::Error);
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ struct Listing {
   explicit Listing(std::vector<support::Answer> script, Selection selection = {.path = "/api/v1/pods"}) {
     const support::ScriptedServer server(std::move(script));
     Client client({.url = server.url()});
-    reply = run(list(client, std::move(selection), [this](const Json& item) { names.emplace_back(name_of(item)); }));
+    reply = base::run(
+        list(client, std::move(selection), [this](const base::Json& item) { names.emplace_back(name_of(item)); }));
     heard = server.heard();
   }
 

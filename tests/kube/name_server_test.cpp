@@ -41,9 +41,9 @@ class NameServer : public testing::Test {
     EXPECT_TRUE(support::turn_until([] { return lookups_waiting == 0; }));
   }
 
-  Reply ask(const std::string& host, Duration timeout = std::chrono::seconds(20)) {
+  Reply ask(const std::string& host, base::Duration timeout = std::chrono::seconds(20)) {
     Client client({.url = "http://" + host + server_.url().substr(server_.url().rfind(':'))});
-    return run(client.send({.path = "/api", .timeout = timeout}));
+    return base::run(client.send({.path = "/api", .timeout = timeout}));
   }
 
   support::ScriptedServer server_{std::vector(2, support::answer(200, "here"))};
@@ -51,7 +51,8 @@ class NameServer : public testing::Test {
 
 TEST_F(NameServer, SilenceAboutOneNameHoldsUpNoOtherAndCostsOneThread) {
   uplink_down = true;
-  for (int i = 0; i < 3; ++i) EXPECT_THAT(ask("hub.test", Duration(20)).failure, testing::HasSubstr("name server"));
+  for (int i = 0; i < 3; ++i)
+    EXPECT_THAT(ask("hub.test", base::Duration(20)).failure, testing::HasSubstr("name server"));
   EXPECT_EQ(ask("member.test").body, "here");
   EXPECT_TRUE(support::turn_until([] { return lookups_waiting == 1; }));
 }

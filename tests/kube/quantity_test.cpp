@@ -54,7 +54,7 @@ TEST(Quantity, RoundsAwayFromZeroAndSaturates) {
   EXPECT_EQ(Quantity::parse("1001m").value().units(), 2);
   EXPECT_EQ(Quantity::parse("-1u").value().millis(), -1);
   EXPECT_EQ(Quantity::parse("7Ei").value().millis(), std::numeric_limits<std::int64_t>::max());
-  EXPECT_EQ(Quantity::of(Json(0.25)), Quantity::from_millis(250));
+  EXPECT_EQ(Quantity::of(base::Json(0.25)), Quantity::from_millis(250));
 }
 
 TEST(Quantity, ASumTakesTheFormatOfItsFirstTerm) {
@@ -74,7 +74,7 @@ TEST(Quantity, ReadsBackWhatItPrints) {
 }
 
 std::string requests_of(std::string_view pod, Limits limits = Limits::ignored) {
-  return to_json(resource_list(pod_requests(parse_json(pod), limits)));
+  return base::to_json(resource_list(pod_requests(base::parse_json(pod), limits)));
 }
 
 TEST(PodRequests, AnInitContainerRunsBesideTheSidecarsBeforeIt) {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace kube {
 namespace {
@@ -34,11 +34,11 @@ TEST(ApiPath, KeepsANameInsideItsSegment) {
 
 TEST(ApiPath, RefusesANameThatWouldReachAnotherObject) {
   for (const char* name : {".", "..", "a/b", "../secrets", "a%2Fb"}) {
-    EXPECT_THAT([&] { api_path("v1", "pods", "shop", name); }, ThrowsMessage<Error>(HasSubstr(name)));
-    EXPECT_THROW(api_path("v1", "pods", name, "web"), Error) << name;
+    EXPECT_THAT([&] { api_path("v1", "pods", "shop", name); }, ThrowsMessage<base::Error>(HasSubstr(name)));
+    EXPECT_THROW(api_path("v1", "pods", name, "web"), base::Error) << name;
   }
   for (const char* version : {"", "apps/", "/v1", "apps/v1/x", "../v1", "apps/.."}) {
-    EXPECT_THROW(api_path(version, "pods"), Error) << version;
+    EXPECT_THROW(api_path(version, "pods"), base::Error) << version;
   }
 }
 
@@ -54,17 +54,17 @@ TEST(Reply, AProxysPageIsNeverQuoted) {
 }
 
 TEST(Reply, GivesJsonOnlyForASuccessThatHoldsAnObject) {
-  EXPECT_EQ(integer(Reply{.code = 201, .body = R"({"a":1})"}.json(), {"a"}), 1);
+  EXPECT_EQ(base::integer(Reply{.code = 201, .body = R"({"a":1})"}.json(), {"a"}), 1);
   for (const Reply& reply : {Reply{.code = 404, .body = "{}"}, Reply{.code = 302, .body = "{}"}, Reply{.code = 200},
                              Reply{.code = 200, .body = "[]"}, Reply{.failure = "cut"}}) {
-    EXPECT_THROW(std::ignore = reply.json(), Error) << reply.code << " " << reply.body;
+    EXPECT_THROW(std::ignore = reply.json(), base::Error) << reply.code << " " << reply.body;
   }
 }
 
 Reply refusal(int code, std::string_view reason, std::string_view message) {
-  const Json status =
-      Object{{"kind", "Status"}, {"reason", reason}, {"message", message}, {"details", Object{{"name", "web"}}}};
-  return {.code = code, .body = to_json(status)};
+  const base::Json status = base::Object{
+      {"kind", "Status"}, {"reason", reason}, {"message", message}, {"details", base::Object{{"name", "web"}}}};
+  return {.code = code, .body = base::to_json(status)};
 }
 
 TEST(Reply, OnlyAStatusSaysWhatIsMissingForbiddenOrInConflict) {

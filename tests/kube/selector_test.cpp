@@ -2,16 +2,16 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/error.hpp"
-#include "kube/yaml.hpp"
+#include "base/error.hpp"
+#include "base/yaml.hpp"
 
 namespace kube {
 namespace {
 
-Selector selector_from(std::string_view yaml) { return Selector::from(parse_yaml(yaml, "selector").at(0).value); }
+Selector selector_from(std::string_view yaml) { return Selector::from(base::parse_yaml(yaml, "selector").at(0).value); }
 
 TEST(Selector, NeedsEveryRequirementToHold) {
-  const Object labels{{"tier", "edge"}, {"blank", ""}};
+  const base::Object labels{{"tier", "edge"}, {"blank", ""}};
   const std::pair<const char*, bool> cases[] = {
       {"{}", true},
       {"matchLabels: {tier: edge, blank: ''}", true},
@@ -31,7 +31,7 @@ TEST(Selector, RefusesWhatKubernetesRefuses) {
         "matchLabels: {a..b/c: d}", "matchLabels: {a/b/c: d}", "matchExpressions: [{key: a, operator: In}]",
         "matchExpressions: [{key: a, operator: Exists, values: [b]}]",
         "matchExpressions: [{key: a, operator: Gt, values: ['1']}]"}) {
-    EXPECT_THROW(selector_from(yaml), Error) << yaml;
+    EXPECT_THROW(selector_from(yaml), base::Error) << yaml;
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "kube/subprocess.hpp"
+#include "base/subprocess.hpp"
 #include "tests/support/scratch.hpp"
 #include "tests/support/self_signed.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 // With no key identifier, so that only its signature tells which authority of that subject issued it.
 Identity server_signed_by(const Identity& authority) {
   support::Scratch scratch;
-  const std::string both = output_of(
+  const std::string both = base::output_of(
       "openssl",
       {"req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", "-", "-subj",
        "/CN=hub", "-addext", "authorityKeyIdentifier=none", "-CA", scratch.write("ca.crt", authority.certificate_pem),

@@ -10,6 +10,8 @@
 namespace kube {
 namespace {
 
+using base::Json;
+
 using namespace std::chrono_literals;
 using support::answer;
 using support::open_stream;
@@ -134,7 +136,7 @@ TEST_F(Watching, StepsOverAnUnreadableEventWithAList) {
 
 TEST_F(Watching, StepsOverAnEventPast16MiBWithAListAndNamesTheLimit) {
   start({answer(200, list_page({}, "10")),
-         open_stream({watch_event("ADDED", std::string(kMaxObjectBytes + 100'000, 'x'), "11")}),
+         open_stream({watch_event("ADDED", std::string(base::kMaxObjectBytes + 100'000, 'x'), "11")}),
          answer(200, list_page({"a"}, "12")), open_stream({watch_event("ADDED", "b", "13")})});
   ASSERT_TRUE(hurry_until("updated b"));
   EXPECT_THAT(problem_, HasSubstr("16 MiB"));
@@ -177,7 +179,7 @@ TEST_F(Watching, CallsNoHandlerOnceDestroyedEvenByAHandler) {
                                    },
                                .list_finished = [this] { told_.emplace_back("finish"); }});
   ASSERT_TRUE(support::turn_until([&] { return !watch_; }));
-  run(sleep(20ms));
+  base::run(base::sleep(20ms));
   EXPECT_THAT(told_, ElementsAre("a"));
   EXPECT_EQ(server_->heard().size(), 1U);
 }

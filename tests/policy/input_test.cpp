@@ -97,7 +97,7 @@ TEST(Input, TakesOnlyThisClustersWorksAndKeepsTheirIds) {
 
 TEST(Input, TakesRenderedWorksBackUnchanged) {
   const auto works = rendered(config_map("a") + spread()).works;
-  EXPECT_EQ(rendered(kube::to_yaml(works.at(0))).works, works);
+  EXPECT_EQ(rendered(base::to_yaml(works.at(0))).works, works);
 }
 
 TEST(Folder, ReadsAMountedConfigMapOnceAndSeesItsSwap) {

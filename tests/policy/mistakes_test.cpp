@@ -35,7 +35,7 @@ TEST(Mistakes, AFailedImageOverrideDoesNotQuoteASecret) {
       policy_of("PropagationPolicy", "p", "resourceSelectors: [{apiVersion: v1, kind: Secret}]") +
       overriding("imageOverrider: [{predicate: {path: /stringData/p}, component: Tag, operator: replace, value: x}]");
   EXPECT_THAT([&] { rendered(input); },
-              ThrowsMessage<kube::Error>(testing::AllOf(HasSubstr("image"), testing::Not(HasSubstr("HUNTER2")))));
+              ThrowsMessage<base::Error>(testing::AllOf(HasSubstr("image"), testing::Not(HasSubstr("HUNTER2")))));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "kube/json_patch.hpp"
+#include "base/json_patch.hpp"
 #include "policy/embedded.hpp"
 #include "policy/image.hpp"
 #include "tests/policy/writing.hpp"
@@ -19,7 +19,7 @@ TEST(Overrides, LabelsOfBothKindsOfPolicySurviveEachOtherEvenWithANullAmongThem)
         overriding("labelsOverrider: [{operator: add, value: {site: north}}]", kOverrideKinds[1 - first]));
     EXPECT_EQ(kube::label(manifest, "own"), "kept");
     EXPECT_EQ(kube::label(manifest, "site"), "north");
-    EXPECT_EQ(kube::at(manifest, {"metadata", "labels", "x.example/blank"}), Json(""));
+    EXPECT_EQ(base::at(manifest, {"metadata", "labels", "x.example/blank"}), Json(""));
     EXPECT_NE(kube::label(manifest, "propagationpolicy.karmada.io/permanent-id"), "");
   }
 }
@@ -38,7 +38,7 @@ TEST(Overrides, AnEmptyNullOrAbsentSelectorListMatchesEverything) {
 std::string random_label_overrider(std::mt19937& random, std::map<std::string, std::string>& model) {
   const std::string key = fmt::format("x.example/k{}", random() % 6);
   const std::string value = fmt::format("v{}", random() % 100);
-  const std::string path = "/metadata/labels" + kube::pointer_step(key);
+  const std::string path = "/metadata/labels" + base::pointer_step(key);
   switch (random() % 6) {
     case 0:
       model[key] = value;
@@ -75,7 +75,7 @@ TEST(Overrides, NoneLosesALabelThatItDoesNotName) {
     const Json manifest = manifest_from(fmt::to_string(fmt::join(documents, "")));
     std::map<std::string, std::string> labels;
     std::size_t karmadas = 0;
-    for (const auto& label : kube::fields(manifest, {"metadata", "labels"})) {
+    for (const auto& label : base::fields(manifest, {"metadata", "labels"})) {
       if (label.key().find("karmada.io/") != std::string_view::npos) {
         ++karmadas;
       } else {
@@ -101,7 +101,7 @@ TEST(Overrides, RunClusterWideFirstThenByRisingExactnessThenByName) {
                                       appending("OverridePolicy", "c", "") +
                                       appending("OverridePolicy", "late", "labelSelector: {matchLabels: {c: ran}}") +
                                       appending("ClusterOverridePolicy", "z", "name: web"));
-  EXPECT_EQ(*kube::find_at(manifest, {"spec", "template", "spec", "containers", "0", "args"}),
+  EXPECT_EQ(*base::find_at(manifest, {"spec", "template", "spec", "containers", "0", "args"}),
             parsed("[z, c, d, b, a]"));
 }
 
@@ -131,7 +131,7 @@ TEST(Overrides, ChangeOnePartOfAnImage) {
     EXPECT_EQ(override_image(image, part, operation, value), result);
   }
   for (const auto* image : {"", "Upper", "a:", "a//b", "a@sha256:12", "a b", "${IMAGE}", "a/"}) {
-    EXPECT_THROW(override_image(image, "Tag", "remove", ""), kube::Error) << image;
+    EXPECT_THROW(override_image(image, "Tag", "remove", ""), base::Error) << image;
   }
 }
 
@@ -140,7 +140,7 @@ TEST(Overrides, LeaveTheRestOfAnEmbeddedDocumentAsItMeant) {
   EXPECT_EQ(patch_embedded_json(R"({"z": 1.0, "big": 123456789012345678901234, "s": "1\"2"})", add.as_array()),
             R"({"z":1.0,"big":123456789012345678901234,"s":"1\"2","new":{"a":1,"b":"\u003c"}})");
   EXPECT_EQ(patch_embedded_yaml("z: '010' # why\n", add.as_array()), "new:\n  a: 1\n  b: <\nz: \"010\"\n");
-  EXPECT_THROW(patch_embedded_yaml("a: 1\n---\nb: 2\n", add.as_array()), kube::Error);
+  EXPECT_THROW(patch_embedded_yaml("a: 1\n---\nb: 2\n", add.as_array()), base::Error);
 }
 
 TEST(Explanation, TellsTheChoiceAndEachChangeButNoSecretValue) {

@@ -63,15 +63,15 @@ TEST(Propagation, TheFoldersClusterAddsLabelsToTheAgentsOwn) {
 
 TEST(Propagation, DividesAmongTheClustersThatItNamesWhenNoneIsListed) {
   const auto input = deployment(9) + spread(weighted(2, 1));
-  EXPECT_EQ(kube::integer(manifest_from(input, "east"), {"spec", "replicas"}), 6);
-  EXPECT_EQ(kube::integer(manifest_from(input, "west"), {"spec", "replicas"}), 3);
+  EXPECT_EQ(base::integer(manifest_from(input, "east"), {"spec", "replicas"}), 6);
+  EXPECT_EQ(base::integer(manifest_from(input, "west"), {"spec", "replicas"}), 3);
   EXPECT_THAT(names_in(rendered(input, "lab")), ElementsAre());
   EXPECT_THAT(rendered(input).warnings, ElementsAre(HasSubstr("depends on which clusters there are")));
 }
 
 TEST(Propagation, DividesAJobsCompletionsLikeItsParallelism) {
   const auto job = object("batch/v1", "Job", "name: j, namespace: shop", "spec: {parallelism: 4, completions: 20}");
-  EXPECT_EQ(kube::at(manifest_from(job + spread(weighted(3, 1))), {"spec"}),
+  EXPECT_EQ(base::at(manifest_from(job + spread(weighted(3, 1))), {"spec"}),
             parsed("{parallelism: 3, completions: 15}"));
 }
 
@@ -108,8 +108,8 @@ TEST(Propagation, DependenciesFollowTheirWorkloadButNotItsSuspension) {
                 "conflictResolution: Overwrite, suspension: {dispatching: true}"));
   ASSERT_THAT(names_in(rendering), ElementsAre("early", "mounted", "web"));
   EXPECT_EQ(kube::annotation(manifest_in(rendering.works[0]), "work.karmada.io/conflict-resolution"), "overwrite");
-  EXPECT_FALSE(kube::flag(rendering.works[0], {"spec", "suspendDispatching"}));
-  EXPECT_TRUE(kube::flag(rendering.works[2], {"spec", "suspendDispatching"}));
+  EXPECT_FALSE(base::flag(rendering.works[0], {"spec", "suspendDispatching"}));
+  EXPECT_TRUE(base::flag(rendering.works[2], {"spec", "suspendDispatching"}));
 }
 
 TEST(Propagation, WarnsOfWhatGoesNowhereOrMatchesNothing) {

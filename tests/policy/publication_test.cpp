@@ -64,7 +64,7 @@ TEST(Publication, PlansNothingForWhatIsUnchangedAndPrunesOnlyItsOwnSet) {
 
 TEST(Publication, WaitsForAnObjectThatIsBeingDeleted) {
   HubObjects hub = hub_after(planned(config_map("a") + spread(), {}));
-  kube::ensure(hub.rbegin()->second, {"metadata", "deletionTimestamp"}) = "2026-01-01T00:00:00Z";
+  base::ensure(hub.rbegin()->second, {"metadata", "deletionTimestamp"}) = "2026-01-01T00:00:00Z";
   EXPECT_THAT(refusal_of([&] { planned(config_map("a") + spread(), hub); }), HasSubstr("still being deleted"));
 }
 

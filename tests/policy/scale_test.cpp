@@ -35,8 +35,8 @@ TEST(Scale, TheIndexFindsWhatTryingEverySelectorFinds) {
   for (const auto& source : input.templates) {
     std::vector<std::size_t> wanted;
     for (std::size_t i = 0; i < input.propagations.size(); ++i) {
-      const Json& selector = kube::items(input.propagations[i].object, {"spec", "resourceSelectors"}).at(0);
-      if (kube::Selector::from(kube::at(selector, {"labelSelector"})).matches_labels_of(source.object))
+      const Json& selector = base::items(input.propagations[i].object, {"spec", "resourceSelectors"}).at(0);
+      if (kube::Selector::from(base::at(selector, {"labelSelector"})).matches_labels_of(source.object))
         wanted.push_back(i);
     }
     std::vector<std::size_t> found;

@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 #include "policy/render.hpp"
 
 // Short ways to write a user's YAML and to look at what comes of it. Each writer gives one document, of two lines.
@@ -54,13 +54,13 @@ inline std::string overriding(std::string_view overriders, std::string_view kind
 }
 
 inline FolderRead folder_with(const std::string& yaml) { return {.files = {{"in.yaml", yaml}}}; }
-inline Json parsed(std::string_view yaml) { return kube::parse_yaml(yaml, "test").at(0).value; }
+inline Json parsed(std::string_view yaml) { return base::parse_yaml(yaml, "test").at(0).value; }
 
 inline Rendering rendered(const std::string& yaml, std::string_view name = "east") {
   return render_for_agent(folder_with(yaml), parsed(cluster(name)));
 }
 
-inline Json manifest_in(const Json& made) { return kube::items(made, {"spec", "workload", "manifests"}).at(0); }
+inline Json manifest_in(const Json& made) { return base::items(made, {"spec", "workload", "manifests"}).at(0); }
 // Of the first Work.
 inline Json manifest_from(const std::string& yaml, std::string_view name = "east") {
   return manifest_in(rendered(yaml, name).works.at(0));
@@ -77,7 +77,7 @@ template <class Action>
 std::string refusal_of(Action action) {
   try {
     action();
-  } catch (const kube::Error& error) {
+  } catch (const base::Error& error) {
     return error.what();
   }
   return "accepted";

@@ -10,7 +10,7 @@
 namespace status {
 namespace {
 
-using kube::parse_json;
+using base::parse_json;
 using std::chrono::seconds;
 
 TEST(Damper, ReportsTheFirstProbeAtOnce) {
@@ -20,7 +20,7 @@ TEST(Damper, ReportsTheFirstProbeAtOnce) {
 }
 
 TEST(Damper, MovesOnlyWhenTheNewResultHasLasted) {
-  const kube::Clock::time_point start;
+  const base::Clock::time_point start;
   Damper damper(seconds(5), seconds(30));
   damper.observe(Probe::ready, start);
   damper.observe(Probe::unreachable, start + seconds(10));
@@ -37,21 +37,21 @@ TEST(Damper, MovesOnlyWhenTheNewResultHasLasted) {
 }
 
 TEST(ClusterStatus, StaysEqualWhileNothingChangesInValue) {
-  kube::Json status = parse_json(R"({"remedyActions":["a"],"conditions":[{"type":"Other"}],"kubernetesVersion":"v1",
+  base::Json status = parse_json(R"({"remedyActions":["a"],"conditions":[{"type":"Other"}],"kubernetesVersion":"v1",
                                      "resourceSummary":{"allocatable":{"memory":"1073741824"}}})");
   const MemberFacts facts{.apis = parse_json(R"([{"groupVersion":"v1"}])").get_array(),
                           .resources = parse_json(R"({"allocatable":{"memory":"1Gi"}})")};
-  put_readiness(status, Probe::ready, kube::WallTime(seconds(1)));
-  put_facts(status, facts, kube::WallTime(seconds(1)));
-  const kube::Json first = status;
-  put_readiness(status, Probe::ready, kube::WallTime(seconds(2)));
-  put_facts(status, facts, kube::WallTime(seconds(2)));
+  put_readiness(status, Probe::ready, base::WallTime(seconds(1)));
+  put_facts(status, facts, base::WallTime(seconds(1)));
+  const base::Json first = status;
+  put_readiness(status, Probe::ready, base::WallTime(seconds(2)));
+  put_facts(status, facts, base::WallTime(seconds(2)));
   EXPECT_EQ(status, first);
-  EXPECT_EQ(kube::text(status, {"resourceSummary", "allocatable", "memory"}), "1073741824");
-  EXPECT_EQ(kube::text(status, {"kubernetesVersion"}), "v1");
-  EXPECT_EQ(kube::items(status, {"remedyActions"}).size(), 1);
-  ASSERT_EQ(kube::items(status, {"conditions"}).size(), 3);
-  EXPECT_EQ(kube::text(kube::items(status, {"conditions"})[2], {"reason"}), "Partial");
+  EXPECT_EQ(base::text(status, {"resourceSummary", "allocatable", "memory"}), "1073741824");
+  EXPECT_EQ(base::text(status, {"kubernetesVersion"}), "v1");
+  EXPECT_EQ(base::items(status, {"remedyActions"}).size(), 1);
+  ASSERT_EQ(base::items(status, {"conditions"}).size(), 3);
+  EXPECT_EQ(base::text(base::items(status, {"conditions"})[2], {"reason"}), "Partial");
 }
 
 TEST(ApiList, LeavesOutSubresourcesAndMarksStaleVersions) {
@@ -70,17 +70,17 @@ TEST(ApiList, KeepsWhatWasReportedUntilTheMemberAnswers) {
 }
 
 TEST(ClusterLease, RenewTimeMovesOnWhenTheClockStepsBack) {
-  const kube::WallTime last(seconds(100));
-  EXPECT_GT(next_renew_time(last, kube::WallTime(seconds(5))), last);
+  const base::WallTime last(seconds(100));
+  EXPECT_GT(next_renew_time(last, base::WallTime(seconds(5))), last);
   EXPECT_EQ(next_renew_time(last, last + seconds(10)), last + seconds(10));
 }
 
-kube::Json counted_node(std::string_view name, int cores, int pods) {
+base::Json counted_node(std::string_view name, int cores, int pods) {
   return parse_json(fmt::format(
       R"({{"metadata":{{"name":"{}"}},"status":{{"allocatable":{{"cpu":"{}","pods":"{}"}}}}}})", name, cores, pods));
 }
 
-kube::Json counted_pod(std::string_view uid, std::string_view node, std::string_view phase = "Running") {
+base::Json counted_pod(std::string_view uid, std::string_view node, std::string_view phase = "Running") {
   return parse_json(fmt::format(R"({{"metadata":{{"uid":"{}"}},"status":{{"phase":"{}"}},"spec":{{"nodeName":"{}",
       "containers":[{{"resources":{{"requests":{{"cpu":"1500m"}}}}}}]}}}})",
                                 uid, phase, node));
@@ -107,7 +107,7 @@ TEST(Inventory, GradesEveryNodeThatHasRoomByWhatIsFree) {
   for (const auto* node : {"busy", "full", "overbooked"}) inventory.put_pod(counted_pod(node, node));
   const auto models = parse_json(R"([{"grade":0,"ranges":[{"name":"cpu","min":"0"}]},
       {"grade":3,"ranges":[{"name":"cpu","min":"4"}]},{"grade":7,"ranges":[{"name":"cpu","min":8}]}])");
-  EXPECT_EQ(kube::at(inventory.resource_summary(models.get_array()), {"allocatableModelings"}),
+  EXPECT_EQ(base::at(inventory.resource_summary(models.get_array()), {"allocatableModelings"}),
             parse_json(R"([{"grade":0,"count":1},{"grade":3,"count":1},{"grade":7,"count":0}])"));
   EXPECT_EQ(inventory.node_summary(), parse_json(R"({"totalNum":4})"));
 }

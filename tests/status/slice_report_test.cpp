@@ -10,8 +10,8 @@ namespace {
 constexpr std::string_view kWords = "endpointslice.karmada.io/managed-by";
 constexpr Interests kBoth{.exported = Interest::wanted, .multi_cluster = Interest::wanted};
 
-kube::Json member_slice() {
-  return kube::parse_json(R"({"apiVersion":"discovery.k8s.io/v1","kind":"EndpointSlice","endpoints":[1],
+base::Json member_slice() {
+  return base::parse_json(R"({"apiVersion":"discovery.k8s.io/v1","kind":"EndpointSlice","endpoints":[1],
       "metadata":{"namespace":"shop","name":"web-x","uid":"u","resourceVersion":"5","ownerReferences":[{}],
                   "labels":{"kubernetes.io/service-name":"web","work.karmada.io/permanent-id":"of-the-service"}}})");
 }
@@ -21,8 +21,8 @@ TEST(SliceReport, IsASuspendedWorkThatHoldsThePrunedSlice) {
   EXPECT_TRUE(is_slice_report(report));
   EXPECT_EQ(kube::label(report, kWords), "MultiClusterService.ServiceExport");
   EXPECT_EQ(kube::label(report, kForExport.name_label), "web");
-  EXPECT_EQ(kube::items(report, {"metadata", "finalizers"}).size(), 2);
-  const auto& held = kube::items(report, {"spec", "workload", "manifests"}).at(0);
+  EXPECT_EQ(base::items(report, {"metadata", "finalizers"}).size(), 2);
+  const auto& held = base::items(report, {"spec", "workload", "manifests"}).at(0);
   EXPECT_EQ(kube::annotation(held, "resourcetemplate.karmada.io/uid"), "u");
   EXPECT_EQ(kube::label(held, "work.karmada.io/permanent-id"), "");
   EXPECT_EQ(kube::version_of(held), "");
@@ -40,7 +40,7 @@ TEST(SliceReport, GoesOnlyWhenNoCollectorHasIt) {
   EXPECT_EQ(kube::label(released, kWords), "MultiClusterService");
   EXPECT_EQ(kube::label(released, kForExport.name_label), "");
   EXPECT_EQ(kube::label(released, kForMultiCluster.name_label), "web");
-  EXPECT_EQ(kube::at(released, {"spec"}), kube::at(report, {"spec"}));
+  EXPECT_EQ(base::at(released, {"spec"}), base::at(report, {"spec"}));
   EXPECT_EQ(wanted_report(report, nullptr, kBoth, "karmada-es-a"), nullptr);
 }
 

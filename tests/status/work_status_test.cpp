@@ -7,7 +7,7 @@
 namespace status {
 namespace {
 
-using kube::Json;
+using base::Json;
 using support::yaml;
 using testing::FieldsAre;
 
@@ -16,12 +16,12 @@ constexpr std::string_view kLongAgo = "2001-09-09T01:46:40Z";
 Json failed_long_ago() {
   Json status;
   put_work_condition(status, not_applied({"first"}, 1, false), 0);
-  kube::ensure(kube::ensure(status, {"conditions"}).at(0), {"lastTransitionTime"}) = kLongAgo;
+  base::ensure(base::ensure(status, {"conditions"}).at(0), {"lastTransitionTime"}) = kLongAgo;
   return status;
 }
 
 std::string_view applied_field(const Json& status, std::string_view field) {
-  return kube::text(find_condition(status, "Applied"), {field});
+  return base::text(find_condition(status, "Applied"), {field});
 }
 
 TEST(WorkConditions, UseKarmadasWords) {
@@ -60,14 +60,14 @@ TEST(WorkConditions, TheTransitionTimeMovesOnlyWithTheStatus) {
 
   EXPECT_TRUE(put_work_condition(status, applied(false), 0));
   EXPECT_EQ(applied_field(status, "status"), "True");
-  EXPECT_GT(kube::parse_timestamp(applied_field(status, "lastTransitionTime")), kube::parse_timestamp(kLongAgo));
-  EXPECT_EQ(kube::items(status, {"conditions"}).size(), 1U);
+  EXPECT_GT(base::parse_timestamp(applied_field(status, "lastTransitionTime")), base::parse_timestamp(kLongAgo));
+  EXPECT_EQ(base::items(status, {"conditions"}).size(), 1U);
 }
 
 TEST(WorkConditions, ANewGenerationIsRecordedButIsNoNews) {
   Json status = failed_long_ago();
   EXPECT_FALSE(put_work_condition(status, not_applied({"first"}, 1, false), 4));
-  EXPECT_EQ(kube::integer(find_condition(status, "Applied"), {"observedGeneration"}), 4);
+  EXPECT_EQ(base::integer(find_condition(status, "Applied"), {"observedGeneration"}), 4);
 }
 
 TEST(WorkConditions, AMessageIsCutToWhatTheCrdTakesAndStaysUtf8) {
@@ -76,7 +76,7 @@ TEST(WorkConditions, AMessageIsCutToWhatTheCrdTakesAndStaysUtf8) {
   Json status;
   put_work_condition(status, not_applied({endless}, 1, true), 0);
   EXPECT_THAT(applied_field(status, "message").size(), testing::AllOf(testing::Gt(32'000U), testing::Le(32'768U)));
-  EXPECT_EQ(kube::parse_json(kube::to_json(status)), status);
+  EXPECT_EQ(base::parse_json(base::to_json(status)), status);
 }
 
 TEST(WorkConditions, RemovingOneLeavesTheOthers) {
@@ -95,12 +95,12 @@ TEST(WorkConditions, OthersConditionsFollowTheHubInItsOrderAndOursDoNot) {
 }
 
 TEST(ManifestStatus, IdentifiesItsObjectAsKarmadaDoes) {
-  const kube::ObjectKey deployment{.group = "apps", .kind = "Deployment", .space = "shop", .name = "web"};
+  const kube::ObjectKey deployment{.group = "apps", .kind = "Deployment", .ns = "shop", .name = "web"};
   const Json entry = manifest_status(2, "apps/v1", deployment);
   EXPECT_EQ(entry, yaml(R"({health: Unknown, identifier: {ordinal: 2, group: apps, version: v1, kind: Deployment,
                                                           namespace: shop, name: web, resource: ''}})"));
   EXPECT_EQ(key_of_entry(entry), deployment);
-  EXPECT_EQ(kube::at(manifest_status(0, "v1", {.kind = "Namespace", .name = "shop"}), {"identifier"}),
+  EXPECT_EQ(base::at(manifest_status(0, "v1", {.kind = "Namespace", .name = "shop"}), {"identifier"}),
             yaml("{ordinal: 0, version: v1, kind: Namespace, name: shop, resource: ''}"));
 }
 

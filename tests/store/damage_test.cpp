@@ -10,7 +10,7 @@ class Damage : public OnDisk {
     store_work("fresh", "1");
     // Opening a database rewrites counters in its header.
     constexpr std::size_t kHeaderBytes = 100;
-    EXPECT_TRUE(std::filesystem::exists(aside_) && kube::read_file(aside_).ends_with(damaged.substr(kHeaderBytes)));
+    EXPECT_TRUE(std::filesystem::exists(aside_) && base::read_file(aside_).ends_with(damaged.substr(kHeaderBytes)));
     Store store(directory_);
     EXPECT_FALSE(store.degraded());
     EXPECT_EQ(rows_of(store, Table::works), (Rows{{"fresh", "1"}}));
@@ -68,7 +68,7 @@ TEST_F(Damage, TakingACopyReportsItAndMovesNothing) {
   store_work("web", "replicas: 3");
   run_sql("UPDATE works SET value = 'replicas: 2'");
   const std::string before = bytes();
-  EXPECT_THROW(Store::copy_of(directory_), kube::Error);
+  EXPECT_THROW(Store::copy_of(directory_), base::Error);
   EXPECT_TRUE(bytes() == before);
   EXPECT_FALSE(std::filesystem::exists(aside_));
 }

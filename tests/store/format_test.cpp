@@ -47,7 +47,7 @@ TEST_F(StoreFormat, ANewerFormatIsNeitherReadNorTouched) {
     EXPECT_EQ(store.value("note"), "from an older release");
   }
   EXPECT_THAT([&] { Store::copy_of(directory_); },
-              testing::ThrowsMessage<kube::Error>(testing::HasSubstr("format 999")));
+              testing::ThrowsMessage<base::Error>(testing::HasSubstr("format 999")));
   EXPECT_TRUE(bytes() == before);
   EXPECT_FALSE(std::filesystem::exists(aside_));
 }

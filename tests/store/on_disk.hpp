@@ -4,7 +4,7 @@
 
 #include <gmock/gmock.h>
 
-#include "kube/files.hpp"
+#include "base/files.hpp"
 #include "store/store.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -35,7 +35,7 @@ class OnDisk : public testing::Test {
     sqlite3_close(database);
   }
 
-  [[nodiscard]] std::string bytes() const { return kube::read_file(file_); }
+  [[nodiscard]] std::string bytes() const { return base::read_file(file_); }
   void replace_bytes(std::string_view with) { scratch_.write(file_.filename(), with); }
 
   support::Scratch scratch_;

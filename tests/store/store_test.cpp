@@ -103,7 +103,7 @@ TEST_F(Storing, WithNoDirectoryItIsTemporaryButNotDegraded) {
   Store store{fs::path()};
   store.set_value("key", "[1]");
   store.sync();
-  EXPECT_EQ(store.json("key"), kube::parse_json("[1]"));
+  EXPECT_EQ(store.json("key"), base::parse_json("[1]"));
   EXPECT_TRUE(store.json("absent").is_null());
   EXPECT_FALSE(store.degraded());
 }
@@ -151,7 +151,7 @@ TEST_F(Storing, ACopyTakenInTheMiddleOfATransactionHasNoneOfIt) {
 }
 
 TEST_F(Storing, ACopyOfNoStoreFailsAndCreatesNone) {
-  EXPECT_THROW(Store::copy_of(directory_), kube::Error);
+  EXPECT_THROW(Store::copy_of(directory_), base::Error);
   EXPECT_TRUE(fs::is_empty(directory_));
 }
 

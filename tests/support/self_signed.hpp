@@ -2,15 +2,15 @@
 
 #include <string>
 
+#include "base/subprocess.hpp"
 #include "kube/endpoint.hpp"
-#include "kube/subprocess.hpp"
 
 namespace support {
 
 // A new key and its certificate, from the openssl command.
 inline kube::Identity self_signed(const std::string& subject, int days = 1) {
   const std::string both =
-      kube::output_of("openssl",
+      base::output_of("openssl",
                       {"req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", "-",
                        "-subj", subject, "-days", std::to_string(days)},
                       {}, std::chrono::seconds(30));

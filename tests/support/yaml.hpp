@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "kube/yaml.hpp"
+#include "base/yaml.hpp"
 
 namespace support {
 
 // One value in YAML's flow style, which needs fewer quotes than JSON.
-inline kube::Json yaml(std::string_view text) { return kube::parse_yaml(text, "test.yaml").at(0).value; }
+inline base::Json yaml(std::string_view text) { return base::parse_yaml(text, "test.yaml").at(0).value; }
 
 }  // namespace support

@@ -9,11 +9,11 @@
 namespace work {
 namespace {
 
-using kube::Json;
+using base::Json;
 using support::yaml;
 
 Json stamped(Json manifest) {
-  stamp(manifest, {.name = "web-work", .space = "karmada-es-shop", .id = "our-id"});
+  stamp(manifest, {.name = "web-work", .ns = "karmada-es-shop", .id = "our-id"});
   return manifest;
 }
 
@@ -47,13 +47,13 @@ TEST(Stamp, LeavesWhatKarmadaStampedUnchanged) { EXPECT_EQ(stamped(as_karmada_st
 
 TEST(Stamp, ReplacesMarksCopiedFromAnotherWork) {
   Json copied = as_karmada_stamps_it();
-  stamp(copied, {.name = "other", .space = "karmada-es-far", .id = "other-id"});
+  stamp(copied, {.name = "other", .ns = "karmada-es-far", .id = "other-id"});
   EXPECT_EQ(stamped(copied), as_karmada_stamps_it());
 }
 
 TEST(Stamp, TheRecordsFollowKeysThatComeAndGo) {
   Json manifest = as_karmada_stamps_it();
-  kube::erase(manifest, {"metadata", "labels", "Zone"});
+  base::erase(manifest, {"metadata", "labels", "Zone"});
   kube::set_annotation(manifest, "added", "");
   record_managed_keys(manifest);
   EXPECT_EQ(kube::annotation(manifest, "resourcetemplate.karmada.io/managed-labels"),

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 
 namespace e2e {
 
@@ -13,10 +13,10 @@ namespace e2e {
 class AdmissionWebhook {
  public:
   // From an AdmissionReview's request to its response. It runs on another thread.
-  using Review = std::function<kube::Json(const kube::Json& request)>;
+  using Review = std::function<base::Json(const base::Json& request)>;
 
   // Returns once the member calls it.
-  AdmissionWebhook(const std::string& space, const std::vector<std::string>& resources, Review review);
+  AdmissionWebhook(const std::string& ns, const std::vector<std::string>& resources, Review review);
   ~AdmissionWebhook();
   AdmissionWebhook(const AdmissionWebhook&) = delete;
   AdmissionWebhook& operator=(const AdmissionWebhook&) = delete;
@@ -24,12 +24,12 @@ class AdmissionWebhook {
  private:
   struct Listener;
   std::unique_ptr<Listener> listener_;
-  kube::Json configuration_;
+  base::Json configuration_;
 };
 
-bool is_creation(const kube::Json& request);
+bool is_creation(const base::Json& request);
 // `operations` is a JSON patch.
-kube::Json allow(const kube::Json& operations = kube::Array());
-kube::Json deny(int code, std::string_view message);
+base::Json allow(const base::Json& operations = base::Array());
+base::Json deny(int code, std::string_view message);
 
 }  // namespace e2e

@@ -8,9 +8,9 @@ Json merged(Json object, const Json& patch) {
   if (!patch.is_object()) return patch;
   for (const auto& [key, value] : patch.get_object()) {
     if (value.is_null()) {
-      kube::erase(object, {key});
+      base::erase(object, {key});
     } else {
-      Json& place = kube::ensure(object, {key});
+      Json& place = base::ensure(object, {key});
       place = merged(place, value);
     }
   }
@@ -27,26 +27,26 @@ Json overwriting(Json manifest) { return annotated(std::move(manifest), work::kC
 Json namespace_object(std::string_view name) { return kube::new_object("v1", "Namespace", "", name); }
 
 std::string condition_status(const Json& object, std::string_view type) {
-  return std::string(kube::text(kube::condition(object, type), {"status"}));
+  return std::string(base::text(kube::condition(object, type), {"status"}));
 }
 
 std::string condition_reason(const Json& object, std::string_view type) {
-  return std::string(kube::text(kube::condition(object, type), {"reason"}));
+  return std::string(base::text(kube::condition(object, type), {"reason"}));
 }
 
 std::string condition_message(const Json& object, std::string_view type) {
-  return std::string(kube::text(kube::condition(object, type), {"message"}));
+  return std::string(base::text(kube::condition(object, type), {"message"}));
 }
 
 bool is_judged(const Json& work, std::string_view status) {
   const Json& applied = kube::condition(work, "Applied");
-  return kube::text(applied, {"status"}) == status &&
-         kube::at(applied, {"observedGeneration"}) == kube::at(work, {"metadata", "generation"});
+  return base::text(applied, {"status"}) == status &&
+         base::at(applied, {"observedGeneration"}) == base::at(work, {"metadata", "generation"});
 }
 
 Json manifest_status(const Json& work, int ordinal) {
-  for (const Json& entry : kube::items(work, {"status", "manifestStatuses"})) {
-    if (kube::integer(entry, {"identifier", "ordinal"}, -1) == ordinal) return entry;
+  for (const Json& entry : base::items(work, {"status", "manifestStatuses"})) {
+    if (base::integer(entry, {"identifier", "ordinal"}, -1) == ordinal) return entry;
   }
   return nullptr;
 }

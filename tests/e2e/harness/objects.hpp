@@ -3,12 +3,12 @@
 #include <string>
 #include <string_view>
 
-#include "kube/json.hpp"
+#include "base/json.hpp"
 #include "kube/object.hpp"
 
 namespace e2e {
 
-using kube::Json;
+using base::Json;
 
 // The object with a JSON merge patch laid over it.
 Json merged(Json object, const Json& patch);
@@ -18,9 +18,9 @@ Json overwriting(Json manifest);
 
 // A merge patch that sets one field: `setting({"data", "value"}, "edited")`.
 template <class Value>
-Json setting(kube::Path path, const Value& value) {
+Json setting(base::Path path, const Value& value) {
   Json patch;
-  kube::ensure(patch, path) = value;
+  base::ensure(patch, path) = value;
   return patch;
 }
 

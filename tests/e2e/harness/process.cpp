@@ -8,8 +8,8 @@
 #include <csignal>
 #include <fstream>
 
-#include "kube/error.hpp"
-#include "kube/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "tests/e2e/harness/waiting.hpp"
 
 namespace e2e {
@@ -64,9 +64,9 @@ int Process::kill() {
   return wait();
 }
 
-std::string Process::output() const { return kube::read_file(streams_.path() / "output"); }
+std::string Process::output() const { return base::read_file(streams_.path() / "output"); }
 
-std::string Process::log() const { return kube::read_file(streams_.path() / "log"); }
+std::string Process::log() const { return base::read_file(streams_.path() / "log"); }
 
 double Process::resident_mib() const {
   double pages = 0;
@@ -82,7 +82,7 @@ Finished run_to_end(Command command) {
 
 std::string output_of(const Command& command) {
   Finished finished = run_to_end(command);
-  if (finished.status != 0) kube::fail("{} ended with {}: {}", fmt::join(command, " "), finished.status, finished.log);
+  if (finished.status != 0) base::fail("{} ended with {}: {}", fmt::join(command, " "), finished.status, finished.log);
   return std::move(finished.output);
 }
 

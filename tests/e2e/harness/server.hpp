@@ -10,7 +10,7 @@
 
 namespace e2e {
 
-using kube::Json;
+using base::Json;
 
 // A query for writes. Without it the server would take the tests' client for the agent's field manager.
 inline constexpr const char* kAsAdministrator = "?fieldManager=administrator";
@@ -30,7 +30,7 @@ struct Audited {
 std::ostream& operator<<(std::ostream& out, const Audited& request);
 
 // An administrator's view of one real API server. An object is addressed by its type, namespace and name.
-// Each call blocks, and throws kube::Error when the server refuses.
+// Each call blocks, and throws base::Error when the server refuses.
 class Server {
  public:
   Server(const std::filesystem::path& folder, const std::string& name);
@@ -39,7 +39,7 @@ class Server {
   Json get(const Json& object);
   bool has(const Json& object) { return !get(object).is_null(); }
   // Each item has its apiVersion and kind.
-  kube::Array list(std::string_view api_version, std::string_view kind, std::string_view space = {});
+  base::Array list(std::string_view api_version, std::string_view kind, std::string_view ns = {});
   Json create(const Json& object);
   Json replace(const Json& object);
   // Both are JSON merge patches.
@@ -61,13 +61,13 @@ class Server {
   [[nodiscard]] int port() const { return port_; }
   [[nodiscard]] std::string url() const { return client_.endpoint().url; }
   [[nodiscard]] std::filesystem::path admin_kubeconfig() const { return folder_ / (name() + ".kubeconfig"); }
-  // For any other request: `kube::run(server.client().get(...))`.
+  // For any other request: `base::run(server.client().get(...))`.
   kube::Client& client() { return client_; }
   std::string path_of(const Json& object);
 
  private:
   Server(std::filesystem::path folder, const std::string& name, const Json& access);
-  std::string collection(std::string_view api_version, std::string_view kind, std::string_view space);
+  std::string collection(std::string_view api_version, std::string_view kind, std::string_view ns);
 
   std::filesystem::path folder_;
   int port_;

@@ -3,9 +3,9 @@
 #include <csignal>
 #include <iostream>
 
-#include "kube/error.hpp"
-#include "kube/files.hpp"
-#include "kube/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 #include "work/stamp.hpp"
@@ -37,15 +37,15 @@ kube::Reply fetch_local(int port, const std::string& path) {
 
 std::string member_rights(const std::string& cluster) {
   constexpr std::string_view kPlaceholder = "MEMBER";
-  std::string text = kube::read_file(WORKSYNC_SOURCE_DIR "/deploy/hub/member.yaml");
+  std::string text = base::read_file(WORKSYNC_SOURCE_DIR "/deploy/hub/member.yaml");
   for (std::size_t at = 0; (at = text.find(kPlaceholder, at)) != std::string::npos;) {
     text.replace(at, kPlaceholder.size(), cluster);
   }
   return text;
 }
 
-kube::Array stamped_manifests(const Json& work, const std::vector<Json>& manifests) {
-  kube::Array stamped;
+base::Array stamped_manifests(const Json& work, const std::vector<Json>& manifests) {
+  base::Array stamped;
   for (Json manifest : manifests) {
     work::stamp(manifest, work::Owner::of(work));
     stamped.push_back(std::move(manifest));
@@ -78,20 +78,20 @@ double Agent::metric(std::string_view series) const {
 }
 
 bool Agent::leads() const {
-  return std::ranges::any_of(kube::split(metrics(), '\n'), [](const std::string& line) {
+  return std::ranges::any_of(base::split(metrics(), '\n'), [](const std::string& line) {
     return line.starts_with("leader_election_master_status") && line.ends_with(" 1");
   });
 }
 
 Site::Site()
-    : cluster("site-" + kube::random_uuid().substr(0, 8)),
-      work_space(work::execution_space(cluster)),
+    : cluster("site-" + base::random_uuid().substr(0, 8)),
+      work_namespace(work::execution_space(cluster)),
       hub_link(hub().port()),
       member_link(member().port()) {
   hub().kubectl({"create", "--validate=false", "--filename", scratch.write("rights.yaml", member_rights(cluster))});
-  member().create(namespace_object(space));
+  member().create(namespace_object(ns));
   settings = {{"cluster", {{"name", cluster}, {"kubeconfig", agent_kubeconfig(member_link.port()).string()}}},
-              {"hub", {{"kubeconfig", agent_kubeconfig(hub_link.port()).string()}, {"reportSecrets", kube::Array()}}},
+              {"hub", {{"kubeconfig", agent_kubeconfig(hub_link.port()).string()}, {"reportSecrets", base::Array()}}},
               {"stateDirectory", (scratch.path() / "state").string()},
               {"leaderElection", {{"enabled", false}}}};
 }
@@ -117,7 +117,7 @@ std::filesystem::path Site::agent_kubeconfig(int port) {
 
 std::filesystem::path Site::config_file() {
   auto file = scratch.path() / "worksync.yaml";
-  kube::write_private_file(file, kube::to_pretty_json(settings));
+  base::write_private_file(file, base::to_pretty_json(settings));
   return file;
 }
 
@@ -135,7 +135,7 @@ Agent& Site::start_agent(const Command& flags) {
 
 void Site::await_ready(Agent& agent) {
   eventually("the agent is ready", [&] { return !agent.running() || agent.probe("/readyz") == 200; });
-  if (!agent.running()) kube::fail("the agent ended with status {}", agent.wait());
+  if (!agent.running()) base::fail("the agent ended with status {}", agent.wait());
 }
 
 Finished Site::run_command(const Command& arguments) {
@@ -147,30 +147,30 @@ void Site::start_controllers(const Server& server, const std::string& controller
 }
 
 Json Site::config_map(std::string_view name, std::string_view value) const {
-  return merged(kube::new_object("v1", "ConfigMap", space, name), setting({"data", "value"}, value));
+  return merged(kube::new_object("v1", "ConfigMap", ns, name), setting({"data", "value"}, value));
 }
 
 Json Site::deployment(std::string_view name, int replicas, std::string_view image) const {
-  Json made = kube::new_object("apps/v1", "Deployment", space, name);
-  kube::ensure(made, {"spec", "replicas"}) = replicas;
-  kube::ensure(made, {"spec", "selector", "matchLabels", "app"}) = name;
-  kube::ensure(made, {"spec", "template", "metadata", "labels", "app"}) = name;
-  kube::ensure(made, {"spec", "template", "spec", "containers"})
+  Json made = kube::new_object("apps/v1", "Deployment", ns, name);
+  base::ensure(made, {"spec", "replicas"}) = replicas;
+  base::ensure(made, {"spec", "selector", "matchLabels", "app"}) = name;
+  base::ensure(made, {"spec", "template", "metadata", "labels", "app"}) = name;
+  base::ensure(made, {"spec", "template", "spec", "containers"})
       .emplace_array()
-      .push_back(kube::Object{{"name", "main"}, {"image", image}});
+      .push_back(base::Object{{"name", "main"}, {"image", image}});
   return made;
 }
 
 std::string Site::live_value(std::string_view name) const {
-  return std::string(kube::text(member().get(config_map(name)), {"data", "value"}));
+  return std::string(base::text(member().get(config_map(name)), {"data", "value"}));
 }
 
 Json Site::new_work(std::string_view name, const std::vector<Json>& manifests) const {
-  Json made = kube::new_object(work::kApiVersion, "Work", work_space, name);
-  kube::set_label(made, work::kPermanentId, kube::random_uuid());
-  kube::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
-  kube::Array stamped = stamped_manifests(made, manifests);
-  kube::ensure(made, {"spec", "workload", "manifests"}) = std::move(stamped);
+  Json made = kube::new_object(work::kApiVersion, "Work", work_namespace, name);
+  kube::set_label(made, work::kPermanentId, base::random_uuid());
+  base::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  base::Array stamped = stamped_manifests(made, manifests);
+  base::ensure(made, {"spec", "workload", "manifests"}) = std::move(stamped);
   return made;
 }
 
@@ -193,9 +193,9 @@ Json Site::await_applied(const Json& work, std::string_view status) {
       now = hub().get(work);
       return is_judged(now, status);
     });
-  } catch (const kube::Error& error) {
-    kube::fail("Work {} never had Applied={}, but {} ({})", kube::name_of(work), status,
-               kube::to_json(kube::at(now, {"status", "conditions"})), error.what());
+  } catch (const base::Error& error) {
+    base::fail("Work {} never had Applied={}, but {} ({})", kube::name_of(work), status,
+               base::to_json(base::at(now, {"status", "conditions"})), error.what());
   }
   return now;
 }

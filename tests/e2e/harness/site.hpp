@@ -89,9 +89,9 @@ class Site : public testing::Test {
 
   // Also the name of the test's namespace in the member.
   const std::string cluster;
-  const std::string space = cluster;
+  const std::string ns = cluster;
   // The hub namespace of this cluster's Works.
-  const std::string work_space;
+  const std::string work_namespace;
   support::Scratch scratch;
   // Agents reach the servers through these.
   Relay hub_link;

@@ -2,15 +2,15 @@
 
 #include <thread>
 
-#include "kube/error.hpp"
+#include "base/error.hpp"
 
 namespace e2e {
 namespace {
 
-bool becomes(bool wanted, const std::function<bool()>& holds, kube::Duration time) {
-  const auto deadline = kube::Clock::now() + time;
-  for (kube::Duration pause = 5ms; holds() != wanted; pause = std::min(pause * 2, 100ms)) {
-    if (kube::Clock::now() >= deadline) return false;
+bool becomes(bool wanted, const std::function<bool()>& holds, base::Duration time) {
+  const auto deadline = base::Clock::now() + time;
+  for (base::Duration pause = 5ms; holds() != wanted; pause = std::min(pause * 2, 100ms)) {
+    if (base::Clock::now() >= deadline) return false;
     std::this_thread::sleep_for(pause);
   }
   return true;
@@ -18,16 +18,16 @@ bool becomes(bool wanted, const std::function<bool()>& holds, kube::Duration tim
 
 }  // namespace
 
-void eventually(std::string_view what, const std::function<bool()>& holds, kube::Duration within,
+void eventually(std::string_view what, const std::function<bool()>& holds, base::Duration within,
                 std::source_location where) {
   if (!becomes(true, holds, within)) {
-    kube::fail("{}:{}: not true after {} ms: {}", where.file_name(), where.line(), within.count(), what);
+    base::fail("{}:{}: not true after {} ms: {}", where.file_name(), where.line(), within.count(), what);
   }
 }
 
-void stays(std::string_view what, const std::function<bool()>& holds, kube::Duration during,
+void stays(std::string_view what, const std::function<bool()>& holds, base::Duration during,
            std::source_location where) {
-  if (becomes(false, holds, during)) kube::fail("{}:{}: did not stay true: {}", where.file_name(), where.line(), what);
+  if (becomes(false, holds, during)) base::fail("{}:{}: did not stay true: {}", where.file_name(), where.line(), what);
 }
 
 }  // namespace e2e

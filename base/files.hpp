@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace base {
+
+inline constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20;
+
+// Throws Error naming the file and the cause, also past kMaxFileBytes.
+std::string read_file(const std::filesystem::path& path);
+
+// Mode 0600. After a crash the file holds either all of the old text or all of the new. Throws Error.
+void write_private_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace base

@@ -1,0 +1,78 @@
+#include "base/text.hpp"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+#include <boost/algorithm/string/trim.hpp>
+#include <boost/locale/utf.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <boost/uuid/random_generator.hpp>
+#include <boost/uuid/uuid_io.hpp>
+
+namespace base {
+
+std::string to_base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
+                  static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string packed(text);
+  std::erase_if(packed, [](unsigned char each) { return std::isspace(each) != 0; });
+  const std::size_t padding = packed.size() - (packed.find_last_not_of('=') + 1);
+  if (packed.size() % 4 != 0 || padding > 2 || packed.find('=') < packed.size() - padding) return std::nullopt;
+  std::string bytes(packed.size() / 4 * 3, '\0');
+  if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(packed.data()), static_cast<int>(packed.size())) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(bytes.size() - padding);
+  return bytes;
+}
+
+std::string url_escape(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
+
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const auto end = std::min(text.find(separator), text.size());
+    auto piece = boost::trim_copy(std::string(text.substr(0, end)));
+    if (!piece.empty()) pieces.push_back(std::move(piece));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string printable(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  std::string shown;
+  for (const auto* next = text.begin(); next != text.end();) {
+    const auto* start = next;
+    const utf::code_point point = utf::utf_traits<char>::decode(next, text.end());
+    if (point == utf::illegal || point == utf::incomplete) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(*start));
+      next = start + 1;
+    } else if (point == '\n') {
+      shown += "\\n";
+    } else if (point < 0x20 || (point >= 0x7f && point < 0xa0)) {
+      shown += fmt::format("\\x{:02x}", point);
+    } else {
+      shown.append(start, next);
+    }
+  }
+  return shown;
+}
+
+std::string shortened(std::string_view text, std::size_t limit) {
+  if (text.size() <= limit) return std::string(text);
+  if (limit < 3) return std::string(limit, '.');
+  std::size_t end = limit - 3;
+  while (end > 0 && boost::locale::utf::utf_traits<char>::is_trail(text[end])) --end;
+  return std::string(text.substr(0, end)) + "...";
+}
+
+std::string random_uuid() { return boost::uuids::to_string(boost::uuids::random_generator()()); }
+
+}  // namespace base

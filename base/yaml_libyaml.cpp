@@ -1,0 +1,95 @@
+// Manifests and kubeconfigs are read by libyaml, of which kubectl's parser is a port.
+
+#include <yaml.h>
+
+#include <algorithm>
+#include <memory>
+#include <unordered_map>
+
+#include "base/yaml_parsers.hpp"
+
+namespace base {
+namespace {
+
+std::string_view text_of(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
+
+YamlSyntaxError error_of(const yaml_parser_t& parser, std::string_view text) {
+  const std::string problem = parser.problem != nullptr ? parser.problem : "out of memory";
+  const std::string_view context = parser.context != nullptr ? parser.context : "";
+  const auto line = [](const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; };
+  if (parser.error == YAML_READER_ERROR) {
+    return {static_cast<int>(std::ranges::count(text.substr(0, parser.problem_offset), '\n')) + 1, problem};
+  }
+  if (context.ends_with("simple key")) return {line(parser.context_mark), "a key needs a colon and a space after it"};
+  if (context.ends_with("scanning a quoted scalar")) return {line(parser.context_mark), kYamlQuoteNeverClosed};
+  return {line(parser.problem_mark), problem.ends_with("<document start>") ? kYamlStrayText : problem};
+}
+
+class LibyamlEvents {
+ public:
+  explicit LibyamlEvents(YamlBuilder& builder) : builder_(builder) {}
+
+  void take(const yaml_event_t& event) {
+    const int line = static_cast<int>(event.start_mark.line) + 1;
+    switch (event.type) {
+      case YAML_DOCUMENT_START_EVENT:
+        anchors_ = {};
+        return;
+      case YAML_SCALAR_EVENT:
+        return scalar(event, line);
+      case YAML_ALIAS_EVENT:
+        return alias(text_of(event.data.alias.anchor), line);
+      case YAML_SEQUENCE_START_EVENT:
+        return builder_.open(YamlTree::Kind::list, line, define(event.data.sequence_start.anchor));
+      case YAML_MAPPING_START_EVENT:
+        return builder_.open(YamlTree::Kind::map, line, define(event.data.mapping_start.anchor));
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        return builder_.close();
+      default:
+        return;
+    }
+  }
+
+ private:
+  void scalar(const yaml_event_t& event, int line) {
+    const auto& found = event.data.scalar;
+    const bool plain = found.tag == nullptr && found.style == YAML_PLAIN_SCALAR_STYLE;
+    builder_.scalar(plain ? YamlTree::Kind::plain : kind_for_tag(text_of(found.tag)),
+                    {reinterpret_cast<const char*>(found.value), found.length}, line, define(found.anchor));
+  }
+
+  void alias(std::string_view name, int line) {
+    const auto anchor = anchors_.find(std::string(name));
+    if (anchor == anchors_.end())
+      throw YamlSyntaxError(line, "an alias has no anchor; quote a value that starts with *");
+    builder_.alias(anchor->second, line);
+  }
+
+  std::size_t define(const yaml_char_t* name) {
+    return name == nullptr ? 0 : anchors_[std::string(text_of(name))] = ++last_anchor_;
+  }
+
+  YamlBuilder& builder_;
+  std::unordered_map<std::string, std::size_t> anchors_;
+  std::size_t last_anchor_ = 0;
+};
+
+}  // namespace
+
+void walk_with_libyaml(const std::string& text, YamlBuilder& builder) {
+  yaml_parser_t parser;
+  if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
+  const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> parser_owner(&parser, yaml_parser_delete);
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()), text.size());
+  LibyamlEvents events(builder);
+  for (;;) {
+    yaml_event_t event;
+    if (yaml_parser_parse(&parser, &event) == 0) throw error_of(parser, text);
+    const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> event_owner(&event, yaml_event_delete);
+    if (event.type == YAML_STREAM_END_EVENT) return;
+    events.take(event);
+  }
+}
+
+}  // namespace base
