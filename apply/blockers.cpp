@@ -23,8 +23,8 @@ Task<std::string> why_not_first(const Member& member, const Manifest& manifest, 
   const ObjectClient client(member, *resource, manifest);
   try {
     co_await client.require_valid();
-  } catch (const Rejected& rejection) {
-    co_return redacted(fmt::format("it stays, since its successor is refused anyway: {}", rejection.what()),
+  } catch (const base::Error& error) {
+    co_return redacted(fmt::format("it stays, since its successor is refused anyway: {}", error.what()),
                        manifest.object);
   }
   co_return "";

@@ -43,9 +43,9 @@ class Convergence {
     if (situation_.expect_absent && !hands_off && !uses(Strategy::server_side_apply)) {
       try {
         if (co_await create()) co_return;
-      } catch (const Rejected& rejection) {
+      } catch (const base::Error& error) {
         // A quota or a taken address may refuse it before the server notices that the object exists.
-        if (rejection.transient || !rejection.missing_namespace.empty()) throw;
+        if (!kube::is_refusal(error) || !kube::missing_namespace(error).empty()) throw;
         blind_failure = std::current_exception();
       }
     }
@@ -149,9 +149,9 @@ class Convergence {
     Written written;
     try {
       written = co_await client_.replace(desired);
-    } catch (const Rejected& rejection) {
+    } catch (const base::Error& error) {
       // What can be done about that depends on the live object.
-      if (rejection.transient || !is_immutable_change(rejection.what())) throw;
+      if (!kube::is_refusal(error) || !is_immutable_change(error.what())) throw;
     }
     if (written.object.is_null()) co_return false;
     const bool changed = kube::version_of(written.object) != situation_.wholly_ours_at;
@@ -182,9 +182,7 @@ class Convergence {
     try {
       co_return co_await update();
     } catch (const base::Error& error) {
-      const auto* rejection = dynamic_cast<const Rejected*>(&error);
-      const bool is_refusal = rejection != nullptr ? !rejection->transient : result.lasting;
-      if (!is_refusal || !is_immutable_change(error.what())) throw;
+      if (!(kube::is_refusal(error) || result.lasting) || !is_immutable_change(error.what())) throw;
       refusal = error.what();
     }
     co_return co_await recreate(std::move(refusal));
@@ -317,11 +315,12 @@ std::string_view name_of(Outcome outcome) {
 void Result::fail_with(const std::exception& error) {
   outcome = Outcome::failed;
   problem = error.what();
-  if (const auto* rejection = dynamic_cast<const Rejected*>(&error)) {
-    transient = rejection->transient;
-    retry_after = rejection->retry_after;
-    missing_namespace = rejection->missing_namespace;
-    lasting = !transient && missing_namespace.empty() && rejection->code != 404 && !is_passing_refusal(problem);
+  if (const auto* failure = dynamic_cast<const base::Error*>(&error);
+      failure != nullptr && failure->cause() != nullptr) {
+    transient = kube::is_transient(*failure);
+    retry_after = failure->retry_after();
+    missing_namespace = kube::missing_namespace(*failure);
+    lasting = !transient && failure->cause()->code != 404 && !is_passing_refusal(problem);
   }
 }
 

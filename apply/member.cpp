@@ -7,20 +7,10 @@ using base::Json;
 
 [[noreturn]] void reject(const Member& member, const kube::Resource& resource, const kube::Reply& reply) {
   if (reply.not_found() && !reply.object_missing()) member.discovery.forget(kube::group_part(resource.api_version));
-  throw Rejected(reply);
+  throw reply.error();
 }
 
 }  // namespace
-
-Rejected::Rejected(const kube::Reply& reply)
-    : base::Error(reply.problem()),
-      transient(reply.status().is_null() || reply.code == 401 || reply.code == 429 || reply.code >= 500),
-      retry_after(reply.retry_after),
-      code(reply.code),
-      warnings(reply.warnings) {
-  const Json details = reply.missing();
-  if (base::text(details, {"kind"}) == "namespaces") missing_namespace = base::text(details, {"name"});
-}
 
 base::Task<Json> Member::read(const kube::Resource& resource, const kube::ObjectKey& key) const {
   const kube::Reply reply = co_await client.get(resource.path(key.ns, key.name));

@@ -4,23 +4,10 @@
 #include "interpret/interpreter.hpp"
 #include "kube/client.hpp"
 #include "kube/discovery.hpp"
+#include "kube/errors.hpp"
 #include "kube/object.hpp"
 
 namespace apply {
-
-// A request that the member did not carry out.
-class Rejected : public base::Error {
- public:
-  explicit Rejected(const kube::Reply& reply);
-
-  // No answer, or one that says nothing against the request: it may well work at the next try.
-  bool transient;
-  base::Duration retry_after;
-  // The namespace that does not exist, if that is the cause.
-  std::string missing_namespace;
-  int code;
-  std::vector<std::string> warnings;
-};
 
 // The answer to a write.
 struct Written {
@@ -39,9 +26,9 @@ struct Member {
   // Warn or Strict for every manifest. With any other word it depends on the manifest.
   std::string_view field_validation;
 
-  // Null if there is no such object. Throws Rejected.
+  // Null if there is no such object. Throws base::Error.
   [[nodiscard]] base::Task<base::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
-  // These throw Rejected.
+  // These throw base::Error.
   [[nodiscard]] base::Task<Written> write(const kube::Resource& resource, kube::Request request) const;
   // Deletes just this version of the object.
   [[nodiscard]] base::Task<Written> remove(const kube::Resource& resource, const base::Json& live) const;

@@ -56,11 +56,8 @@ Task<Written> ObjectClient::apply(Json object, bool exists) const {
   if (!exists) base::ensure(object, {"metadata", "resourceVersion"}) = "1";
   try {
     co_return co_await send_apply(object);
-  } catch (Rejected& rejection) {
-    if (!is_undeclared_field(rejection.what())) throw;
-    // The server answers this with a 500, whatever fieldValidation says.
-    rejection.transient = false;
-    if (strict_) throw;
+  } catch (const base::Error& error) {
+    if (strict_ || !kube::is_undeclared_field(error)) throw;
   }
   // An apply names one unknown field and stops. Any other write names them all.
   std::vector<std::string> warnings;
@@ -72,9 +69,9 @@ Task<Written> ObjectClient::apply(Json object, bool exists) const {
     Written answer = co_await std::move(write);
     if (answer.object.is_null()) co_return answer;
     warnings = std::move(answer.warnings);
-  } catch (const Rejected& rejection) {
-    if (rejection.transient) throw;
-    warnings = rejection.warnings;
+  } catch (const base::Error& error) {
+    if (!kube::is_refusal(error)) throw;
+    warnings = error.cause()->warnings;
   }
   std::erase_if(warnings, [&](const std::string& warning) {
     const auto field = unknown_fields({warning});
@@ -103,8 +100,8 @@ Task<Json> ObjectClient::as_if_created() const {
   try {
     Written answer = co_await rehearsal.create(stand_in);
     co_return std::move(answer.object);
-  } catch (const Rejected& rejection) {
-    if (rejection.transient) throw;
+  } catch (const base::Error& error) {
+    if (!kube::is_refusal(error)) throw;
   }
   co_return nullptr;
 }
@@ -117,8 +114,8 @@ Task<> ObjectClient::require_valid() const {
     try {
       co_await rehearsal.create(object);
       co_return;
-    } catch (const Rejected& rejection) {
-      if (rejection.transient || !is_contention(rejection.what())) throw;
+    } catch (const base::Error& error) {
+      if (!kube::is_refusal(error) || !is_contention(error.what())) throw;
       if (object == without_allocations(object)) co_return;
     }
   }

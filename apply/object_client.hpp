@@ -5,7 +5,7 @@
 
 namespace apply {
 
-// The requests that write one manifest's object. Each throws Rejected.
+// The requests that write one manifest's object. Each throws base::Error.
 class ObjectClient {
  public:
   ObjectClient(const Member& member, const kube::Resource& resource, const Manifest& manifest);

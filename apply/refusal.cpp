@@ -92,8 +92,6 @@ bool is_passing_refusal(std::string_view message) {
                             "error looking up service account"});
 }
 
-bool is_undeclared_field(std::string_view message) { return says_any(message, {"field not declared in schema"}); }
-
 bool is_blocked_by(const Manifest& manifest, const Json& other, std::string_view message) {
   const auto key = kube::ObjectKey::of(other);
   const bool same_kind = key.group == manifest.key.group && key.kind == manifest.key.kind;

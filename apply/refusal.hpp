@@ -13,8 +13,6 @@ bool is_immutable_change(std::string_view message);
 bool is_contention(std::string_view message);
 // A quota may be freed, and a Namespace that is being deleted may be made again.
 bool is_passing_refusal(std::string_view message);
-// A server-side apply holds a field that the kind's schema lacks.
-bool is_undeclared_field(std::string_view message);
 
 // Whether `other` is the object that the message is about.
 bool is_blocked_by(const Manifest& manifest, const base::Json& other, std::string_view message);

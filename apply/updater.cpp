@@ -72,8 +72,8 @@ Task<> Updater::find_recurring() {
   Written answer;
   try {
     answer = co_await send(rehearsal, bare);
-  } catch (const Rejected& rejection) {
-    if (rejection.transient) throw;
+  } catch (const base::Error& error) {
+    if (!kube::is_refusal(error)) throw;
   }
   if (answer.object.is_null()) co_return;
   const Comparison lost = compare(answer.object, live_, rules_, mutations_);
@@ -127,9 +127,9 @@ Task<Written> Updater::send_first_accepted(const ObjectClient& client) {
   bool immutable = false;
   try {
     co_return co_await send(client, usual);
-  } catch (const Rejected& rejection) {
-    immutable = is_immutable_change(rejection.what());
-    if (rejection.transient || (rejection.code != 422 && !immutable)) throw;
+  } catch (const base::Error& error) {
+    immutable = is_immutable_change(error.what());
+    if (!kube::is_refusal(error) || (!kube::is_invalid(error) && !immutable)) throw;
     first_refusal = std::current_exception();
   }
   // What the server added for the old manifest may not fit the new one, and what others added may be there to stay.
@@ -140,8 +140,8 @@ Task<Written> Updater::send_first_accepted(const ObjectClient& client) {
       Written written = co_await send(client, accepted_);
       stuck_ = keep == Keep::everything && !rules_.shared;
       co_return written;
-    } catch (const Rejected& rejection) {
-      if (rejection.transient) throw;
+    } catch (const base::Error& error) {
+      if (!kube::is_refusal(error)) throw;
     }
   }
   std::rethrow_exception(first_refusal);

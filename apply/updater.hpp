@@ -24,7 +24,7 @@ class Updater {
   Updater(const ObjectClient& client, const base::Json& desired, const base::Json& live, const FieldRules& rules,
           History history, Mutations remembered);
 
-  // Throws Rejected, with the refusal of its first attempt.
+  // Throws base::Error, with the refusal of its first attempt.
   base::Task<Updated> run();
 
  private:

@@ -43,9 +43,8 @@ base::Task<Withdrawn> withdraw(const Member& member, kube::ObjectKey key, const 
       auto write =
           result.disposal == Disposal::release ? release(member, resource, live) : member.remove(resource, live);
       answer = co_await std::move(write);
-    } catch (Rejected& rejection) {
-      static_cast<base::Error&>(rejection) = base::Error(redacted(rejection.what(), live));
-      throw;
+    } catch (const base::Error& error) {
+      throw base::Error(redacted(error.what(), live), error);
     }
     if (answer.object.is_null()) continue;
     result.lingers = result.disposal == Disposal::remove && kube::is_terminating(answer.object);

@@ -55,7 +55,9 @@ Task<std::optional<Resource>> Discovery::resolve(std::string api_version, std::s
     if (just_asked) break;
     co_await (served.asking ? served.answered.wait() : ask(api_version, served));
   }
-  if (!served.failure.empty()) base::fail("cannot tell which kinds {} has: {}", api_version, served.failure);
+  if (served.failure)
+    throw base::Error(fmt::format("cannot tell which kinds {} has: {}", api_version, served.failure->what()),
+                      *served.failure);
   co_return std::nullopt;
 }
 
@@ -66,11 +68,11 @@ Task<> Discovery::ask(const std::string& api_version, Served& served) {
   for (unsigned tries = 1;; ++tries) {
     reply = co_await client_.get(api_path(api_version, {}));
     // One passing fault must not fail all that needs these kinds. An API that stays broken is not waited for again.
-    const bool may_pass = (reply.unanswered() || reply.code >= 500) && client_.link_up() && served.failure.empty();
+    const bool may_pass = (reply.unanswered() || reply.code >= 500) && client_.link_up() && !served.failure;
     if (!may_pass || tries == kTriesOfDiscovery || base::Clock::now() - began > kPatienceWithDiscovery) break;
     co_await base::sleep(base::Backoff{.first = std::chrono::milliseconds(200)}.delay(tries));
   }
-  served.failure.clear();
+  served.failure.reset();
   try {
     const bool absent = reply.not_found() && api_version != "v1";
     const Json list = absent ? Json() : reply.json();
@@ -80,7 +82,7 @@ Task<> Discovery::ask(const std::string& api_version, Served& served) {
     served.absent = absent;
     served.doubted = false;
   } catch (const base::Error& error) {
-    served.failure = error.what();
+    served.failure = error;
   }
   if (!reply.unanswered()) served.asked_at = base::Clock::now();
   served.asking = false;

@@ -43,7 +43,7 @@ class Discovery {
     bool absent = false;
     // The resources may be out of date, and serve only if the server cannot be asked.
     bool doubted = false;
-    std::string failure;
+    std::optional<base::Error> failure;
     base::Signal answered;
   };
   base::Task<> ask(const std::string& api_version, Served& served);

@@ -86,8 +86,13 @@ bool Reply::lost_race() const {
   return reason == "Conflict" && message.starts_with("Operation cannot be fulfilled on ");
 }
 
+base::Error Reply::error() const {
+  return {problem(),
+          base::Error::Cause{.code = code, .status = status(), .retry_after = retry_after, .warnings = warnings}};
+}
+
 void Reply::require_ok() const {
-  if (!ok()) throw base::Error(problem());
+  if (!ok()) throw error();
 }
 
 Json Reply::json() const {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/time.hpp"
 
@@ -72,7 +73,8 @@ struct Reply {
   [[nodiscard]] bool lost_race() const;
   // The failure, or the server's own explanation.
   [[nodiscard]] std::string problem() const;
-  // Throws Error with problem() unless ok().
+  [[nodiscard]] base::Error error() const;
+  // Throws error() unless ok().
   void require_ok() const;
   // The object in an ok() reply. Throws Error otherwise.
   [[nodiscard]] base::Json json() const;

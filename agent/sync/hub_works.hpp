@@ -14,7 +14,6 @@ class HubWorks {
 
   [[nodiscard]] const std::string& ns() const { return ns_; }
   [[nodiscard]] std::string path(std::string_view name = {}) const;
-  [[nodiscard]] base::Duration asked_to_wait() const { return hub_.asked_to_wait(); }
   [[nodiscard]] bool link_up() const { return hub_.link_up(); }
 
   // Replaces the status if the Work is still at this version. The reply holds the Work's metadata.

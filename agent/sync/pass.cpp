@@ -29,7 +29,7 @@ Task<> change_finalizer(Pass& pass, bool present) {
     }
   } catch (const base::Error& error) {
     if (shop.hub->link_up()) shop.hub_outages.failed(error.what());
-    pass.fail(shop.hub->asked_to_wait());
+    pass.fail(error.retry_after());
   }
 }
 

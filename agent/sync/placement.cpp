@@ -71,7 +71,7 @@ Task<Placement> Placer::place(apply::Manifest& manifest) {
     placement.outcome = Outcome::failed;
     placement.lasting = !manifest.problem.empty() || std::exchange(listed_twice_, false);
     placement.problem = error.what();
-    if (manifest.problem.empty()) pass_.retry_after = std::max(pass_.retry_after, shop_.member.client.asked_to_wait());
+    pass_.retry_after = std::max(pass_.retry_after, error.retry_after());
     placement.entry = blank_entry();
     // Its entry now says nothing, so the object must be read again once the manifest is mended.
     if (Tracked* object = record_.find(pack(manifest.key))) object->settled = false;

@@ -68,8 +68,7 @@ class Retirement {
       const apply::Withdrawn result = co_await apply::withdraw(shop_.member, unpack(key), withdrawal);
       if (!pass_.superseded()) note(key, result);
     } catch (const base::Error& error) {
-      const auto* rejection = dynamic_cast<const apply::Rejected*>(&error);
-      pass_.fail(rejection != nullptr ? rejection->retry_after : shop_.member.client.asked_to_wait());
+      pass_.fail(error.retry_after());
       problems_.push_back(unpack(key).describe() + ": " + error.what());
     }
   }
