@@ -33,14 +33,14 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
               .discovery = discovery_,
               .interpreter = interpreter_,
               .field_validation = settings.sync.field_validation},
-      engine_(settings, store_, target_, hub),
+      controller_(settings, store_, target_, hub),
       site_(settings, store_),
       tenure_(settings, std::move(identity), store_, member, hub,
               {.term_began =
                    [this] {
                      if (hub_ != nullptr) base::spawn(join_hub(tenure_.term()));
                    },
-               .mode_changed = [this](Mode mode) { engine_.set_mode(mode); },
+               .mode_changed = [this](controller::Mode mode) { controller_.set_mode(mode); },
                .reviewed = [this] { show_state(); }}) {}
 
 void Agent::start() {
@@ -68,20 +68,20 @@ void Agent::start() {
     });
   }
   if (cluster::KarmadaAgentLease* karmada_agent = tenure_.karmada_agent()) {
-    engine_.before_pass = [karmada_agent] {
+    controller_.before_pass = [karmada_agent] {
       return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance());
     };
   }
   if (!settings_.overrides.empty()) {
     base::spawn(site_.follow([this] {
-      engine_.set_customization(site_.customization());
+      controller_.set_customization(site_.customization());
       overrides_judged_ = true;
       review_rules();
     }));
   }
-  interpreters_.start({.changed = [this] { engine_.rules_changed(); }, .progressed = [this] { review_rules(); }});
+  interpreters_.start({.changed = [this] { controller_.rules_changed(); }, .progressed = [this] { review_rules(); }});
   if (hub_ == nullptr) follow_directory();
-  engine_.start();
+  controller_.start();
   tenure_.start();
   base::spawn(keep_member_checked());
   base::spawn(keep_store());
@@ -92,7 +92,7 @@ void Agent::start() {
 }
 
 base::Task<> Agent::stop() {
-  co_await engine_.drain(1500ms);
+  co_await controller_.drain(1500ms);
   store_.sync();
   co_await tenure_.resign();
   store_.sync_however_long();
@@ -106,19 +106,19 @@ void Agent::review_rules() {
 void Agent::follow_directory() {
   const auto take_all = [this](const policy::Rendering& rendering) {
     site_.set_cluster_labels(base::fields(rendering.cluster, {"metadata", "labels"}));
-    engine_.list_started();
-    for (const auto& work : rendering.works) engine_.work_changed(kube::Change::listed, work);
-    engine_.list_finished();
+    controller_.list_started();
+    for (const auto& work : rendering.works) controller_.work_changed(kube::Change::listed, work);
+    controller_.list_finished();
     tenure_.source_listed();
     tenure_.source_current(true);
   };
-  base::spawn(follow_folder(settings_.directory,
-                            {.digest =
-                                 [this, take_all](const policy::FolderRead& read) {
-                                   return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
-                                 },
-                             .failed = [this](const FolderFailure&) { tenure_.source_failed(); },
-                             .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
+  base::spawn(source::follow_folder(
+      settings_.directory, {.digest =
+                                [this, take_all](const policy::FolderRead& read) {
+                                  return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
+                                },
+                            .failed = [this](const source::FolderFailure&) { tenure_.source_failed(); },
+                            .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
 }
 
 base::Task<> Agent::join_hub(unsigned term) {
@@ -182,7 +182,7 @@ void Agent::report_cluster(const cluster::Registered& registered) {
                                                          .summaries = chosen.resource_modeling,
                                                          .resource_models = settings_.features.resource_models,
                                                          .may_write = may_write,
-                                                         .busy = [this] { return engine_.busy(); },
+                                                         .busy = [this] { return controller_.busy(); },
                                                          .on_change = on_change});
   base::spawn(lease.run());
   base::spawn(reporter.run());
@@ -200,18 +200,18 @@ void Agent::report_slices() {
 void Agent::watch_works() {
   kube::WatchHandlers handlers{.list_started =
                                    [this] {
-                                     engine_.list_started();
+                                     controller_.list_started();
                                      slices_->works_list_started();
                                    },
                                .changed =
                                    [this](kube::Change change, const Json& work) {
                                      if (change == kube::Change::listed) tenure_.source_progressed();
-                                     engine_.work_changed(change, work);
+                                     controller_.work_changed(change, work);
                                      slices_->work_changed(change, work);
                                    },
                                .list_finished =
                                    [this] {
-                                     engine_.list_finished();
+                                     controller_.list_finished();
                                      slices_->works_list_finished();
                                      tenure_.source_progressed();
                                      if (joined_term_ == tenure_.term()) tenure_.source_listed();
@@ -244,7 +244,7 @@ base::Task<> Agent::keep_store() {
   auto& degraded = base::metrics::gauge("worksync_store_degraded", "1 while the state directory cannot be written.");
   for (;;) {
     if (std::exchange(store_lost_, false)) {
-      engine_.forget_stored();
+      controller_.forget_stored();
       tenure_.disown_disk();
       site_.store_again();
       interpreters_.store_again();

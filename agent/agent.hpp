@@ -3,10 +3,10 @@
 #include "agent/interpreters.hpp"
 #include "agent/probes.hpp"
 #include "agent/site.hpp"
-#include "agent/sync/engine.hpp"
 #include "agent/tenure.hpp"
 #include "cluster/rotation.hpp"
 #include "cluster/secret_reporter.hpp"
+#include "controller/controller.hpp"
 #include "status/cluster_lease.hpp"
 #include "status/cluster_reporter.hpp"
 #include "status/slice_reporter.hpp"
@@ -47,7 +47,7 @@ class Agent {
   interpret::Interpreter interpreter_;
   InterpreterFeed interpreters_;
   apply::Member target_;
-  Engine engine_;
+  controller::Controller controller_;
   LocalOverrides site_;
   Tenure tenure_;
 

@@ -1,9 +1,9 @@
 #include "agent/interpreters.hpp"
 
-#include "agent/folder_follower.hpp"
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "interpret/customization.hpp"
+#include "source/folder_follower.hpp"
 
 namespace agent {
 namespace {
@@ -46,8 +46,8 @@ void InterpreterFeed::start(Listeners listeners) {
       judged();
     };
   };
-  base::spawn(follow_folder(settings_.customizations,
-                            {.digest = digest, .failed = [judged](const FolderFailure&) { judged(); }}));
+  base::spawn(source::follow_folder(
+      settings_.customizations, {.digest = digest, .failed = [judged](const source::FolderFailure&) { judged(); }}));
 }
 
 void InterpreterFeed::follow_hub(kube::Client& hub) {

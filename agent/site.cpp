@@ -53,10 +53,10 @@ policy::Rendering works_in(const policy::FolderRead& folder, const config::Setti
 
 base::Task<> LocalOverrides::follow(std::function<void()> changed) {
   changed_ = std::move(changed);
-  return follow_folder(settings_.overrides,
-                       {.digest = [this](const policy::FolderRead& read) { return [this, read] { accept(read); }; },
-                        .failed = [this](const FolderFailure& failure) { fall_back(failure); },
-                        .wanted_again = [this] { return std::exchange(wanted_again_, false); }});
+  return source::follow_folder(
+      settings_.overrides, {.digest = [this](const policy::FolderRead& read) { return [this, read] { accept(read); }; },
+                            .failed = [this](const source::FolderFailure& failure) { fall_back(failure); },
+                            .wanted_again = [this] { return std::exchange(wanted_again_, false); }});
 }
 
 void LocalOverrides::read_once() {
@@ -87,7 +87,7 @@ void LocalOverrides::accept(const policy::FolderRead& read) {
   if (changed_) changed_();
 }
 
-void LocalOverrides::fall_back(const FolderFailure& failure) {
+void LocalOverrides::fall_back(const source::FolderFailure& failure) {
   if (overrides_) return;
   try {
     if (const Json stored = store_.json(kStoredOverrides); !stored.is_null()) return accept(unpacked_files(stored));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "agent/folder_follower.hpp"
 #include "apply/manifest.hpp"
 #include "config/settings.hpp"
 #include "policy/render.hpp"
 #include "policy/site_overrides.hpp"
+#include "source/folder_follower.hpp"
 #include "store/store.hpp"
 
 // What a site's own folders say.
@@ -34,7 +34,7 @@ class LocalOverrides {
  private:
   [[nodiscard]] base::Json cluster() const;
   void accept(const policy::FolderRead& read);
-  void fall_back(const FolderFailure& failure);
+  void fall_back(const source::FolderFailure& failure);
 
   const config::Settings& settings_;
   store::Store& store_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/sync/workshop.hpp"
+#include "controller/workshop.hpp"
 
 namespace agent {
 
@@ -23,10 +23,10 @@ struct Standing {
   bool patience_over = false;
 };
 
-constexpr Mode mode_for(const Standing& now) {
-  if (!now.leading || now.karmada_agent_live || !now.overrides_ready) return Mode::idle;
-  if (now.source_current && now.store_named && now.rules_ready) return Mode::online;
-  return now.store_trusted && now.patience_over ? Mode::offline : Mode::idle;
+constexpr controller::Mode mode_for(const Standing& now) {
+  if (!now.leading || now.karmada_agent_live || !now.overrides_ready) return controller::Mode::idle;
+  if (now.source_current && now.store_named && now.rules_ready) return controller::Mode::online;
+  return now.store_trusted && now.patience_over ? controller::Mode::offline : controller::Mode::idle;
 }
 
 }  // namespace agent

@@ -112,7 +112,8 @@ bool Tenure::may_write_hub() const {
 }
 
 bool Tenure::ready() const {
-  return member_.link_up() && (mode_ != Mode::idle || standing_.karmada_agent_live || election_.seat() == Seat::taken);
+  return member_.link_up() &&
+         (mode_ != controller::Mode::idle || standing_.karmada_agent_live || election_.seat() == Seat::taken);
 }
 
 // A stale store can do nothing without its source, and would only keep a better placed agent waiting.
@@ -145,7 +146,7 @@ base::Task<> Tenure::keep_scouting() {
 
 base::Task<> Tenure::keep_reviewing() {
   for (;;) {
-    if (in_term_ && mode_ == Mode::idle) {
+    if (in_term_ && mode_ == controller::Mode::idle) {
       co_await review_due_.wait_for(kTimeForTheSource / 20);
     } else {
       co_await review_due_.wait();
@@ -166,7 +167,7 @@ void Tenure::review() {
   if (paused) source_progressed();
   standing_.leading = in_term_;
   standing_.source_current = listed_ && current_;
-  standing_.patience_over |= in_term_ && !paused && (source_quiet || mode_ == Mode::online);
+  standing_.patience_over |= in_term_ && !paused && (source_quiet || mode_ == controller::Mode::online);
   if (lease_doubted_ && standing_.source_current && !is_named_store(store_, election_.named_store())) {
     lease_doubted_ = standing_.store_named = false;
   }
@@ -221,7 +222,7 @@ void Tenure::name_store() {
   }
 }
 
-void Tenure::announce(Mode mode) {
+void Tenure::announce(controller::Mode mode) {
   static auto& stale_gauge =
       base::metrics::gauge("worksync_store_stale", "1 while a stale store keeps this agent from acting.");
   static auto& paused_gauge =
@@ -235,10 +236,10 @@ void Tenure::announce(Mode mode) {
   paused_gauge.Set(standing_.karmada_agent_live ? 1 : 0);
   leader_gauge.Set(in_term_ ? 1 : 0);
 
-  if (const Mode before = std::exchange(mode_, mode); before != mode) {
-    if (before == Mode::idle)
-      base::log::info(mode == Mode::online ? "acting on a complete list of Works"
-                                           : "acting on stored Works until their source is back");
+  if (const controller::Mode before = std::exchange(mode_, mode); before != mode) {
+    if (before == controller::Mode::idle)
+      base::log::info(mode == controller::Mode::online ? "acting on a complete list of Works"
+                                                       : "acting on stored Works until their source is back");
     listeners_.mode_changed(mode);
   }
   listeners_.reviewed();

@@ -16,7 +16,7 @@ class Tenure {
  public:
   struct Listeners {
     std::function<void()> term_began;
-    std::function<void(Mode)> mode_changed;
+    std::function<void(controller::Mode)> mode_changed;
     // Something that ready() or a metric depends on may have changed.
     std::function<void()> reviewed;
   };
@@ -57,7 +57,7 @@ class Tenure {
   void review();
   void follow_seat();
   void name_store();
-  void announce(Mode mode);
+  void announce(controller::Mode mode);
   [[nodiscard]] bool eligible() const;
   [[nodiscard]] bool scouting() const;
   [[nodiscard]] bool may_read_hub() const { return in_term_ || caretaker_ || scouting(); }
@@ -71,7 +71,7 @@ class Tenure {
   std::optional<cluster::KarmadaAgentLease> karmada_agent_;
 
   Standing standing_;
-  Mode mode_ = Mode::idle;
+  controller::Mode mode_ = controller::Mode::idle;
   unsigned terms_ = 0;
   bool in_term_ = false;
   // It led until the member went away, and goes on telling the hub so unless another agent does.

@@ -33,7 +33,7 @@ class Convergence {
         manifest_(manifest),
         client_(member, resource, manifest),
         situation_(std::move(situation)),
-        intent_(intent_of(manifest, member.interpreter)) {
+        manifest_hash_(manifest_hash_of(manifest, member.interpreter)) {
     result.memory = situation_.memory;
   }
 
@@ -69,9 +69,9 @@ class Convergence {
  private:
   [[nodiscard]] bool uses(Strategy strategy) const { return manifest_.controls.strategy == strategy; }
   // The manifest is the one last written, so any difference is the member's doing.
-  [[nodiscard]] bool is_repair() const { return situation_.memory.intent == intent_; }
+  [[nodiscard]] bool is_repair() const { return situation_.memory.manifest_hash == manifest_hash_; }
   [[nodiscard]] bool hub_changed() const {
-    return situation_.memory.intent != 0 ? !is_repair() : !situation_.reported_applied;
+    return situation_.memory.manifest_hash != 0 ? !is_repair() : !situation_.reported_applied;
   }
   [[nodiscard]] FieldRules rules_for(const Json& live, bool changed) const {
     return field_rules(manifest_, live, member_.interpreter, changed);
@@ -107,7 +107,7 @@ class Convergence {
     const FieldRules rules = rules_for(result.live, false);
     Comparison stored = compare(desired, result.live, rules, updated.mutations);
     const auto& warnings = updated.written.warnings;
-    result.memory = {.intent = intent_,
+    result.memory = {.manifest_hash = manifest_hash_,
                      .fingerprint = asks_to_retain(rules)
                                         ? compare(manifest_.object, result.live, rules, {}).fingerprint
                                         : stored.fingerprint,
@@ -213,7 +213,7 @@ class Convergence {
       result.before = std::exchange(result.live, std::move(written.object));
     }
     result.ours = true;
-    result.memory = {.intent = intent_, .remark = is_repair() ? situation_.memory.remark : ""};
+    result.memory = {.manifest_hash = manifest_hash_, .remark = is_repair() ? situation_.memory.remark : ""};
     co_return finish(outcome);
   }
 
@@ -295,13 +295,13 @@ class Convergence {
   const Manifest& manifest_;
   const ObjectClient client_;
   Situation situation_;
-  const std::uint64_t intent_;
+  const std::uint64_t manifest_hash_;
   bool deleted_ = false;
 };
 
 }  // namespace
 
-std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& interpreter) {
+std::uint64_t manifest_hash_of(const Manifest& manifest, const interpret::Interpreter& interpreter) {
   return base::hash_json(manifest.object) +
          interpreter.revision(kube::api_version_of(manifest.object), manifest.key.kind);
 }

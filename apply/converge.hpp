@@ -13,7 +13,7 @@ namespace apply {
 // What is known from the last write of an object. Zero: there was none.
 struct Memory {
   // Of the manifest and the rules for its kind.
-  std::uint64_t intent = 0;
+  std::uint64_t manifest_hash = 0;
   // Of what the server then stored. Zero also if a release with another way to take it made the write.
   std::uint64_t fingerprint = 0;
   Mutations mutations;
@@ -23,7 +23,7 @@ struct Memory {
   bool incomplete = false;
 };
 
-std::uint64_t intent_of(const Manifest& manifest, const interpret::Interpreter& interpreter);
+std::uint64_t manifest_hash_of(const Manifest& manifest, const interpret::Interpreter& interpreter);
 
 struct Situation {
   const work::Owner& owner;

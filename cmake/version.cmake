@@ -31,7 +31,7 @@ string(TOLOWER "${CMAKE_SYSTEM_NAME}/${CMAKE_SYSTEM_PROCESSOR}" build_platform)
 string(REPLACE x86_64 amd64 build_platform ${build_platform})
 string(REPLACE aarch64 arm64 build_platform ${build_platform})
 
-file(CONFIGURE OUTPUT generated/agent/build_info.hpp @ONLY CONTENT [[
+file(CONFIGURE OUTPUT generated/cli/build_info.hpp @ONLY CONTENT [[
 #pragma once
 
 #include <string_view>
@@ -45,4 +45,4 @@ inline constexpr std::string_view kCompiler = "@CMAKE_CXX_COMPILER_ID@ @CMAKE_CX
 inline constexpr std::string_view kPlatform = "@build_platform@";
 }  // namespace build_info
 ]])
-target_include_directories(agent PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(cli PRIVATE ${PROJECT_BINARY_DIR}/generated)

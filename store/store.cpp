@@ -243,7 +243,8 @@ void Store::recover() {
   std::error_code unusable;
   if (degraded() && fs::create_directory(directory_, unusable))
     fs::permissions(directory_, fs::perms::owner_all, unusable);
-  if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable) return;
+  if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable)
+    return;
   try {
     Database disk = open_or_set_aside(file_in(directory_));
     if (disk_unread_ && !superseded_ && has_works(disk)) base::fail("its store is kept for a restart");

@@ -1,0 +1,246 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/ranges.h>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "config/config_error.hpp"
+#include "config/load.hpp"
+#include "config/table.hpp"
+#include "config/values.hpp"
+
+namespace cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// An option of the command or a setting of the agent, as the parser and the help see it.
+struct FlagSpec {
+  std::string name;
+  char letter = 0;
+  bool is_switch = false;
+  std::string placeholder;
+  std::string help;
+  // Empty: left out of the help.
+  std::string heading = "Options";
+};
+
+std::string with_default(std::string_view help, std::string_view value) {
+  return value.empty() ? std::string(help) : fmt::format("{} Default: {}.", help, value);
+}
+
+std::string_view default_of(const Option& option) {
+  return option.default_value.empty() && !option.choices.empty() ? option.choices.front() : option.default_value;
+}
+
+std::vector<FlagSpec> settings_flags(bool in_help) {
+  config::Settings defaults;
+  std::vector<FlagSpec> flags{{.name = "config",
+                               .placeholder = "FILE",
+                               .help = fmt::format("The configuration file. Flags beat it. With neither this nor "
+                                                   "--cluster-name: {}.",
+                                                   config::kUsualFile)}};
+  for (const config::Setting& setting : config::table(defaults)) {
+    flags.push_back(
+        {.name = std::string(setting.flag),
+         .letter = setting.flag.size() == 1 ? setting.flag.front() : '\0',
+         .is_switch = setting.binding.shape == config::Shape::boolean,
+         .placeholder = std::string(setting.binding.placeholder),
+         .help = fmt::format("{} [{}]", with_default(setting.help, setting.binding.default_text), setting.key),
+         .heading = in_help && !setting.key.empty() ? "Settings, each with its [key] in the file" : ""});
+  }
+  return flags;
+}
+
+std::vector<FlagSpec> flags_of(const Command& command) {
+  std::vector<FlagSpec> flags;
+  flags.reserve(command.options.size());
+  for (const Option& option : command.options) {
+    flags.push_back({.name = std::string(option.name),
+                     .letter = option.letter,
+                     .is_switch = option.placeholder.empty(),
+                     .placeholder = option.choices.empty() ? std::string(option.placeholder)
+                                                           : fmt::to_string(fmt::join(option.choices, "|")),
+                     .help = with_default(option.help, default_of(option)) + (option.required ? " Required." : "")});
+  }
+  if (command.takes_settings) std::ranges::move(settings_flags(command.name.empty()), std::back_inserter(flags));
+  return flags;
+}
+
+// A word such as `--cluster_name=a`, `--config`, `-v=4` or `-v4`, taken apart.
+struct TypedFlag {
+  std::string name;
+  std::optional<std::string> value;
+  const FlagSpec* spec = nullptr;
+};
+
+bool looks_like_flag(const std::string& word) { return word.size() > 1 && word.front() == '-'; }
+
+TypedFlag take_apart(const std::string& word, const std::vector<FlagSpec>& flags) {
+  const bool is_long = word.starts_with("--");
+  const std::size_t end = is_long ? std::min(word.find('='), word.size()) : 2;
+  TypedFlag typed{.name = word.substr(0, end)};
+  std::ranges::replace(typed.name, '_', '-');
+  if (end < word.size()) typed.value = word.substr(word[end] == '=' ? end + 1 : end);
+  const auto found = std::ranges::find_if(
+      flags, [&](const FlagSpec& flag) { return is_long ? typed.name == "--" + flag.name : flag.letter == word[1]; });
+  if (found != flags.end()) typed.spec = &*found;
+  return typed;
+}
+
+// Takes the command's name out of the words. The agent's flags may come before it.
+std::string take_command_name(Words& words) {
+  const auto flags = settings_flags(false);
+  for (std::size_t index = 0; index < words.size() && words[index] != "--"; ++index) {
+    std::string word = words[index];
+    if (word == "--version" || (!word.empty() && !looks_like_flag(word))) {
+      words.erase(words.begin() + static_cast<std::ptrdiff_t>(index));
+      return word == "--version" ? "version" : word;
+    }
+    if (word.empty()) continue;
+    const TypedFlag typed = take_apart(word, flags);
+    if (typed.spec == nullptr && !(typed.value && word.starts_with("--"))) break;
+    if (!typed.value && !typed.spec->is_switch) ++index;
+  }
+  return {};
+}
+
+const Command& choose_command(const std::vector<Command>& commands, Words& words) {
+  std::string name = take_command_name(words);
+  if (name == "help") {
+    name = take_command_name(words);
+    words = {"--help"};
+  }
+  Words names;
+  for (const Command& command : commands) {
+    if (command.name == name) return command;
+    if (!command.name.empty()) names.emplace_back(command.name);
+  }
+  if (name.empty()) config::reject("name a command: {}", fmt::join(names, ", "));
+  if (name == "true" || name == "false")
+    config::reject("a switch takes its value after \"=\", as in --leader-elect={}", name);
+  config::reject("\"{}\" is not a command; the nearest is \"{}\". See worksync --help", name,
+                 config::nearest(name, names));
+}
+
+// Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value. This writes every
+// flag as `--name` followed by its value. The positionals are also kept as typed, since CLI11 would split `[a,b]`.
+Words respelled(const Words& words, const std::vector<FlagSpec>& flags, Words& positionals) {
+  Words plain;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--") {
+      positionals.insert(positionals.end(), word + 1, words.end());
+      break;
+    }
+    if (*word == "--help" || *word == "-h") return {"--help"};
+    if (!looks_like_flag(*word)) {
+      if (!word->empty()) positionals.push_back(*word);
+      continue;
+    }
+    TypedFlag typed = take_apart(*word, flags);
+    if (typed.spec == nullptr) {
+      Words names{"help"};
+      for (const FlagSpec& flag : flags) names.push_back(flag.name);
+      const std::string name = word->substr(0, word->find('='));
+      config::reject("{} is not a flag; the nearest is --{}", name, config::nearest(name, names));
+    }
+    if (!typed.value && !typed.spec->is_switch && word + 1 == words.end())
+      config::reject("{} needs a value", typed.name);
+    if (!typed.value) typed.value = typed.spec->is_switch ? "true" : *++word;
+    plain.insert(plain.end(), {"--" + typed.spec->name, *typed.value});
+  }
+  if (!positionals.empty()) plain.emplace_back("--");
+  plain.insert(plain.end(), positionals.begin(), positionals.end());
+  return plain;
+}
+
+std::string footer_of(const Command& command, const std::vector<Command>& commands) {
+  std::string footer;
+  if (command.name.empty()) {
+    footer = "Commands, each with a --help of its own:\n";
+    for (const Command& each : commands) {
+      if (!each.name.empty()) footer += fmt::format("  {:<10}{}\n", each.name, each.summary);
+    }
+    footer +=
+        "\nA switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and does "
+        "nothing.\n\n";
+  } else if (command.takes_settings) {
+    footer = "It also takes the agent's settings as flags: see worksync --help.\n\n";
+  }
+  return footer + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
+}
+
+void describe(CLI::App& parser, const Command& command, const std::vector<FlagSpec>& flags) {
+  parser.set_help_flag("-h,--help", "Print this help.");
+  parser.get_formatter()->column_width(44);
+  parser.get_formatter()->label("Positionals", "Arguments");
+  for (const FlagSpec& flag : flags) {
+    const std::string names = flag.letter != 0 ? fmt::format("-{},--{}", flag.letter, flag.name) : "--" + flag.name;
+    parser.add_option(names, CLI::callback_t(), flag.help)
+        ->type_name(flag.placeholder)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->group(flag.heading);
+  }
+  const Positionals& wanted = command.positionals;
+  if (wanted.placeholder.empty()) return;
+  CLI::Option* option = parser.add_option(std::string(wanted.placeholder), CLI::callback_t(), std::string(wanted.help));
+  option->required(wanted.required);
+  if (wanted.many) option->expected(1, -1)->allow_extra_args();
+}
+
+void settle_option(const Option& option, Words given, Arguments& arguments) {
+  try {
+    if (option.placeholder.empty() && !given.empty() && !config::parse_boolean(given.back())) return;
+  } catch (const config::ConfigError& error) {
+    config::reject("--{}: {}", option.name, error.what());
+  }
+  if (given.empty() && !default_of(option).empty()) given.emplace_back(default_of(option));
+  if (option.required && (given.empty() || given.back().empty())) config::reject("--{} is required", option.name);
+  for (const std::string& value : given) {
+    if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
+      config::reject("--{}: \"{}\" is not one of {}", option.name, value, fmt::join(option.choices, ", "));
+    }
+  }
+  if (!given.empty()) arguments.options.emplace(option.name, std::move(given));
+}
+
+}  // namespace
+
+Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
+  const Command& command = choose_command(commands, words);
+  const auto flags = flags_of(command);
+  const std::string title = command.name.empty() ? "worksync" : fmt::format("worksync {}", command.name);
+  Invocation call{.run = command.run};
+  CLI::App parser(std::string(command.summary), title);
+  describe(parser, command, flags);
+  parser.footer(footer_of(command, commands));
+  words = respelled(words, flags, call.arguments.positionals);
+  std::ranges::reverse(words);
+  try {
+    parser.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    return {.help = parser.help()};
+  } catch (const CLI::ExtrasError&) {
+    Words extras = parser.remaining();
+    std::erase(extras, "--");
+    config::reject("unexpected argument \"{}\". See {} --help", fmt::join(extras, " "), title);
+  } catch (const CLI::ParseError& error) {
+    config::reject("{}. See {} --help", error.what(), title);
+  }
+
+  config::Flags given;
+  for (const FlagSpec& flag : flags) {
+    const Words& values = parser.get_option("--" + flag.name)->results();
+    const auto option = std::ranges::find(command.options, flag.name, &Option::name);
+    if (option != command.options.end()) {
+      settle_option(*option, values, call.arguments);
+    } else if (!values.empty()) {
+      given[flag.name] = values;
+    }
+  }
+  if (command.takes_settings) call.arguments.settings = config::load(given, call.arguments.warnings);
+  return call;
+}
+
+}  // namespace cli

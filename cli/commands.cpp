@@ -1,0 +1,46 @@
+#include "cli/commands.hpp"
+
+namespace cli {
+
+// Each is defined in the file of its name.
+Command run_command();
+Command status_command();
+Command diff_command();
+Command check_command();
+Command join_command();
+Command render_command();
+Command publish_command();
+Command version_command();
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(run_command());
+  commands.push_back(status_command());
+  commands.push_back(diff_command());
+  commands.push_back(check_command());
+  commands.push_back(join_command());
+  commands.push_back(render_command());
+  commands.push_back(publish_command());
+  commands.push_back(version_command());
+  return commands;
+}
+
+std::string Arguments::value(std::string_view option) const {
+  const auto all = values(option);
+  return all.empty() ? std::string() : all.back();
+}
+
+std::vector<std::string> Arguments::values(std::string_view option) const {
+  const auto found = options.find(option);
+  return found == options.end() ? std::vector<std::string>() : found->second;
+}
+
+Option output_option(std::vector<std::string> formats) {
+  return {.name = "output",
+          .placeholder = "FORMAT",
+          .help = "How to print the result.",
+          .choices = std::move(formats),
+          .letter = 'o'};
+}
+
+}  // namespace cli

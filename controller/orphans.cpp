@@ -1,0 +1,63 @@
+#include "controller/orphans.hpp"
+
+#include "base/log.hpp"
+
+namespace controller {
+
+using store::Table;
+
+Orphans::Orphans(store::Store& store, const apply::Member& member) : store_(store), member_(member) {
+  store_.each(Table::orphans, [this](std::string_view key, std::string_view) { known_.insert(base::hash_text(key)); });
+}
+
+std::string Orphans::handed_over_by(store::Store& store, const std::string& key) {
+  const auto stored = store.get(Table::orphans, key);
+  const base::Json row = stored ? base::parse_json(*stored) : base::Json();
+  return std::string(base::flag(row, {"handedOver"}) ? base::text(row, {"id"}) : "");
+}
+
+void Orphans::add(const std::string& key, const work::Owner& last_owner, bool handed_over) {
+  known_.insert(base::hash_text(key));
+  base::Object row{{"work", last_owner.name}, {"id", last_owner.id}, {"since", base::timestamp()}};
+  if (handed_over) row["handedOver"] = true;
+  store_.put(Table::orphans, key, base::to_json(row));
+  unchecked_.push_back(key);
+  added_.set();
+}
+
+void Orphans::remove(const std::string& key) {
+  if (known_.erase(base::hash_text(key)) > 0) store_.erase(Table::orphans, key);
+}
+
+base::Task<> Orphans::run() {
+  for (bool only_the_new = false;; only_the_new = co_await added_.wait_for(std::chrono::minutes(10))) {
+    co_await base::sleep(std::chrono::seconds(1));
+    std::vector<std::string> keys = std::exchange(unchecked_, {});
+    if (!only_the_new && !known_.empty()) {
+      keys.clear();
+      store_.each(Table::orphans, [&](std::string_view key, std::string_view) { keys.emplace_back(key); });
+    }
+    for (auto& key : keys) {
+      while (!member_.client.link_up()) co_await member_.client.pause(std::chrono::minutes(1));
+      co_await check(std::move(key));
+    }
+  }
+}
+
+base::Task<> Orphans::check(std::string key) {
+  const auto stored = store_.get(Table::orphans, key);
+  if (!stored) co_return;
+  kube::ObjectKey object = unpack(key);
+  if (object.ns.empty()) object.ns = "default";
+  try {
+    const auto resource = co_await member_.discovery.resolve_in_group(object.group, object.kind);
+    base::Json live;
+    if (resource) live = co_await member_.read(*resource, object);
+    const work::Owner last_owner{.id = std::string(base::text(base::parse_json(*stored), {"id"}))};
+    if (!apply::carries_id(live, last_owner) && store_.get(Table::orphans, key) == stored) remove(key);
+  } catch (const base::Error& error) {
+    base::log::debug("cannot check an orphan", {{"object", object.describe()}, {"cause", error.what()}});
+  }
+}
+
+}  // namespace controller
