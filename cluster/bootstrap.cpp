@@ -12,7 +12,7 @@
 #include "base/yaml.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/certificate.hpp"
-#include "kube/proxy.hpp"
+#include "net/proxy.hpp"
 
 namespace cluster {
 namespace {
@@ -121,7 +121,7 @@ std::string pinned_part(std::string_view authority_pem, const std::vector<std::s
 
 base::Task<kube::Endpoint> discover_hub(HubDiscovery discovery) {
   kube::Endpoint hub{
-      .url = discovery.url, .skip_verification = true, .proxy_url = kube::proxy_from_environment(discovery.url)};
+      .url = discovery.url, .skip_verification = true, .proxy_url = net::proxy_from_environment(discovery.url)};
   kube::Client stranger(hub, {.name = "hub"});
   const base::Json info = co_await await_signed_info(stranger, discovery);
   const std::string authority = signed_authority(info, discovery.token);

@@ -9,8 +9,8 @@
 #include "base/text.hpp"
 #include "kube/client.hpp"
 #include "kube/object.hpp"
-#include "kube/proxy.hpp"
-#include "kube/route.hpp"
+#include "net/proxy.hpp"
+#include "net/route.hpp"
 
 namespace interpret {
 namespace {
@@ -41,7 +41,7 @@ std::string host_of_service(const Json& service, const std::string& dns_name, st
 WebhookAddress address_by_service(const Json& reference, const Json& service) {
   const auto dns_name = fmt::format("{}.{}.svc", base::text(reference, {"name"}), base::text(reference, {"namespace"}));
   const auto port = base::integer(reference, {"port"}, 443);
-  const kube::Route::Hop hop{.host = host_of_service(service, dns_name, port), .port = std::to_string(port)};
+  const net::Route::Hop hop{.host = host_of_service(service, dns_name, port), .port = std::to_string(port)};
   const auto path = base::text(reference, {"path"});
   boost::urls::url escaped;
   escaped.set_path(fmt::format("{}{}", path.starts_with('/') ? "" : "/", path));
@@ -143,7 +143,7 @@ WebhookAddress webhook_address(const Json& hook, const Json& service) {
   auto authority = base::from_base64(base::text(config, {"caBundle"}));
   if (!authority) base::fail("its caBundle is not base64");
   address.endpoint.authority_pem = std::move(*authority);
-  if (service.is_null()) address.endpoint.proxy_url = kube::proxy_from_environment(address.endpoint.url);
+  if (service.is_null()) address.endpoint.proxy_url = net::proxy_from_environment(address.endpoint.url);
   return address;
 }
 

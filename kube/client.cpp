@@ -7,12 +7,13 @@
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
 #include "kube/intermediary.hpp"
-#include "kube/pool.hpp"
+#include "net/pool.hpp"
 
 namespace kube {
 namespace {
 
 using base::Task;
+using net::Pool, net::Route;
 
 constexpr base::Duration kTimeToConnect = std::chrono::seconds(15);
 constexpr int kTriesWhenThrottled = 4;
@@ -200,7 +201,8 @@ class Client::State {
       pool->set_deadline(slot, piece.empty() ? std::max(request.timeout, request.first_silence) : request.timeout);
       (*sink)(piece);
     };
-    co_return co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
+    auto response = co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
+    co_return Reply::of(std::move(response));
   }
 
   void conclude(const Request& request, const Reply& reply, bool streamed, bool unreachable, bool timed_out) {
@@ -265,7 +267,7 @@ class Client::State {
   base::log::OutageLog outage_;
   base::log::OutageLog unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
-  TlsContext tls_;
+  net::TlsContext tls_;
   unsigned gateway_errors_ = 0;
   std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
 };

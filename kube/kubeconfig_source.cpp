@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "kube/certificate.hpp"
 #include "kube/exec_credentials.hpp"
-#include "kube/proxy.hpp"
+#include "net/proxy.hpp"
 
 namespace kube {
 namespace {
@@ -136,7 +136,7 @@ class FileCredentials final : public Credentials, public std::enable_shared_from
 
 std::string usable_proxy(const Access::Cluster& cluster) {
   const bool given = !cluster.proxy_url.empty();
-  std::string proxy = given ? cluster.proxy_url : proxy_from_environment(cluster.server);
+  std::string proxy = given ? cluster.proxy_url : net::proxy_from_environment(cluster.server);
   if (proxy.empty()) return proxy;
   const auto url = boost::urls::parse_uri(proxy);
   // The URL is not quoted, since it may hold a password.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "base/time.hpp"
+#include "net/message.hpp"
 
 namespace kube {
 
@@ -23,22 +21,7 @@ inline constexpr std::string_view kProtobuf = "application/vnd.kubernetes.protob
 inline constexpr std::string_view kMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,*/*";
 }  // namespace media
 
-struct Request {
-  std::string_view method = "GET";
-  // With its query, already escaped.
-  std::string path;
-  std::string body;
-  std::string_view content_type = media::kJson;
-  std::string_view accept = media::kJson;
-  // For the whole exchange; for a stream, the longest silence.
-  base::Duration timeout{30'000};
-  // If longer, the silence that a stream is allowed between its headers and its first bytes.
-  base::Duration first_silence{0};
-  // Goes ahead of any rate limit, is not retried on 429, and drops every connection to the server if it gets no answer.
-  bool heartbeat = false;
-  // An ETag from an earlier reply, or empty.
-  std::string if_none_match;
-};
+using net::Request;
 
 struct Reply {
   // 0 if no complete answer came.
@@ -56,6 +39,7 @@ struct Reply {
   // A 404 without a Status, for a path that the server's discovery does not list either.
   bool unserved = false;
 
+  static Reply of(net::Response response);
   [[nodiscard]] std::optional<base::WallTime> server_time() const { return base::parse_http_date(date); }
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
   [[nodiscard]] bool unanswered() const { return code == 0; }

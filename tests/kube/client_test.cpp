@@ -7,7 +7,6 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "base/error.hpp"
-#include "kube/route.hpp"
 #include "tests/kube/gzipped.hpp"
 #include "tests/support/scripted_server.hpp"
 #include "tests/support/turning.hpp"
@@ -303,12 +302,6 @@ TEST(Client, FollowsA302OnlyForAReadAndNoRedirectForEver) {
   EXPECT_EQ(Conversation({found, answer(200, "there")}).get().body, "there");
   EXPECT_EQ(base::run(Conversation({found, answer(200, "there")}).client.remove("/a")).code, 302);
   EXPECT_THAT(Conversation(std::vector(11, found)).get().failure, HasSubstr("more than 10"));
-}
-
-TEST(Route, NeverFollowsARedirectOutOfTls) {
-  const Endpoint endpoint{.url = "https://127.0.0.1:6443"};
-  std::string path = "/api";
-  EXPECT_THROW(std::ignore = Route::of(endpoint).redirected(endpoint, "http://127.0.0.1:6443/api", path), base::Error);
 }
 
 TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {

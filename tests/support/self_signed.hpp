@@ -3,12 +3,12 @@
 #include <string>
 
 #include "base/subprocess.hpp"
-#include "kube/endpoint.hpp"
+#include "net/endpoint.hpp"
 
 namespace support {
 
 // A new key and its certificate, from the openssl command.
-inline kube::Identity self_signed(const std::string& subject, int days = 1) {
+inline net::Identity self_signed(const std::string& subject, int days = 1) {
   const std::string both =
       base::output_of("openssl",
                       {"req", "-x509", "-noenc", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-keyout", "-",

@@ -2,12 +2,12 @@
 
 #include <memory>
 
-#include "kube/endpoint.hpp"
+#include "net/endpoint.hpp"
 
 struct ssl_ctx_st;
 struct ssl_st;
 
-namespace kube {
+namespace net {
 
 using TlsContext = std::shared_ptr<ssl_ctx_st>;
 
@@ -17,4 +17,4 @@ TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity);
 // Offers the server the last session made with this connection's context, which spares both sides the certificates.
 void offer_last_session(ssl_st* connection);
 
-}  // namespace kube
+}  // namespace net

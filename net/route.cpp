@@ -1,4 +1,4 @@
-#include "kube/route.hpp"
+#include "net/route.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 bool has_control_character(std::string_view text) {
@@ -107,4 +107,4 @@ std::string Route::tunnel_request() const {
   return bytes + "\r\n";
 }
 
-}  // namespace kube
+}  // namespace net

@@ -1,4 +1,4 @@
-#include "kube/tls.hpp"
+#include "net/tls.hpp"
 
 #include <openssl/ssl.h>
 
@@ -8,7 +8,7 @@
 #include "tests/support/scratch.hpp"
 #include "tests/support/self_signed.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 // With no key identifier, so that only its signature tells which authority of that subject issued it.
@@ -54,4 +54,4 @@ TEST(Tls, EitherOfTwoAuthoritiesWithOneSubjectIsTrustedAndNoThird) {
 }
 
 }  // namespace
-}  // namespace kube
+}  // namespace net

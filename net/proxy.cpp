@@ -1,4 +1,4 @@
-#include "kube/proxy.hpp"
+#include "net/proxy.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -10,7 +10,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 namespace ip = boost::asio::ip;
@@ -78,4 +78,4 @@ std::string proxy_from_environment(std::string_view server_url) {
   return proxy.find("://") == std::string::npos ? "http://" + proxy : proxy;
 }
 
-}  // namespace kube
+}  // namespace net

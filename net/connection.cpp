@@ -1,4 +1,4 @@
-#include "kube/connection.hpp"
+#include "net/connection.hpp"
 
 #include <netinet/tcp.h>
 
@@ -18,17 +18,17 @@
 #include "base/error.hpp"
 #include "base/gunzip.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 using base::Task;
 
-namespace net = boost::asio;
+namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using boost::beast::string_view;
 using boost::system::error_code;
-using Socket = net::basic_stream_socket<net::ip::tcp, base::Executor>;
-using Addresses = net::ip::tcp::resolver::results_type;
+using Socket = asio::basic_stream_socket<asio::ip::tcp, base::Executor>;
+using Addresses = asio::ip::tcp::resolver::results_type;
 using Sink = std::function<void(std::string_view)>;
 
 constexpr std::size_t kReadBytes = 16384;
@@ -36,12 +36,12 @@ constexpr std::size_t kMaxHeaderBytes = 256 << 10;
 constexpr int kSecondsToReachAnAddress = 4;
 constexpr std::chrono::seconds kPatienceWithNameServer{1};
 
-auto into(error_code& error) { return net::redirect_error(net::use_awaitable_t<base::Executor>(), error); }
+auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable_t<base::Executor>(), error); }
 
-// Fills a Reply, and keeps only the few headers that matter.
-class ReplyParser final : public http::basic_parser<false> {
+// Fills a Response, and keeps only the few headers that matter.
+class ResponseParser final : public http::basic_parser<false> {
  public:
-  ReplyParser(Reply& reply, const Sink* sink) : reply_(reply), sink_(sink) {
+  ResponseParser(Response& reply, const Sink* sink) : reply_(reply), sink_(sink) {
     header_limit(kMaxHeaderBytes);
     body_limit(boost::none);
     eager(true);
@@ -67,7 +67,7 @@ class ReplyParser final : public http::basic_parser<false> {
     if (name == http::field::etag) reply_.etag = value;
     if (name == http::field::date) reply_.date = value;
     if (name == http::field::location) reply_.location = value;
-    if (name == http::field::warning) std::ranges::move(parse_warnings(value), std::back_inserter(reply_.warnings));
+    if (name == http::field::warning) reply_.warnings.emplace_back(value);
     if (name == http::field::retry_after) retry_after_ = value;
   }
 
@@ -75,9 +75,8 @@ class ReplyParser final : public http::basic_parser<false> {
     unsigned seconds = 0;
     std::from_chars(retry_after_.data(), retry_after_.data() + retry_after_.size(), seconds);
     reply_.retry_after = std::chrono::seconds(seconds);
-    if (const auto when = base::parse_http_date(retry_after_); when && reply_.server_time()) {
-      reply_.retry_after = std::chrono::duration_cast<base::Duration>(*when - *reply_.server_time());
-    }
+    if (const auto when = base::parse_http_date(retry_after_), now = base::parse_http_date(reply_.date); when && now)
+      reply_.retry_after = std::chrono::duration_cast<base::Duration>(*when - *now);
     // One mistaken header must not silence the agent for days.
     reply_.retry_after = std::clamp<base::Duration>(reply_.retry_after, base::Duration(0), std::chrono::minutes(5));
     if (!reply_.ok()) sink_ = nullptr;
@@ -111,7 +110,7 @@ class ReplyParser final : public http::basic_parser<false> {
     reply_.body += piece;
   }
 
-  Reply& reply_;
+  Response& reply_;
   const Sink* sink_;
   std::optional<base::Gunzip> gunzip_;
   std::string retry_after_;
@@ -135,12 +134,12 @@ Lookup& look_up(const Route::Hop& hop) {
   if (lookup.running) return lookup;
   std::thread([&lookup, hop] {
     error_code error;
-    Addresses found = net::ip::tcp::resolver(base::loop())
-                          .resolve(hop.host, hop.port, net::ip::resolver_base::numeric_service, error);
-    net::post(base::loop(), [&lookup, error, found = std::move(found)] {
+    Addresses found = asio::ip::tcp::resolver(base::loop())
+                          .resolve(hop.host, hop.port, asio::ip::resolver_base::numeric_service, error);
+    asio::post(base::loop(), [&lookup, error, found = std::move(found)] {
       lookup.running = false;
       lookup.error = error;
-      if (!error || error == net::error::host_not_found) lookup.addresses = found;
+      if (!error || error == asio::error::host_not_found) lookup.addresses = found;
       lookup.changed.notify_all();
     });
   }).detach();
@@ -152,7 +151,7 @@ Lookup& look_up(const Route::Hop& hop) {
 
 struct Connection::Wire {
   Socket socket{base::loop().get_executor()};
-  std::optional<net::ssl::stream<Socket&>> tls;
+  std::optional<asio::ssl::stream<Socket&>> tls;
   Lookup* lookup = nullptr;
   std::string closed_because;
   bool reusable = false;
@@ -165,7 +164,7 @@ struct Connection::Wire {
 
   Task<Addresses> resolve(const Route::Hop& hop) {
     error_code not_an_address;
-    const auto address = net::ip::make_address(hop.host, not_an_address);
+    const auto address = asio::ip::make_address(hop.host, not_an_address);
     if (std::uint16_t port = 0; !not_an_address) {
       std::from_chars(hop.port.data(), hop.port.data() + hop.port.size(), port);
       co_return Addresses::create({address, port}, hop.host, hop.port);
@@ -184,7 +183,7 @@ struct Connection::Wire {
 
   Task<> connect(const Route::Hop& hop) {
     const Addresses addresses = co_await resolve(hop);
-    error_code error = net::error::host_not_found;
+    error_code error = asio::error::host_not_found;
     std::size_t untried = addresses.size();
     for (const auto& each : addresses) {
       socket = Socket(base::loop().get_executor());
@@ -197,9 +196,9 @@ struct Connection::Wire {
     }
     check(error, "cannot connect to " + hop.authority());
     give_up_after(0);
-    socket.set_option(net::ip::tcp::no_delay(true));
+    socket.set_option(asio::ip::tcp::no_delay(true));
     // Keeps a NAT from forgetting a quiet watch, and tells within 90 s if it has.
-    socket.set_option(net::socket_base::keep_alive(true));
+    socket.set_option(asio::socket_base::keep_alive(true));
     for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 60), {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}})
       setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
   }
@@ -209,8 +208,8 @@ struct Connection::Wire {
   }
 
   Task<> tunnel(const Route& route) {
-    Reply reply;
-    ReplyParser parser(reply, nullptr);
+    Response reply;
+    ResponseParser parser(reply, nullptr);
     parser.skip(true);
     const std::string request = route.tunnel_request();
     co_await converse(request, parser);
@@ -220,7 +219,7 @@ struct Connection::Wire {
 
   Task<> secure(const Route& route, SSL_CTX* context) {
     SSL_CTX_up_ref(context);
-    net::ssl::context shared(context);
+    asio::ssl::context shared(context);
     SSL* session = tls.emplace(socket, shared).native_handle();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), route.tls_name.c_str()) != 1) {
       SSL_set_tlsext_host_name(session, route.tls_name.c_str());
@@ -228,7 +227,7 @@ struct Connection::Wire {
     }
     offer_last_session(session);
     error_code error;
-    co_await tls->async_handshake(net::ssl::stream_base::client, into(error));
+    co_await tls->async_handshake(asio::ssl::stream_base::client, into(error));
     if (const long verdict = SSL_get_verify_result(session);
         error && verdict != X509_V_OK && SSL_get_verify_mode(session) != SSL_VERIFY_NONE) {
       base::fail("the certificate of {} is refused for the name {}: {}", route.server.authority(), route.tls_name,
@@ -237,15 +236,15 @@ struct Connection::Wire {
     check(error, "no TLS session with " + route.server.authority());
   }
 
-  Task<> converse(const std::string& request, ReplyParser& parser) {
+  Task<> converse(const std::string& request, ResponseParser& parser) {
     error_code error;
     if (tls) {
-      co_await net::async_write(*tls, net::buffer(request), into(error));
+      co_await asio::async_write(*tls, asio::buffer(request), into(error));
     } else {
-      co_await net::async_write(socket, net::buffer(request), into(error));
+      co_await asio::async_write(socket, asio::buffer(request), into(error));
     }
     // A proxy that refuses a large body hangs up without reading it, and its answer says why.
-    if (error == net::error::broken_pipe || error == net::error::connection_reset) error.clear();
+    if (error == asio::error::broken_pipe || error == asio::error::connection_reset) error.clear();
     boost::beast::flat_buffer buffer;
     while (!error && !parser.is_done() && closed_because.empty()) {
       const auto room = buffer.prepare(buffer.size() < kReadBytes / 2 ? kReadBytes - buffer.size() : kReadBytes);
@@ -261,7 +260,7 @@ struct Connection::Wire {
       co_return;
     }
     // A body with no stated length ends with the connection.
-    if (error == net::error::eof && parser.is_header_done() && parser.need_eof()) {
+    if (error == asio::error::eof && parser.is_header_done() && parser.need_eof()) {
       parser.put_eof(error);
       parser.consume(buffer);
     }
@@ -280,11 +279,11 @@ Task<> Connection::open(const Route& route, TlsContext tls) {
   if (route.tls) co_await wire_->secure(route, tls.get());
 }
 
-Task<Reply> Connection::exchange(const std::string& request, const Sink* sink) {
+Task<Response> Connection::exchange(const std::string& request, const Sink* sink) {
   wire_->reusable = wire_->found_dead = false;
-  Reply reply;
+  Response reply;
   try {
-    ReplyParser parser(reply, sink);
+    ResponseParser parser(reply, sink);
     co_await wire_->converse(request, parser);
   } catch (const std::exception& error) {
     reply = {.failure = error.what()};
@@ -308,4 +307,4 @@ bool Connection::reusable() const { return wire_->reusable; }
 
 bool Connection::found_dead() const { return wire_->found_dead; }
 
-}  // namespace kube
+}  // namespace net

@@ -5,11 +5,11 @@
 #include <string>
 
 #include "base/async.hpp"
-#include "kube/request.hpp"
-#include "kube/route.hpp"
-#include "kube/tls.hpp"
+#include "net/message.hpp"
+#include "net/route.hpp"
+#include "net/tls.hpp"
 
-namespace kube {
+namespace net {
 
 // One HTTP/1.1 connection. It keeps no time: its owner calls close() when time is up.
 class Connection {
@@ -22,8 +22,8 @@ class Connection {
   // Throws Error.
   base::Task<> open(const Route& route, TlsContext tls);
 
-  // With a sink, a successful answer's body goes there instead of into the Reply, after one empty piece.
-  base::Task<Reply> exchange(const std::string& request, const std::function<void(std::string_view)>* sink);
+  // With a sink, a successful answer's body goes there instead of into the Response, after one empty piece.
+  base::Task<Response> exchange(const std::string& request, const std::function<void(std::string_view)>* sink);
 
   // Whatever is under way fails with this reason.
   void close(std::string reason);
@@ -37,4 +37,4 @@ class Connection {
   std::unique_ptr<Wire> wire_;
 };
 
-}  // namespace kube
+}  // namespace net

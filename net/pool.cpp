@@ -1,8 +1,8 @@
-#include "kube/pool.hpp"
+#include "net/pool.hpp"
 
 #include <algorithm>
 
-namespace kube {
+namespace net {
 namespace {
 
 // A TLS connection costs 90 KiB, so those that a burst opened soon go. The last stays for the next heartbeat.
@@ -83,4 +83,4 @@ void Pool::sweep() {
   }
 }
 
-}  // namespace kube
+}  // namespace net

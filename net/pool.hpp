@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "kube/connection.hpp"
+#include "net/connection.hpp"
 
-namespace kube {
+namespace net {
 
 // The connections to one server and their deadlines. One timer serves them all, since arming a timer for each
 // request would cost a system call.
@@ -43,4 +43,4 @@ class Pool : public std::enable_shared_from_this<Pool> {
   bool enforcing_ = false;
 };
 
-}  // namespace kube
+}  // namespace net

@@ -1,10 +1,10 @@
-#include "kube/proxy.hpp"
+#include "net/proxy.hpp"
 
 #include <gmock/gmock.h>
 
 #include "tests/support/variable.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 TEST(Proxy, NoProxyIsReadAsGoReadsIt) {
@@ -45,4 +45,4 @@ TEST(Proxy, TheVariableIsChosenByTheServersScheme) {
 }
 
 }  // namespace
-}  // namespace kube
+}  // namespace net

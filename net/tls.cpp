@@ -1,4 +1,4 @@
-#include "kube/tls.hpp"
+#include "net/tls.hpp"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 
-namespace kube {
+namespace net {
 namespace {
 
 template <class T>
@@ -115,4 +115,4 @@ TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity) 
   return context;
 }
 
-}  // namespace kube
+}  // namespace net
