@@ -5,12 +5,12 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "cluster/registration.hpp"
 #include "cluster/signing.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/object.hpp"
+#include "kube/retry.hpp"
 
 namespace cluster {
 namespace {
@@ -81,16 +81,16 @@ CertificateRotation::CertificateRotation(kube::Client& hub, kube::Client& member
       credentials_(std::dynamic_pointer_cast<kube::RenewableCredentials>(hub.endpoint().credentials)) {}
 
 base::Task<> CertificateRotation::run() {
-  base::log::OutageLog outages("renewing the hub certificate");
+  kube::Retry retry("renewing the hub certificate", {}, hub_, &member_);
   for (;;) {
     const bool led = options_.leads();
     try {
       co_await look();
-      outages.cleared();
+      retry.succeeded();
     } catch (const std::exception& error) {
-      if (hub_.link_up() && member_.link_up()) outages.failed(error.what());
+      retry.failed(error);
     }
-    if (led) co_await (member_.link_up() ? hub_ : member_).pause(options_.interval);
+    if (led) co_await retry.pause(options_.interval);
     // Every agent starts as a standby, and the certificate may be about to end when it gains the lead.
     for (const auto next = base::Clock::now() + options_.interval;
          !led && !options_.leads() && base::Clock::now() < next;) {

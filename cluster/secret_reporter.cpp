@@ -1,9 +1,9 @@
 #include "cluster/secret_reporter.hpp"
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/object.hpp"
+#include "kube/retry.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
 
@@ -53,9 +53,10 @@ void SecretReporter::refresh() {
 
 base::Task<> SecretReporter::run(Registered registered) {
   if (reports_.empty()) co_return;
-  base::log::OutageLog outages("reporting credentials to the hub");
+  // What keeps failing while the hub answers needs a person, and must not load the hub meanwhile.
+  kube::Retry retry("reporting credentials to the hub", {.longest = std::chrono::minutes(5)}, hub_, &member_);
   std::optional<kube::Watch> watch;
-  for (unsigned failures = 0;;) {
+  for (;;) {
     try {
       if (!watch) {
         co_await make_accounts();
@@ -66,16 +67,13 @@ base::Task<> SecretReporter::run(Registered registered) {
                                           .list_finished = [this] { changed_.set(); }});
       }
       co_await report_all(registered.id);
-      outages.cleared();
-      failures = 0;
+      retry.succeeded();
       co_await changed_.wait();
       continue;
     } catch (const std::exception& error) {
-      if (hub_.link_up() && member_.link_up()) outages.failed(error.what());
+      retry.failed(error);
     }
-    // What keeps failing while the hub answers needs a person, and must not load the hub meanwhile.
-    const base::Backoff backoff{.longest = std::chrono::minutes(5)};
-    co_await (member_.link_up() ? hub_ : member_).pause(backoff.delay(++failures));
+    co_await retry.pause();
   }
 }
 

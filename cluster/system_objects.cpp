@@ -53,7 +53,7 @@ base::Task<base::Json> ensure_object(kube::Client& client, base::Json object) {
 }
 
 void require(const kube::Reply& reply, std::string_view action) {
-  if (!reply.ok()) base::fail("cannot {}: {}", action, reply.problem());
+  if (!reply.ok()) throw base::Error(fmt::format("cannot {}: {}", action, reply.problem()), reply.error());
 }
 
 }  // namespace cluster

@@ -79,7 +79,6 @@ class Client::State {
   std::vector<std::weak_ptr<std::function<void()>>> history_listeners;
   std::string failure;
   base::Clock::time_point last_answer;
-  base::Clock::time_point wait_until;
   base::Signal recovered;
 
  private:
@@ -217,7 +216,6 @@ class Client::State {
 
   // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
   void note_answer(const Request& request, const Reply& reply, bool streamed) {
-    if (reply.ok() || reply.retry_after > base::Duration(0)) wait_until = base::Clock::now() + reply.retry_after;
     // Neither says yet who is at the other end.
     if (is_bare_404(reply) || is_redirect_to_follow(request, reply)) return;
     const bool foreign = is_foreign_success(request, reply, streamed);
@@ -315,13 +313,9 @@ base::Clock::time_point Client::last_answer() const { return state_->last_answer
 
 const std::string& Client::link_failure() const { return state_->failure; }
 
-base::Duration Client::asked_to_wait() const {
-  return std::max(base::Duration(0), std::chrono::ceil<base::Duration>(state_->wait_until - base::Clock::now()));
-}
-
 Task<> Client::pause(base::Duration time) {
   const auto state = state_;
-  co_await state->recovered.wait_for(std::max(time, asked_to_wait()));
+  co_await state->recovered.wait_for(time);
 }
 
 const Endpoint& Client::endpoint() const { return state_->endpoint; }

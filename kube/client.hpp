@@ -86,9 +86,7 @@ class Client {
   [[nodiscard]] base::Clock::time_point last_answer() const;
   // Why the link is down.
   [[nodiscard]] const std::string& link_failure() const;
-  // What is left of the last Retry-After, unless a request has succeeded since.
-  [[nodiscard]] base::Duration asked_to_wait() const;
-  // Waits for `time` or as long as asked, or less if the link comes back: the pause between two tries.
+  // Waits for `time`, or less if the link comes back.
   base::Task<> pause(base::Duration time);
 
   [[nodiscard]] const Endpoint& endpoint() const;

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 #include "kube/framing.hpp"
 #include "kube/object.hpp"
+#include "kube/retry.hpp"
 
 namespace kube {
 namespace {
@@ -71,7 +71,7 @@ class Watch::Follower {
       : client_(client),
         selection_(std::move(selection)),
         handlers_(std::move(handlers)),
-        outages_(fmt::format("watching {} in the {}", selection_.path, client.name())) {
+        retry_(fmt::format("watching {} in the {}", selection_.path, client.name()), {.first = 500ms}, client) {
     client.on_history_doubted(start_over_);
   }
 
@@ -86,7 +86,7 @@ class Watch::Follower {
 
   void relist() {
     interrupt_.trigger();
-    failures_ = 0;
+    retry_.reset();
     client_.wake();
   }
 
@@ -106,8 +106,9 @@ class Watch::Follower {
     tell(handlers_.failed, reply);
     if (interrupt_.triggered()) co_return;
     // One failure is routine: a restarted server, an expired version, a kind that is not served yet.
-    if (++failures_ > 2 && client_.link_up() && !reply.not_found()) outages_.failed(reply.problem());
-    co_await client_.pause(reply.retry_after + base::Backoff{.first = 500ms}.delay(failures_));
+    if (retry_.failures() >= 2 && !reply.not_found()) retry_.failed(reply.error());
+    retry_.heed(reply.retry_after);
+    co_await retry_.pause();
   }
 
   Task<Reply> list_all() {
@@ -152,7 +153,7 @@ class Watch::Follower {
     });
     const BodySink sink = [&](std::string_view piece) {
       if (piece.empty()) set_current(true);
-      if (base::Clock::now() - began > kProvenWatch) outages_.cleared();
+      if (base::Clock::now() - began > kProvenWatch) retry_.succeeded();
       try {
         lines.feed(piece);
       } catch (...) {
@@ -167,7 +168,7 @@ class Watch::Follower {
                     .first_silence = selection_.vital ? 0s : kLongestFirstSilence};
     const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);
     const bool proven = base::Clock::now() - began > kProvenWatch && (reply.ok() || current_);
-    if (proven) failures_ = 0;
+    if (proven) retry_.reset();
     if (refusal) co_return *refusal;
     co_return proven || !reply.ok() ? reply : Reply{.failure = "the server ended the watch at once"};
   }
@@ -198,13 +199,12 @@ class Watch::Follower {
   Client& client_;
   const Selection selection_;
   const WatchHandlers handlers_;
-  base::log::OutageLog outages_;
+  Retry retry_;
   Interrupt interrupt_;
   const std::shared_ptr<std::function<void()>> start_over_ =
       std::make_shared<std::function<void()>>([this] { relist(); });
   Next next_ = Next::list;
   std::string version_;
-  unsigned failures_ = 0;
   bool current_ = false;
   bool stopped_ = false;
 };

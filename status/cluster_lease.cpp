@@ -25,11 +25,12 @@ base::WallTime next_renew_time(base::WallTime last, base::WallTime now) {
   return std::max(now, last + std::chrono::milliseconds(1));
 }
 
-ClusterLease::ClusterLease(kube::Client& hub, Options options) : hub_(hub), options_(std::move(options)) {
-  if (options_.duration <= base::Duration(0)) options_.duration = Options().duration;
-  interval_ = std::max(std::chrono::duration_cast<base::Duration>(options_.duration * options_.renew_fraction),
-                       kShortestRenewalInterval);
-}
+ClusterLease::ClusterLease(kube::Client& hub, Options options)
+    : hub_(hub),
+      options_(std::move(options)),
+      duration_(options_.duration > base::Duration(0) ? options_.duration : Options().duration),
+      interval_(std::max(std::chrono::duration_cast<base::Duration>(duration_ * options_.renew_fraction),
+                         kShortestRenewalInterval)) {}
 
 void ClusterLease::set_cluster_uid(std::string_view uid) {
   cluster_uid_ = uid;
@@ -37,22 +38,11 @@ void ClusterLease::set_cluster_uid(std::string_view uid) {
 }
 
 base::Task<> ClusterLease::run() {
-  for (unsigned failures = 0;;) {
+  for (;;) {
     while (cluster_uid_.empty()) co_await owned_.wait();
-    bool renewed = false;
-    try {
-      renewed = co_await renew();
-    } catch (const std::exception& error) {
-      if (hub_.link_up()) outages_.failed(error.what());
-    }
-    if (renewed) {
-      failures = 0;
-      outages_.cleared();
-      co_await base::sleep(interval_ + base::jittered(interval_ * 2 / 25) - interval_ / 25);
-    } else {
-      metadata_ = nullptr;
-      co_await hub_.pause(base::Backoff{.longest = interval_}.delay(++failures));
-    }
+    const bool renewed = co_await retry_.attempt(renew());
+    if (!renewed) metadata_ = nullptr;
+    if (renewed) co_await base::sleep(interval_ + base::jittered(interval_ * 2 / 25) - interval_ / 25);
   }
 }
 
@@ -80,6 +70,7 @@ base::Task<bool> ClusterLease::renew() {
   } else {
     // The next try asks for JSON, in which the hub's reason can be read.
     ask_for_json_ = true;
+    retry_.heed(reply.retry_after);
     co_return false;
   }
   ask_for_json_ = false;
@@ -138,7 +129,7 @@ Json ClusterLease::renewal() const {
                                    {"uid", cluster_uid_}});
 
   base::Object spec{{"holderIdentity", options_.cluster},
-                    {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(options_.duration).count()},
+                    {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(duration_).count()},
                     {"renewTime", base::micro_timestamp(renewed_at_)}};
   return base::Object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
 }

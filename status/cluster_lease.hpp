@@ -4,8 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "base/log.hpp"
-#include "kube/client.hpp"
+#include "kube/retry.hpp"
 
 namespace status {
 
@@ -41,6 +40,7 @@ class ClusterLease {
 
   kube::Client& hub_;
   Options options_;
+  base::Duration duration_;
   base::Duration interval_;
   std::string cluster_uid_;
   base::Signal owned_;
@@ -51,7 +51,7 @@ class ClusterLease {
   std::array<base::WallTime, 2> accounted_for_{};
   bool seen_ = false;
   bool ask_for_json_ = false;
-  base::log::OutageLog outages_{"renewing the cluster's Lease"};
+  kube::Retry retry_{"renewing the cluster's Lease", {.longest = interval_}, hub_};
 };
 
 }  // namespace status

@@ -41,20 +41,11 @@ ClusterReporter::ClusterReporter(kube::Client& hub, kube::Client& member, Option
 base::Task<> ClusterReporter::run() {
   watch_cluster();
   base::spawn(keep_probing());
-  for (unsigned failures = 0;;) {
-    bool done = false;
-    try {
-      done = co_await publish();
-    } catch (const std::exception& error) {
-      if (hub_.link_up()) outages_.failed(error.what());
-    }
-    if (done) {
-      failures = 0;
-      co_await base::sleep(kRestAfterRound);
-      co_await news_.wait();
-    } else {
-      co_await hub_.pause(base::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
-    }
+  for (;;) {
+    const bool done = co_await retry_.attempt(publish());
+    if (!done) continue;
+    co_await base::sleep(kRestAfterRound);
+    co_await news_.wait();
   }
 }
 
@@ -221,7 +212,6 @@ base::Task<bool> ClusterReporter::publish() {
     co_return false;
   }
   const std::string version(kube::version_of(reply.json()));
-  outages_.cleared();
   written_ = base::hash_text(version, hash);
   if (kube::version_of(cluster_) == based_on) {
     base::ensure(cluster, {"metadata", "resourceVersion"}) = version;

@@ -4,8 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/log.hpp"
-#include "kube/client.hpp"
+#include "kube/retry.hpp"
 #include "kube/watch.hpp"
 #include "status/api_list.hpp"
 #include "status/cluster_status.hpp"
@@ -75,7 +74,7 @@ class ClusterReporter {
   bool pods_listed_ = false;
 
   base::Event news_;
-  base::log::OutageLog outages_{"reporting the cluster's status"};
+  kube::Retry retry_{"reporting the cluster's status", {.longest = std::chrono::seconds(10)}, hub_};
   std::optional<kube::Watch> cluster_watch_;
   std::optional<kube::Watch> node_watch_;
   std::optional<kube::Watch> pod_watch_;

@@ -69,7 +69,7 @@ void EventSink::raise(Event event) {
 base::Task<> EventSink::run() {
   for (;;) {
     while (waiting_.empty()) co_await raised_.wait();
-    while (!hub_.link_up()) co_await hub_.pause(std::chrono::seconds(30));
+    while (!hub_.link_up()) co_await retry_.pause(std::chrono::seconds(30));
     co_await base::sleep(pace_.reserve(base::Clock::now()));
     const Event event = std::move(waiting_.front());
     waiting_.pop_front();
@@ -77,9 +77,9 @@ base::Task<> EventSink::run() {
       const kube::Reply reply = co_await send(event);
       // The hub may no longer have the template's namespace, or may have the Event already.
       if (!reply.unanswered() && !reply.not_found() && !reply.lost_race()) reply.require_ok();
-      if (reply.ok()) outages_.cleared();
+      if (reply.ok()) retry_.succeeded();
     } catch (const base::Error& error) {
-      outages_.failed(error.what());
+      retry_.failed(error);
     }
   }
 }

@@ -4,9 +4,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/log.hpp"
 #include "base/rate_limit.hpp"
-#include "kube/client.hpp"
+#include "kube/retry.hpp"
 
 namespace status {
 
@@ -48,7 +47,7 @@ class EventSink {
   std::unordered_map<std::uint64_t, int> counts_;
   // Another process's Event of the same name would have a count that is not known here.
   std::uint64_t salt_ = static_cast<std::uint64_t>(base::wall_now().time_since_epoch().count());
-  base::log::OutageLog outages_{"sending Events to the hub"};
+  kube::Retry retry_{"sending Events to the hub", {}, hub_};
 };
 
 }  // namespace status

@@ -204,12 +204,11 @@ Interests SliceReporter::interests_in(const Json& slice) const {
 }
 
 base::Task<> SliceReporter::run() {
-  for (unsigned failures = 0;;) {
+  for (;;) {
     if (due_.empty()) {
-      failures = 0;
       co_await news_.wait();
     } else {
-      co_await news_.wait_for(base::Backoff{.longest = std::chrono::seconds(10)}.delay(++failures));
+      co_await news_.wait_for(retry_.next_delay());
     }
     co_await write_due();
     co_await base::sleep(kRestBetweenReports);
@@ -218,19 +217,17 @@ base::Task<> SliceReporter::run() {
 
 base::Task<> SliceReporter::write_due() {
   follow();
-  bool all_written = true;
   for (const auto& name : std::exchange(due_, {})) {
     if (watches_outdated_) follow();
     bool written = false;
     try {
       if (works_listed_ && exports_listed_ && slices_listed_) written = co_await write(name);
     } catch (const std::exception& error) {
-      if (hub_.link_up()) outages_.failed(fmt::format("Work {}: {}", name, error.what()));
+      retry_.failed(error, fmt::format("Work {}: ", name));
     }
     if (!written) due_.insert(name);
-    all_written = all_written && written;
   }
-  if (all_written && due_.empty()) outages_.cleared();
+  if (due_.empty()) retry_.succeeded();
 }
 
 base::Task<bool> SliceReporter::write(std::string name) {

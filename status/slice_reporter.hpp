@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "base/log.hpp"
+#include "kube/retry.hpp"
 #include "kube/watch.hpp"
 #include "status/slice_report.hpp"
 
@@ -72,7 +72,7 @@ class SliceReporter {
   bool watches_outdated_ = false;
 
   base::Event news_;
-  base::log::OutageLog outages_{"reporting EndpointSlices"};
+  kube::Retry retry_{"reporting EndpointSlices", {.longest = std::chrono::seconds(10)}, hub_};
   std::optional<kube::Watch> export_watch_;
   std::optional<kube::Watch> slice_watch_;
 };

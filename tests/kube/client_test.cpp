@@ -7,6 +7,7 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "base/error.hpp"
+#include "kube/retry.hpp"
 #include "tests/kube/gzipped.hpp"
 #include "tests/support/scripted_server.hpp"
 #include "tests/support/turning.hpp"
@@ -257,12 +258,13 @@ TEST(Client, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
   EXPECT_TRUE(talk.client.link_up());
 }
 
-TEST(Client, RemembersRetryAfterUntilARequestSucceeds) {
-  Conversation talk({answer(503, "", "Retry-After: 200\r\n"), answer(200, "{}")});
-  talk.get();
-  EXPECT_GT(talk.client.asked_to_wait(), 100s);
-  talk.get();
-  EXPECT_EQ(talk.client.asked_to_wait(), 0s);
+TEST(Retry, WaitsAsLongAsTheFailedRequestAskedUntilATrySucceeds) {
+  Conversation talk({answer(503, "", "Retry-After: 200\r\n")});
+  Retry retry("testing", {.longest = 1s}, talk.client);
+  retry.failed(talk.get().error());
+  EXPECT_GT(retry.next_delay(), 100s);
+  retry.succeeded();
+  EXPECT_LE(retry.next_delay(), 1s);
 }
 
 TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
