@@ -7,12 +7,13 @@
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
 #include "kube/intermediary.hpp"
-#include "kube/pool.hpp"
+#include "net/pool.hpp"
 
 namespace kube {
 namespace {
 
 using base::Task;
+using net::Pool, net::Route;
 
 constexpr base::Duration kTimeToConnect = std::chrono::seconds(15);
 constexpr int kTriesWhenThrottled = 4;
@@ -78,7 +79,6 @@ class Client::State {
   std::vector<std::weak_ptr<std::function<void()>>> history_listeners;
   std::string failure;
   base::Clock::time_point last_answer;
-  base::Clock::time_point wait_until;
   base::Signal recovered;
 
  private:
@@ -200,7 +200,8 @@ class Client::State {
       pool->set_deadline(slot, piece.empty() ? std::max(request.timeout, request.first_silence) : request.timeout);
       (*sink)(piece);
     };
-    co_return co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
+    auto response = co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
+    co_return Reply::of(std::move(response));
   }
 
   void conclude(const Request& request, const Reply& reply, bool streamed, bool unreachable, bool timed_out) {
@@ -215,7 +216,6 @@ class Client::State {
 
   // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
   void note_answer(const Request& request, const Reply& reply, bool streamed) {
-    if (reply.ok() || reply.retry_after > base::Duration(0)) wait_until = base::Clock::now() + reply.retry_after;
     // Neither says yet who is at the other end.
     if (is_bare_404(reply) || is_redirect_to_follow(request, reply)) return;
     const bool foreign = is_foreign_success(request, reply, streamed);
@@ -265,7 +265,7 @@ class Client::State {
   base::log::OutageLog outage_;
   base::log::OutageLog unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
-  TlsContext tls_;
+  net::TlsContext tls_;
   unsigned gateway_errors_ = 0;
   std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
 };
@@ -313,13 +313,9 @@ base::Clock::time_point Client::last_answer() const { return state_->last_answer
 
 const std::string& Client::link_failure() const { return state_->failure; }
 
-base::Duration Client::asked_to_wait() const {
-  return std::max(base::Duration(0), std::chrono::ceil<base::Duration>(state_->wait_until - base::Clock::now()));
-}
-
 Task<> Client::pause(base::Duration time) {
   const auto state = state_;
-  co_await state->recovered.wait_for(std::max(time, asked_to_wait()));
+  co_await state->recovered.wait_for(time);
 }
 
 const Endpoint& Client::endpoint() const { return state_->endpoint; }
