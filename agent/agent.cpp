@@ -2,14 +2,14 @@
 
 #include "agent/cluster_options.hpp"
 #include "base/metrics.hpp"
-#include "work/keys.hpp"
-#include "work/names.hpp"
+#include "kube/retry.hpp"
 
 namespace agent {
 namespace {
 
 using namespace std::chrono_literals;
 using base::Json;
+using Event = Leadership::Event;
 
 void show_link(const std::string& server, bool up) {
   base::metrics::gauge("worksync_server_up", "0 while the agent needs this server and cannot use it.",
@@ -33,19 +33,24 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
               .discovery = discovery_,
               .interpreter = interpreter_,
               .field_validation = settings.sync.field_validation},
-      controller_(settings, store_, target_, hub),
-      site_(settings, store_),
-      tenure_(settings, std::move(identity), store_, member, hub,
-              {.term_began =
-                   [this] {
-                     if (hub_ != nullptr) base::spawn(join_hub(tenure_.term()));
-                   },
-               .mode_changed = [this](controller::Mode mode) { controller_.set_mode(mode); },
-               .reviewed = [this] { show_state(); }}) {}
+      overrides_(local_overrides(settings, store_)),
+      source_(source_of_works(settings, hub, overrides_)),
+      controller_(settings, store_, target_, *source_,
+                  hub != nullptr ? &events_.emplace(*hub, settings.status.success_events) : nullptr),
+      leadership_(settings, std::move(identity), store_, member, hub,
+                  {.term_began =
+                       [this] {
+                         if (hub_ != nullptr) base::spawn(join_hub(leadership_.state().term()));
+                       },
+                   .reviewed =
+                       [this] {
+                         controller_.set_mode(leadership_.state().mode());
+                         show_state();
+                       }}) {}
 
 void Agent::start() {
   store_.listeners.degraded = [this] {
-    tenure_.disown_disk();
+    leadership_.note(Event::disk_disowned);
     store_trouble_.set();
   };
   store_.listeners.lost = [this] {
@@ -57,7 +62,7 @@ void Agent::start() {
     // No restore goes without an outage, and the member is cheap to ask.
     if (up) {
       member_.doubt_history();
-      tenure_.member_returned();
+      leadership_.note(Event::member_returned);
     }
     show_state();
   });
@@ -67,26 +72,27 @@ void Agent::start() {
       if (up) hub_->doubt_history();
     });
   }
-  if (cluster::KarmadaAgentLease* karmada_agent = tenure_.karmada_agent()) {
+  if (cluster::KarmadaAgentLease* karmada_agent = leadership_.karmada_agent()) {
     controller_.before_pass = [karmada_agent] {
       return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance());
     };
   }
   if (!settings_.overrides.empty()) {
-    base::spawn(site_.follow([this] {
-      controller_.set_customization(site_.customization());
+    base::spawn(overrides_.follow([this] {
+      controller_.set_customization(overrides_.customization());
       overrides_judged_ = true;
       review_rules();
     }));
   }
   interpreters_.start({.changed = [this] { controller_.rules_changed(); }, .progressed = [this] { review_rules(); }});
-  if (hub_ == nullptr) follow_directory();
+  if (hub_ == nullptr) follow_source();
+  if (events_) base::spawn(events_->run());
   controller_.start();
-  tenure_.start();
+  leadership_.start();
   base::spawn(keep_member_checked());
   base::spawn(keep_store());
   if (hub_ != nullptr && settings_.controllers.cert_rotation) {
-    const auto leads = [this] { return tenure_.may_write_hub(); };
+    const auto leads = [this] { return leadership_.may_write_hub(); };
     base::spawn(rotation_.emplace(*hub_, member_, rotation_options(settings_, leads)).run());
   }
 }
@@ -94,37 +100,19 @@ void Agent::start() {
 base::Task<> Agent::stop() {
   co_await controller_.drain(1500ms);
   store_.sync();
-  co_await tenure_.resign();
+  co_await leadership_.resign();
   store_.sync_however_long();
 }
 
 void Agent::review_rules() {
-  tenure_.set_overrides_ready((settings_.overrides.empty() || overrides_judged_) && interpreters_.usable());
-  tenure_.set_rules_ready(hub_ == nullptr || interpreters_.hub_listed());
-}
-
-void Agent::follow_directory() {
-  const auto take_all = [this](const policy::Rendering& rendering) {
-    site_.set_cluster_labels(base::fields(rendering.cluster, {"metadata", "labels"}));
-    controller_.list_started();
-    for (const auto& work : rendering.works) controller_.work_changed(kube::Change::listed, work);
-    controller_.list_finished();
-    tenure_.source_listed();
-    tenure_.source_current(true);
-  };
-  base::spawn(source::follow_folder(
-      settings_.directory, {.digest =
-                                [this, take_all](const policy::FolderRead& read) {
-                                  return [take_all, rendering = works_in(read, settings_)] { take_all(rendering); };
-                                },
-                            .failed = [this](const source::FolderFailure&) { tenure_.source_failed(); },
-                            .wanted_again = [this] { return std::exchange(directory_wanted_again_, false); }}));
+  leadership_.set_readiness((settings_.overrides.empty() || overrides_judged_) && interpreters_.usable(),
+                            hub_ == nullptr || interpreters_.hub_listed());
 }
 
 base::Task<> Agent::join_hub(unsigned term) {
-  base::log::OutageLog outages("registering the cluster");
-  cluster::KarmadaAgentLease& karmada_agent = *tenure_.karmada_agent();
-  for (unsigned failures = 0; tenure_.term() == term;) {
+  kube::Retry retry("registering the cluster", {.first = 1s}, *hub_, &member_);
+  cluster::KarmadaAgentLease& karmada_agent = *leadership_.karmada_agent();
+  while (leadership_.state().term() == term) {
     const bool answered = co_await karmada_agent.look();
     if (answered && karmada_agent.live()) {
       co_await base::sleep(1s);
@@ -132,46 +120,46 @@ base::Task<> Agent::join_hub(unsigned term) {
     }
     try {
       if (!answered) base::fail("cannot tell whether a karmada-agent is running: {}", karmada_agent.failure());
-      if (failures == 0) tenure_.source_progressed();
+      if (retry.failures() == 0) leadership_.note(Event::source_progressed);
       const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
-      if (tenure_.term() != term) co_return;
-      outages.cleared();
-      tenure_.source_progressed();
+      if (leadership_.state().term() != term) co_return;
+      retry.succeeded();
+      leadership_.note(Event::source_progressed);
       joined_term_ = term;
       co_return start_hub_tasks(registered);
     } catch (const base::Error& error) {
-      if (hub_->link_up() && member_.link_up()) outages.failed(error.what());
+      retry.failed(error);
     }
-    tenure_.source_failed();
-    co_await (member_.link_up() ? *hub_ : member_).pause(base::Backoff{.first = 1s}.delay(++failures));
+    leadership_.note(Event::source_failed);
+    co_await retry.pause();
   }
 }
 
 void Agent::start_hub_tasks(const cluster::Registered& registered) {
   interpreters_.follow_hub(*hub_);
-  if (works_ && secrets_) {
+  if (secrets_) {
     secrets_->refresh();
-    return works_->relist();
+    return source_->relist();
   }
   report_slices();
-  watch_works();
+  follow_source();
   base::spawn(secrets_.emplace(*hub_, member_, membership_).run(registered));
   if (settings_.controllers.cluster_status) report_cluster(registered);
 }
 
 void Agent::report_cluster(const cluster::Registered& registered) {
   const auto& chosen = settings_.status;
-  const auto may_write = [this] { return tenure_.may_write_hub(); };
-  auto& lease =
-      lease_.emplace(*hub_, status::ClusterLease::Options{.cluster = settings_.cluster.name,
-                                                          .duration = chosen.lease_duration,
-                                                          .renew_fraction = chosen.lease_renew_fraction,
-                                                          .may_write = may_write,
-                                                          .on_contested = [this] { tenure_.heartbeat_contested(); }});
+  const auto may_write = [this] { return leadership_.may_write_hub(); };
+  auto& lease = lease_.emplace(
+      *hub_, status::ClusterLease::Options{.cluster = settings_.cluster.name,
+                                           .duration = chosen.lease_duration,
+                                           .renew_fraction = chosen.lease_renew_fraction,
+                                           .may_write = may_write,
+                                           .on_contested = [this] { leadership_.note(Event::heartbeat_contested); }});
   lease.set_cluster_uid(registered.uid);
   const auto on_change = [this, &lease](const Json& cluster) {
     lease.set_cluster_uid(kube::uid_of(cluster));
-    if (!cluster.is_null()) site_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
+    if (!cluster.is_null()) overrides_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
   };
   auto& reporter =
       reporter_.emplace(*hub_, member_,
@@ -193,37 +181,32 @@ void Agent::report_slices() {
       .cluster = settings_.cluster.name,
       .service_exports = settings_.controllers.service_export,
       .multi_cluster_services = settings_.controllers.endpointslice_collect && settings_.features.multi_cluster_service,
-      .may_write = [this] { return tenure_.may_write_hub(); }};
+      .may_write = [this] { return leadership_.may_write_hub(); }};
   base::spawn(slices_.emplace(*hub_, member_, options).run());
 }
 
-void Agent::watch_works() {
-  kube::WatchHandlers handlers{.list_started =
-                                   [this] {
-                                     controller_.list_started();
-                                     slices_->works_list_started();
-                                   },
-                               .changed =
-                                   [this](kube::Change change, const Json& work) {
-                                     if (change == kube::Change::listed) tenure_.source_progressed();
-                                     controller_.work_changed(change, work);
-                                     slices_->work_changed(change, work);
-                                   },
-                               .list_finished =
-                                   [this] {
-                                     controller_.list_finished();
-                                     slices_->works_list_finished();
-                                     tenure_.source_progressed();
-                                     if (joined_term_ == tenure_.term()) tenure_.source_listed();
-                                   },
-                               .current =
-                                   [this](bool current) {
-                                     works_current_ = current;
-                                     tenure_.source_current(current);
-                                   },
-                               .failed = [this](const kube::Reply&) { tenure_.source_failed(); }};
-  const std::string path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name));
-  works_.emplace(*hub_, kube::Selection{.path = path, .vital = true}, std::move(handlers));
+void Agent::follow_source() {
+  const auto list_started = [this] {
+    controller_.list_started();
+    if (slices_) slices_->works_list_started();
+  };
+  const auto changed = [this](kube::Change change, const Json& work) {
+    if (change == kube::Change::listed) leadership_.note(Event::source_progressed);
+    controller_.work_changed(change, work);
+    if (slices_) slices_->work_changed(change, work);
+  };
+  const auto list_finished = [this] {
+    controller_.list_finished();
+    if (slices_) slices_->works_list_finished();
+    leadership_.note(Event::source_progressed);
+    if (hub_ == nullptr || joined_term_ == leadership_.state().term()) leadership_.note(Event::source_listed);
+  };
+  const auto current = [this](bool is_current) {
+    works_current_ = is_current;
+    leadership_.note(is_current ? Event::source_current : Event::source_lost);
+  };
+  source_->follow({list_started, changed, list_finished, current,
+                   [this](const kube::Reply&) { leadership_.note(Event::source_failed); }});
 }
 
 // Whatever else is switched off or waits for the hub, something must notice a member that has gone silent or come back.
@@ -245,11 +228,10 @@ base::Task<> Agent::keep_store() {
   for (;;) {
     if (std::exchange(store_lost_, false)) {
       controller_.forget_stored();
-      tenure_.disown_disk();
-      site_.store_again();
+      leadership_.note(Event::disk_disowned);
+      overrides_.store_again();
       interpreters_.store_again();
-      directory_wanted_again_ = true;
-      if (works_) works_->relist();
+      source_->relist();
     }
     degraded.Set(store_.degraded() ? 1 : 0);
     if (!store_.degraded()) {
@@ -262,9 +244,9 @@ base::Task<> Agent::keep_store() {
 }
 
 void Agent::show_state() {
-  probes_.set_ready(tenure_.ready());
+  probes_.set_ready(leadership_.ready());
   show_link("member", member_.link_up());
-  if (hub_ != nullptr) show_link("hub", works_current_ || !tenure_.needs_hub());
+  if (hub_ != nullptr) show_link("hub", works_current_ || !leadership_.needs_hub());
 }
 
 }  // namespace agent

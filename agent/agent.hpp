@@ -1,9 +1,9 @@
 #pragma once
 
 #include "agent/interpreters.hpp"
+#include "agent/leadership.hpp"
 #include "agent/probes.hpp"
-#include "agent/site.hpp"
-#include "agent/tenure.hpp"
+#include "agent/sources.hpp"
 #include "cluster/rotation.hpp"
 #include "cluster/secret_reporter.hpp"
 #include "controller/controller.hpp"
@@ -25,13 +25,12 @@ class Agent {
   base::Task<> stop();
 
  private:
-  void follow_directory();
   // Once in each term, before anything else is asked of the hub.
   base::Task<> join_hub(unsigned term);
   void start_hub_tasks(const cluster::Registered& registered);
   void report_cluster(const cluster::Registered& registered);
   void report_slices();
-  void watch_works();
+  void follow_source();
   void review_rules();
   base::Task<> keep_member_checked();
   base::Task<> keep_store();
@@ -47,18 +46,18 @@ class Agent {
   interpret::Interpreter interpreter_;
   InterpreterFeed interpreters_;
   apply::Member target_;
+  source::LocalOverrides overrides_;
+  std::unique_ptr<source::Source> source_;
+  std::optional<status::EventSink> events_;
   controller::Controller controller_;
-  LocalOverrides site_;
-  Tenure tenure_;
+  Leadership leadership_;
 
   unsigned joined_term_ = 0;
   bool works_current_ = false;
   bool overrides_judged_ = false;
   bool store_lost_ = false;
-  bool directory_wanted_again_ = false;
   base::Event store_trouble_;
   base::Event member_lost_;
-  std::optional<kube::Watch> works_;
   std::optional<status::ClusterReporter> reporter_;
   std::optional<status::ClusterLease> lease_;
   std::optional<status::SliceReporter> slices_;

@@ -140,7 +140,9 @@ bool is_custom(const kube::ObjectKey& key) {
       {"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
        "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization", "resource",
        "scheduling", "storage", "storagemigration"});
-  const auto is_its_group = [&](std::string_view name) { return key.group == fmt::format("{}.k8s.io", name); };
+  const auto is_its_group = [&](std::string_view name) {
+    return key.group.starts_with(name) && key.group.substr(name.size()) == ".k8s.io";
+  };
   return key.group.find('.') != std::string::npos && std::ranges::none_of(kBuiltIn, is_its_group);
 }
 

@@ -24,6 +24,7 @@ struct Manifest {
 
   // Gives it a namespace if the kind needs one, and none if not.
   void fit_scope(const kube::Resource& resource);
+  [[nodiscard]] bool uses(Strategy strategy) const { return controls.strategy == strategy; }
   [[nodiscard]] std::string describe() const;
 };
 

@@ -1,5 +1,7 @@
 #include "apply/member.hpp"
 
+#include "work/stamp.hpp"
+
 namespace apply {
 namespace {
 
@@ -43,6 +45,13 @@ base::Task<Written> Member::remove(const kube::Resource& resource, const Json& l
   return write(resource, {.method = "DELETE",
                           .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
                           .body = base::to_json(options)});
+}
+
+base::Task<Written> Member::release(const kube::Resource& resource, Json live) const {
+  work::unstamp(live);
+  return write(resource, {.method = "PUT",
+                          .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
+                          .body = base::to_json(live)});
 }
 
 }  // namespace apply

@@ -31,11 +31,14 @@ bool RepairPace::note_repair(std::uint64_t object, base::Clock::time_point now) 
   return history.repairs == kPromptRepairs + 1;
 }
 
-bool DeletionGuard::admit(Now now) {
-  if (!enabled()) return true;
+bool DeletionGuard::has_room(Now now) {
   while (!admitted_.empty() && now.steady - admitted_.front() >= window_) admitted_.pop_front();
-  if (admitted_.size() >= limit_) return false;
-  admitted_.push_back(now.steady);
+  return !enabled() || admitted_.size() < limit_;
+}
+
+bool DeletionGuard::admit(Now now) {
+  if (!has_room(now)) return false;
+  if (enabled()) admitted_.push_back(now.steady);
   return true;
 }
 

@@ -40,6 +40,7 @@ class DeletionGuard {
   DeletionGuard(int limit, base::Duration window) : limit_(static_cast<std::size_t>(limit)), window_(window) {}
 
   [[nodiscard]] bool enabled() const { return limit_ > 0; }
+  bool has_room(Now now);
   bool admit(Now now);
 
   [[nodiscard]] base::Json save(Now now) const;

@@ -124,16 +124,16 @@ const Command& choose_command(const std::vector<Command>& commands, Words& words
                  config::nearest(name, names));
 }
 
-// Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value. This writes every
-// flag as `--name` followed by its value. The positionals are also kept as typed, since CLI11 would split `[a,b]`.
-Words respelled(const Words& words, const std::vector<FlagSpec>& flags, Words& positionals) {
-  Words plain;
+// By their names. Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value.
+// So CLI11 only lays out the help. Empty if that is asked for.
+std::optional<config::Flags> parse_flags(const Words& words, const std::vector<FlagSpec>& flags, Words& positionals) {
+  config::Flags given;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
       positionals.insert(positionals.end(), word + 1, words.end());
       break;
     }
-    if (*word == "--help" || *word == "-h") return {"--help"};
+    if (*word == "--help" || *word == "-h") return std::nullopt;
     if (!looks_like_flag(*word)) {
       if (!word->empty()) positionals.push_back(*word);
       continue;
@@ -148,11 +148,9 @@ Words respelled(const Words& words, const std::vector<FlagSpec>& flags, Words& p
     if (!typed.value && !typed.spec->is_switch && word + 1 == words.end())
       config::reject("{} needs a value", typed.name);
     if (!typed.value) typed.value = typed.spec->is_switch ? "true" : *++word;
-    plain.insert(plain.end(), {"--" + typed.spec->name, *typed.value});
+    given[typed.spec->name].push_back(*typed.value);
   }
-  if (!positionals.empty()) plain.emplace_back("--");
-  plain.insert(plain.end(), positionals.begin(), positionals.end());
-  return plain;
+  return given;
 }
 
 std::string footer_of(const Command& command, const std::vector<Command>& commands) {
@@ -171,22 +169,22 @@ std::string footer_of(const Command& command, const std::vector<Command>& comman
   return footer + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
 }
 
-void describe(CLI::App& parser, const Command& command, const std::vector<FlagSpec>& flags) {
+std::string help_of(const Command& command, const std::string& title, const std::string& footer) {
+  CLI::App parser(std::string(command.summary), title);
+  parser.footer(footer);
   parser.set_help_flag("-h,--help", "Print this help.");
   parser.get_formatter()->column_width(44);
   parser.get_formatter()->label("Positionals", "Arguments");
-  for (const FlagSpec& flag : flags) {
+  for (const FlagSpec& flag : flags_of(command)) {
     const std::string names = flag.letter != 0 ? fmt::format("-{},--{}", flag.letter, flag.name) : "--" + flag.name;
-    parser.add_option(names, CLI::callback_t(), flag.help)
-        ->type_name(flag.placeholder)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->group(flag.heading);
+    parser.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.placeholder)->group(flag.heading);
   }
   const Positionals& wanted = command.positionals;
-  if (wanted.placeholder.empty()) return;
+  if (wanted.placeholder.empty()) return parser.help();
   CLI::Option* option = parser.add_option(std::string(wanted.placeholder), CLI::callback_t(), std::string(wanted.help));
   option->required(wanted.required);
   if (wanted.many) option->expected(1, -1)->allow_extra_args();
+  return parser.help();
 }
 
 void settle_option(const Option& option, Words given, Arguments& arguments) {
@@ -209,37 +207,23 @@ void settle_option(const Option& option, Words given, Arguments& arguments) {
 
 Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
   const Command& command = choose_command(commands, words);
-  const auto flags = flags_of(command);
   const std::string title = command.name.empty() ? "worksync" : fmt::format("worksync {}", command.name);
   Invocation call{.run = command.run};
-  CLI::App parser(std::string(command.summary), title);
-  describe(parser, command, flags);
-  parser.footer(footer_of(command, commands));
-  words = respelled(words, flags, call.arguments.positionals);
-  std::ranges::reverse(words);
-  try {
-    parser.parse(words);
-  } catch (const CLI::CallForHelp&) {
-    return {.help = parser.help()};
-  } catch (const CLI::ExtrasError&) {
-    Words extras = parser.remaining();
-    std::erase(extras, "--");
-    config::reject("unexpected argument \"{}\". See {} --help", fmt::join(extras, " "), title);
-  } catch (const CLI::ParseError& error) {
-    config::reject("{}. See {} --help", error.what(), title);
-  }
+  Words& positionals = call.arguments.positionals;
+  auto given = parse_flags(words, flags_of(command), positionals);
+  if (!given) return {.help = help_of(command, title, footer_of(command, commands))};
 
-  config::Flags given;
-  for (const FlagSpec& flag : flags) {
-    const Words& values = parser.get_option("--" + flag.name)->results();
-    const auto option = std::ranges::find(command.options, flag.name, &Option::name);
-    if (option != command.options.end()) {
-      settle_option(*option, values, call.arguments);
-    } else if (!values.empty()) {
-      given[flag.name] = values;
-    }
+  const Positionals& wanted = command.positionals;
+  if (wanted.required && positionals.empty())
+    config::reject("{} is required. See {} --help", wanted.placeholder, title);
+  if (const std::ptrdiff_t most = wanted.placeholder.empty() ? 0 : 1; !wanted.many && std::ssize(positionals) > most)
+    config::reject("unexpected argument \"{}\". See {} --help",
+                   fmt::join(positionals.begin() + most, positionals.end(), " "), title);
+  for (const Option& option : command.options) {
+    const auto typed = given->extract(std::string(option.name));
+    settle_option(option, typed.empty() ? Words() : typed.mapped(), call.arguments);
   }
-  if (command.takes_settings) call.arguments.settings = config::load(given, call.arguments.warnings);
+  if (command.takes_settings) call.arguments.settings = config::load(*given, call.arguments.warnings);
   return call;
 }
 

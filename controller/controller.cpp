@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/metrics.hpp"
-#include "controller/reconciler.hpp"
+#include "controller/work_metrics.hpp"
+#include "status/work_status.hpp"
 
 namespace controller {
 namespace {
@@ -14,17 +14,6 @@ using namespace std::chrono_literals;
 using base::Json;
 
 constexpr std::size_t kBulkOfWorks = 100;
-
-void observe_duration(bool failed, base::Clock::duration time) {
-  static const auto series = [](const char* result) {
-    std::vector<double> buckets{0.001};
-    while (buckets.size() < 12) buckets.push_back(2 * buckets.back());
-    return &base::metrics::histogram("work_sync_workload_duration_seconds", "Time to sync a Work to the member.",
-                                     buckets, {{"result", result}});
-  };
-  static const std::array by_failure{series("success"), series("error")};
-  by_failure.at(failed ? 1 : 0)->Observe(std::chrono::duration<double>(time).count());
-}
 
 // After a restart, what nobody has applied yet goes before what only needs checking.
 Urgency urgency_in_a_list(const Json& work) {
@@ -35,38 +24,64 @@ Urgency urgency_in_a_list(const Json& work) {
 }  // namespace
 
 Controller::Controller(const config::Settings& settings, store::Store& store, const apply::Member& member,
-                       kube::Client* hub)
-    : shop_(settings, store, member, hub) {}
+                       source::Source& source, status::EventSink* events)
+    : workers_(settings.sync.concurrency),
+      store_(store),
+      member_(member),
+      source_(source),
+      cache_(store),
+      queue_(std::max(1, workers_ * 7 / 8),
+             {.first = settings.sync.retry_base_delay, .longest = settings.sync.retry_max_delay}),
+      watches_(member.client, cache_, queue_),
+      prerequisites_(member, queue_),
+      recorder_(settings.cluster.name, store, events),
+      applier_(member, cache_, {settings.deletion_guard.limit, settings.deletion_guard.window},
+               settings.controllers.work_status ? &watches_ : nullptr),
+      reconciler_(settings.controllers, member.interpreter, cache_, applier_, source, recorder_, mode_) {
+  cache_.on_let_go = [this](const std::string& key, const WorkEntry& by) { queue_others_wanting(key, by); };
+  cache_.on_abandoned = [](const WorkEntry& entry, std::size_t orphans) {
+    if (orphans == 0) return;
+    base::log::warn("a Work is gone without having been deleted; its objects are left as they are",
+                    {{"work", entry.name}, {"objects", std::to_string(orphans)}});
+  };
+}
 
 void Controller::start() {
-  shop_.store.listeners.written = [this] { untidy_.set(); };
-  shop_.member.client.on_link_change([this](bool up) {
+  store_.listeners.written = [this] { untidy_.set(); };
+  member_.client.on_link_change([this](bool up) {
     if (!up) return;
     // The server may have been away for its upgrade.
-    for (const auto& [name, record] : shop_.cache.records()) {
-      record->retry_fields_at = {};
-      record->unfinished |=
-          std::ranges::any_of(record->objects, [](const InventoryEntry& each) { return each.memory.incomplete; });
+    for (const auto& [name, entry] : cache_.entries()) {
+      if (std::ranges::none_of(entry->objects(), [](const auto& each) { return each.memory.incomplete; })) continue;
+      entry->field_retries.hurry();
+      queue_.add(entry, Urgency::backlog);
     }
     queue_unfinished();
   });
-  for (int i = 0; i < shop_.settings.sync.concurrency; ++i) base::spawn(work());
-  base::spawn(shop_.queue.run_timer());
-  base::spawn(shop_.orphans.run());
+  for (int i = 0; i < workers_; ++i) base::spawn(work());
+  base::spawn(queue_.run_timer());
+  base::spawn(cache_.orphans.run(member_));
   base::spawn(keep_house());
-  if (shop_.events) base::spawn(shop_.events->run());
-  export_counts();
+  export_counts(cache_);
 }
 
 void Controller::set_mode(Mode mode) {
-  if (std::exchange(shop_.mode, mode) != mode && mode != Mode::idle) queue_unfinished();
+  if (std::exchange(mode_, mode) != mode && mode != Mode::idle) queue_unfinished();
 }
 
 void Controller::queue_unfinished() {
-  for (const auto& [name, record] : shop_.cache.records()) {
-    if (record->unfinished || record->status != record->hub_status) shop_.queue.add(record, Urgency::backlog);
+  for (const auto& [name, entry] : cache_.entries()) {
+    // One that is in hand may have begun while the link was away.
+    if (entry->ticket().unfinished || entry->ticket().busy || entry->has_unreported_status())
+      queue_.add(entry, Urgency::backlog);
   }
-  shop_.queue.wake();
+  queue_.wake();
+}
+
+void Controller::queue_others_wanting(const std::string& key, const WorkEntry& except) {
+  for (const auto& other : cache_.claimants(key)) {
+    if (other.get() != &except) queue_.add(other, Urgency::overdue);
+  }
 }
 
 base::Task<> Controller::drain(base::Duration patience) {
@@ -75,118 +90,100 @@ base::Task<> Controller::drain(base::Duration patience) {
   while (in_hand_ > 0 && base::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
 }
 
-void Controller::list_started() {
-  for (const auto& [name, record] : shop_.cache.records()) record->in_list = false;
-}
-
 void Controller::work_changed(kube::Change change, const Json& work) {
-  const auto known = shop_.cache.find(kube::name_of(work));
+  const auto known = cache_.find(kube::name_of(work));
   const bool same = known && !WorkCache::is_replaced_by(*known, work);
   if (change == kube::Change::deleted) {
-    if (same) shop_.abandon(known);
+    if (same) cache_.abandon(*known);
     return;
   }
   // The echo of our own write, or something older.
   const auto version = kube::version_number(kube::version_of(work));
-  if (same && change == kube::Change::updated && version != 0 && version <= kube::version_number(known->hub_version))
+  if (same && change == kube::Change::updated && version != 0 &&
+      version <= kube::version_number(known->at_source().version))
     return;
-  if (same) known->in_list = true;
   try {
     if (kube::name_of(work).empty() || kube::uid_of(work).empty()) base::fail("it has no name or no UID");
-    shop_.take(work, change == kube::Change::listed && shop_.hub ? urgency_in_a_list(work) : Urgency::fresh)->in_list =
-        true;
+    take(work, change == kube::Change::listed && !source_.is_folder() ? urgency_in_a_list(work) : Urgency::fresh);
   } catch (const base::Error& error) {
     base::log::warn("a Work cannot be read", {{"work", kube::name_of(work)}, {"cause", error.what()}});
   }
 }
 
-void Controller::list_finished() {
-  std::vector<WorkEntryPtr> missing;
-  for (const auto& [name, record] : shop_.cache.records()) {
-    if (!record->in_list) missing.push_back(record);
+void Controller::take(const Json& work, Urgency urgency) {
+  const auto [entry, changed] = cache_.take(work, source_.is_folder());
+  if (changed) {
+    queue_.add_afresh(entry, urgency);
+    for (const auto& object : entry->objects()) queue_others_wanting(object.key, *entry);
+  } else if (entry->has_unreported_status() && !entry->ticket().busy) {
+    // The last report lost a race with this very change.
+    queue_.add(entry, urgency);
   }
-  for (const auto& record : missing) {
-    // A folder speaks only for what came from a folder, not for what a hub once sent.
-    !shop_.hub && record->from_folder ? withdraw_from_folder(record) : shop_.abandon(record);
-  }
-  shop_.store.commit();
 }
 
-void Controller::withdraw_from_folder(const WorkEntryPtr& record) {
-  if (record->terminating) return;
-  Json work = shop_.cache.body(*record);
-  if (work.is_null()) return shop_.abandon(record);
-  shop_.take(marked_as_deleted(std::move(work)), Urgency::fresh);
+void Controller::list_finished() {
+  for (const auto& entry : cache_.end_list(source_.is_folder())) {
+    queue_.add(entry, Urgency::fresh);
+    for (const auto& object : entry->objects()) queue_others_wanting(object.key, *entry);
+  }
 }
 
 void Controller::rules_changed() {
-  for (const auto& [name, record] : shop_.cache.records()) shop_.queue.add(record, Urgency::backlog);
+  for (const auto& [name, entry] : cache_.entries()) queue_.add(entry, Urgency::backlog);
 }
 
 void Controller::set_customization(apply::Customize customize) {
-  shop_.customize = std::move(customize);
+  reconciler_.customize = std::move(customize);
   rules_changed();
-}
-
-void Controller::forget_stored() {
-  shop_.cache.forget_stored();
-  shop_.orphans.forget_stored();
 }
 
 base::Task<> Controller::work() {
   for (;;) {
-    const bool may_act = shop_.mode != Mode::idle && !draining_ && shop_.member.client.link_up();
-    const WorkEntryPtr record = may_act ? shop_.queue.take() : nullptr;
-    base::gather_events_for(may_act && shop_.queue.length() > kBulkOfWorks ? 5ms : 0ms);
-    if (!record) {
-      co_await shop_.queue.wait();
+    const bool may_act = mode_ != Mode::idle && !draining_ && member_.client.link_up();
+    const WorkEntryPtr entry = may_act ? queue_.take() : nullptr;
+    base::gather_events_for(may_act && queue_.length() > kBulkOfWorks ? 5ms : 0ms);
+    if (!entry) {
+      co_await queue_.wait();
       continue;
     }
     ++in_hand_;
-    if (auto check = shop_.mode == Mode::online && before_pass ? before_pass() : std::nullopt)
-      co_await std::move(*check);
+    if (auto check = mode_ == Mode::online && before_pass ? before_pass() : std::nullopt) co_await std::move(*check);
+    Reconciled reconciled = co_await run_pass(*entry);
 
-    const auto began = base::Clock::now();
-    Pass pass{.shop = shop_, .record = record, .body = record->body};
-    record->dirty = record->awaiting = false;
-    try {
-      if (!pass.superseded()) co_await reconcile(pass);
-    } catch (const std::exception& error) {
-      if (pass.is_time_to_remind())
-        base::log::error("a Work could not be handled", {{"work", record->name}, {"cause", error.what()}});
-      pass.fail();
-    }
-    if (pass.asked_member) observe_duration(pass.failed, base::Clock::now() - began);
-    schedule_next(pass);
+    cache_.save(*entry);
+    // So that `worksync status` is never behind the hub, except in bulk work.
+    in_hand_ == 1 ? store_.commit() : store_.commit_if_large();
+    untidy_.set();
+    prerequisites_.await(entry, std::move(reconciled.namespaces), std::move(reconciled.groups));
+    queue_.done(entry, reconciled.requeue);
+    if (!reconciled.work.is_null()) work_changed(kube::Change::updated, reconciled.work);
     --in_hand_;
     pass_ended_.notify_all();
     // A pass that needed no request has not let anybody else run.
-    if (!pass.asked_member) co_await base::yield();
+    if (!reconciled.asked_member) co_await base::yield();
   }
 }
 
-void Controller::schedule_next(const Pass& pass) {
-  const WorkEntryPtr& record = pass.record;
-  shop_.cache.save(*record);
-  // So that `worksync status` is never behind the hub, except in bulk work.
-  in_hand_ == 1 ? shop_.store.commit() : shop_.store.commit_if_large();
-  untidy_.set();
-
-  record->unfinished = pass.failed || pass.waits_for_source || pass.superseded();
-  record->failures = pass.failed ? record->failures + 1 : 0;
-  if (pass.failed) {
-    const base::Backoff backoff{.first = shop_.settings.sync.retry_base_delay,
-                                .longest = shop_.settings.sync.retry_max_delay};
-    shop_.queue.add_after(record, pass.retry_after + backoff.delay(record->failures));
+// The one place where a pass's failure is logged and counted. The queue backs off.
+base::Task<Reconciled> Controller::run_pass(WorkEntry& entry) {
+  const auto began = base::Clock::now();
+  const auto reported_at = entry.at_source().reported_at;
+  Reconciled reconciled;
+  try {
+    co_await reconciler_.reconcile(entry, reconciled);
+    if (entry.at_source().reported_at != reported_at) source_outages_.cleared();
+  } catch (const std::exception& error) {
+    const auto* request = dynamic_cast<const base::Error*>(&error);
+    reconciled.requeue.fail(request != nullptr ? request->retry_after() : 0ms);
+    if (request != nullptr && request->cause() != nullptr) {
+      // The client logs an outage itself.
+      if (request->cause()->code != 0) source_outages_.failed(error.what());
+    } else if (is_time_to_remind(entry.ticket().failures)) {
+      base::log::error("a Work could not be handled", {{"work", entry.name}, {"cause", error.what()}});
+    }
   }
-  if (pass.again) shop_.queue.add_after(record, *pass.again);
-  const auto has_news = [](const InventoryEntry& object) {
-    return object.observed_version != 0 && object.observed_version != object.reported_version;
-  };
-  if (record->dirty && std::ranges::any_of(record->objects, has_news)) shop_.queue.add(record, Urgency::fresh);
-  // The source came back during the pass.
-  if (pass.waits_for_source && shop_.mode == Mode::online) shop_.queue.add(record, Urgency::overdue);
-  shop_.queue.done(record);
+  if (reconciled.asked_member) observe_pass(reconciled.requeue.failed, base::Clock::now() - began);
+  co_return reconciled;
 }
 
 base::Task<> Controller::keep_house() {
@@ -198,44 +195,11 @@ base::Task<> Controller::keep_house() {
       co_await untidy_.wait();
     }
     co_await base::sleep(1s);
-    shop_.store.sync();
-    shop_.watches.tidy();
-    shop_.prerequisites.tidy();
-    export_counts();
+    store_.sync();
+    watches_.tidy();
+    prerequisites_.tidy();
+    export_counts(cache_);
   }
-}
-
-void Controller::export_counts() const {
-  std::array<double, kStateNames.size()> by_state{};
-  double conflicts = 0;
-  double held = 0;
-  double waiting = 0;
-  double progressing = 0;
-  double failed = 0;
-  double remarks = 0;
-  for (const auto& [name, record] : shop_.cache.records()) {
-    by_state.at(static_cast<std::size_t>(record->state)) += 1;
-    conflicts += record->in_conflict ? 1 : 0;
-    held += record->held ? 1 : 0;
-    waiting += record->awaits_finalizers ? 1 : 0;
-    progressing += record->readiness == status::Readiness::State::progressing ? 1 : 0;
-    failed += record->readiness == status::Readiness::State::failed ? 1 : 0;
-    for (const auto& object : record->objects) remarks += object.listed && !object.memory.remark.empty() ? 1 : 0;
-  }
-  for (std::size_t state = 0; state < by_state.size(); ++state) {
-    base::metrics::gauge("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}})
-        .Set(by_state.at(state));
-  }
-  base::metrics::gauge("worksync_conflicts", "Works refused because an object is somebody else's.").Set(conflicts);
-  base::metrics::gauge("worksync_deletions_held", "Works whose deletions wait for a confirmation.").Set(held);
-  base::metrics::gauge("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.").Set(waiting);
-  for (const auto& [reason, count] : {std::pair("Progressing", progressing), std::pair("Failed", failed)})
-    base::metrics::gauge("worksync_works_unready", "Works with Ready=False, by reason.", {{"reason", reason}})
-        .Set(count);
-  base::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
-      .Set(remarks);
-  base::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
-      .Set(static_cast<double>(shop_.orphans.count()));
 }
 
 }  // namespace controller

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <functional>
-
-#include "controller/workshop.hpp"
+#include "controller/reconciler.hpp"
 
 namespace controller {
-
-struct Pass;
 
 // Takes Works from a source, and keeps workers reconciling whichever of them need it.
 class Controller {
  public:
-  // `hub` is null when a folder is the source.
-  Controller(const config::Settings& settings, store::Store& store, const apply::Member& member, kube::Client* hub);
+  // `events` is null without a hub.
+  Controller(const config::Settings& settings, store::Store& store, const apply::Member& member, source::Source& source,
+             status::EventSink* events);
 
   // Starts the workers. They wait for a mode other than idle.
   void start();
@@ -21,10 +18,10 @@ class Controller {
   base::Task<> drain(base::Duration patience);
 
   // It is about to act, or has Works in hand.
-  [[nodiscard]] bool busy() const { return shop_.mode == Mode::idle || in_hand_ > 0; }
+  [[nodiscard]] bool busy() const { return mode_ == Mode::idle || in_hand_ > 0; }
 
   // From the source. Only the end of a list, or a deletion, says that a Work is gone.
-  void list_started();
+  void list_started() { cache_.begin_list(); }
   void work_changed(kube::Change change, const base::Json& work);
   void list_finished();
 
@@ -32,25 +29,37 @@ class Controller {
   void rules_changed();
   void set_customization(apply::Customize customize);
   // The store has lost its content. The source must list again.
-  void forget_stored();
+  void forget_stored() { cache_.forget_stored(); }
 
   // Awaited before each pass while online, if it gives a task.
   std::function<std::optional<base::Task<bool>>()> before_pass;
-  [[nodiscard]] status::EventSink* events() { return shop_.events ? &*shop_.events : nullptr; }
 
  private:
-  base::Task<> work();
-  void schedule_next(const Pass& pass);
+  void take(const base::Json& work, Urgency urgency);
+  void queue_others_wanting(const std::string& key, const WorkEntry& except);
   void queue_unfinished();
-  void withdraw_from_folder(const WorkEntryPtr& record);
+  base::Task<> work();
+  base::Task<Reconciled> run_pass(WorkEntry& entry);
   base::Task<> keep_house();
-  void export_counts() const;
 
-  Workshop shop_;
+  int workers_;
+  store::Store& store_;
+  const apply::Member& member_;
+  source::Source& source_;
+  Mode mode_ = Mode::idle;
+  WorkCache cache_;
+  WorkQueue queue_;
+  MemberWatches watches_;
+  Prerequisites prerequisites_;
+  Recorder recorder_;
+  Applier applier_;
+  Reconciler reconciler_;
+
   int in_hand_ = 0;
   bool draining_ = false;
   base::Signal pass_ended_;
   base::Event untidy_;
+  base::log::OutageLog source_outages_{"writing Works on the hub"};
 };
 
 }  // namespace controller

@@ -81,20 +81,21 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
   const auto claimants = cache_.claimants(key);
   if (followed.read_only && claimants.empty()) return;
   if (change == kube::Change::listed) followed.listed.push_back(base::hash_text(key));
-  if (change == kube::Change::deleted) orphans_.remove(key);
+  if (change == kube::Change::deleted) cache_.orphans.remove(key);
 
   const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
   const bool has_owner =
       std::ranges::any_of(claimants, [&](const WorkEntryPtr& each) { return !each->find(key)->refused; });
-  for (const auto& record : claimants) {
-    InventoryEntry& tracked = *record->find(key);
+  for (const auto& entry : claimants) {
+    InventoryEntry& tracked = *entry->find(key);
     if (followed.read_only && !tracked.read_only) continue;
     // A refused Work must not race the holder to re-create the object. It is queued when the holder lets go.
-    if (tracked.refused && has_owner && !record->busy) continue;
+    if (tracked.refused && has_owner && !entry->ticket().busy) continue;
     const bool newer =
         change == kube::Change::updated && kube::version_number(kube::version_of(object)) > tracked.reported_version;
+    tracked.observed_version = version;
     const bool queued =
-        note(record, tracked, version, change == kube::Change::listed ? Urgency::overdue : Urgency::fresh);
+        queue_.add_for_change(entry, tracked, change == kube::Change::listed ? Urgency::overdue : Urgency::fresh);
     if (queued && newer && (just_seen_.size() < kMostObjectsAtHand || just_seen_.contains(key)))
       just_seen_[key] = object;
   }
@@ -106,28 +107,17 @@ void MemberWatches::note_absences(Followed& followed) {
   const bool by_name = !followed.scope.name.empty();
   const std::string wanted =
       by_name ? pack(followed.scope) : fmt::format("{}/{}/", followed.scope.group, followed.scope.kind);
-  for (const auto& [name, record] : cache_.records()) {
-    for (auto& object : record->objects) {
+  for (const auto& [name, entry] : cache_.entries()) {
+    for (const auto& object : entry->objects()) {
       if (object.read_only != followed.read_only || (by_name ? object.key != wanted : !object.key.starts_with(wanted)))
         continue;
-      const bool ever_looked_at = object.reported_version != 0 || record->busy;
+      const bool ever_looked_at = object.reported_version != 0 || entry->ticket().busy;
       if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, base::hash_text(object.key))) {
-        note(record, object, kAbsent, Urgency::overdue);
+        entry->find(object.key)->observed_version = kAbsent;
+        queue_.add_for_change(entry, object, Urgency::overdue);
       }
     }
   }
-}
-
-bool MemberWatches::note(const WorkEntryPtr& record, InventoryEntry& object, Version version, Urgency urgency) {
-  object.observed_version = version;
-  if (record->busy) {
-    // Most often it is the echo of the write in hand, which the end of the pass can tell.
-    record->dirty = true;
-    return false;
-  }
-  if (version == object.reported_version) return false;
-  queue_.add(record, urgency);
-  return true;
 }
 
 base::Json MemberWatches::take_seen(const InventoryEntry& object, std::string_view api_version) {

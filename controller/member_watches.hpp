@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "controller/orphans.hpp"
 #include "controller/work_cache.hpp"
 #include "controller/work_queue.hpp"
 #include "kube/watch.hpp"
@@ -12,8 +11,8 @@ namespace controller {
 // Watches the member's managed objects, one watch for each kind in use, and queues the Works whose objects change.
 class MemberWatches {
  public:
-  MemberWatches(kube::Client& member, WorkCache& cache, WorkQueue& queue, Orphans& orphans)
-      : member_(member), cache_(cache), queue_(queue), orphans_(orphans) {}
+  MemberWatches(kube::Client& member, WorkCache& cache, WorkQueue& queue)
+      : member_(member), cache_(cache), queue_(queue) {}
 
   // The watch lasts as long as any copy of the result. `read_only` is for an object that carries no label of ours.
   std::shared_ptr<void> follow(const kube::Resource& resource, const kube::ObjectKey& key, bool read_only);
@@ -26,13 +25,10 @@ class MemberWatches {
   struct Followed;
   void observe(Followed& followed, kube::Change change, const base::Json& object);
   void note_absences(Followed& followed);
-  // Says whether the Work was queued for it.
-  bool note(const WorkEntryPtr& record, InventoryEntry& object, Version version, Urgency urgency);
 
   kube::Client& member_;
   WorkCache& cache_;
   WorkQueue& queue_;
-  Orphans& orphans_;
   std::map<std::string, std::weak_ptr<Followed>> followed_;
   std::map<std::string, base::Json> just_seen_;
 };

@@ -6,12 +6,12 @@ namespace controller {
 
 using store::Table;
 
-Orphans::Orphans(store::Store& store, const apply::Member& member) : store_(store), member_(member) {
+Orphans::Orphans(store::Store& store) : store_(store) {
   store_.each(Table::orphans, [this](std::string_view key, std::string_view) { known_.insert(base::hash_text(key)); });
 }
 
-std::string Orphans::handed_over_by(store::Store& store, const std::string& key) {
-  const auto stored = store.get(Table::orphans, key);
+std::string Orphans::handed_over_by(const std::string& key) const {
+  const auto stored = has(key) ? store_.get(Table::orphans, key) : std::nullopt;
   const base::Json row = stored ? base::parse_json(*stored) : base::Json();
   return std::string(base::flag(row, {"handedOver"}) ? base::text(row, {"id"}) : "");
 }
@@ -29,7 +29,7 @@ void Orphans::remove(const std::string& key) {
   if (known_.erase(base::hash_text(key)) > 0) store_.erase(Table::orphans, key);
 }
 
-base::Task<> Orphans::run() {
+base::Task<> Orphans::run(const apply::Member& member) {
   for (bool only_the_new = false;; only_the_new = co_await added_.wait_for(std::chrono::minutes(10))) {
     co_await base::sleep(std::chrono::seconds(1));
     std::vector<std::string> keys = std::exchange(unchecked_, {});
@@ -38,21 +38,21 @@ base::Task<> Orphans::run() {
       store_.each(Table::orphans, [&](std::string_view key, std::string_view) { keys.emplace_back(key); });
     }
     for (auto& key : keys) {
-      while (!member_.client.link_up()) co_await member_.client.pause(std::chrono::minutes(1));
-      co_await check(std::move(key));
+      while (!member.client.link_up()) co_await member.client.pause(std::chrono::minutes(1));
+      co_await check(member, std::move(key));
     }
   }
 }
 
-base::Task<> Orphans::check(std::string key) {
+base::Task<> Orphans::check(const apply::Member& member, std::string key) {
   const auto stored = store_.get(Table::orphans, key);
   if (!stored) co_return;
   kube::ObjectKey object = unpack(key);
   if (object.ns.empty()) object.ns = "default";
   try {
-    const auto resource = co_await member_.discovery.resolve_in_group(object.group, object.kind);
+    const auto resource = co_await member.discovery.resolve_in_group(object.group, object.kind);
     base::Json live;
-    if (resource) live = co_await member_.read(*resource, object);
+    if (resource) live = co_await member.read(*resource, object);
     const work::Owner last_owner{.id = std::string(base::text(base::parse_json(*stored), {"id"}))};
     if (!apply::carries_id(live, last_owner) && store_.get(Table::orphans, key) == stored) remove(key);
   } catch (const base::Error& error) {

@@ -2,7 +2,8 @@
 
 #include <unordered_set>
 
-#include "controller/work_entry.hpp"
+#include "apply/ownership.hpp"
+#include "controller/inventory.hpp"
 #include "store/store.hpp"
 
 namespace controller {
@@ -11,11 +12,11 @@ namespace controller {
 // adopted.
 class Orphans {
  public:
-  Orphans(store::Store& store, const apply::Member& member);
+  explicit Orphans(store::Store& store);
 
   void add(const std::string& key, const work::Owner& last_owner, bool handed_over = false);
   // The id that the object had when its Work left it to another. Empty if it is not such an orphan.
-  static std::string handed_over_by(store::Store& store, const std::string& key);
+  [[nodiscard]] std::string handed_over_by(const std::string& key) const;
   void remove(const std::string& key);
   [[nodiscard]] bool has(std::string_view key) const { return known_.contains(base::hash_text(key)); }
   [[nodiscard]] std::size_t count() const { return known_.size(); }
@@ -23,13 +24,12 @@ class Orphans {
 
   // Drops those that no longer exist or no longer carry the id, soon after they are added and then now and again.
   // Never returns.
-  base::Task<> run();
+  base::Task<> run(const apply::Member& member);
 
  private:
-  base::Task<> check(std::string key);
+  base::Task<> check(const apply::Member& member, std::string key);
 
   store::Store& store_;
-  const apply::Member& member_;
   std::unordered_set<std::uint64_t> known_;
   std::vector<std::string> unchecked_;
   base::Event added_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <set>
 
 #include "controller/work_queue.hpp"
 #include "kube/watch.hpp"
@@ -11,19 +11,22 @@ namespace controller {
 // two kinds are watched only while some Work waits.
 class Prerequisites {
  public:
+  using Names = std::set<std::string, std::less<>>;
+
   Prerequisites(const apply::Member& member, WorkQueue& queue) : member_(member), queue_(queue) {}
 
-  void await_namespace(const std::string& name, const WorkEntryPtr& record);
-  void await_group(const std::string& group, const WorkEntryPtr& record);
-  // Forgets the Works that have stopped waiting.
+  // In place of what the Work awaited before.
+  void await(const WorkEntryPtr& entry, Names namespaces, Names groups);
+  // Forgets the Works that are gone, and ends the watches that nobody needs.
   void tidy();
 
  private:
   struct Room {
-    std::map<std::string, std::map<std::string, std::weak_ptr<WorkEntry>>, std::less<>> waiting;
+    std::map<std::string, std::pair<std::weak_ptr<WorkEntry>, Names>> waiting;
     std::optional<kube::Watch> watch;
   };
-  void enter(Room& room, const std::string& awaited, const WorkEntryPtr& record);
+  void enter(Room& room, const WorkEntryPtr& entry, Names awaited, std::string_view api_version,
+             std::string_view plural);
   void arrived(Room& room, std::string_view name);
 
   const apply::Member& member_;

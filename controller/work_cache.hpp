@@ -2,58 +2,82 @@
 
 #include <unordered_map>
 
+#include "controller/orphans.hpp"
+#include "controller/plan.hpp"
 #include "controller/work_entry.hpp"
-#include "store/store.hpp"
 
 namespace controller {
-
-// What a hub would make of a Work that is deleted. A folder only leaves it out.
-base::Json marked_as_deleted(base::Json work);
 
 // Which Works there are and which objects each one claims, kept in step with the store.
 class WorkCache {
  public:
   explicit WorkCache(store::Store& store);
 
-  [[nodiscard]] const std::unordered_map<std::string_view, WorkEntryPtr>& records() const { return records_; }
+  [[nodiscard]] const std::unordered_map<std::string_view, WorkEntryPtr>& entries() const { return entries_; }
   [[nodiscard]] WorkEntryPtr find(std::string_view name) const;
 
   struct Intake {
-    WorkEntryPtr record;
+    WorkEntryPtr entry;
     // There is something to apply or to report.
     bool changed = false;
   };
-  // Stores a Work as its source has it. One of the same name with another UID must be dropped first.
+  // Stores a Work as its source has it. One of the same name with another UID is abandoned.
   Intake take(const base::Json& work, bool from_folder);
-  [[nodiscard]] static bool is_replaced_by(const WorkEntry& record, const base::Json& work);
-  void drop(WorkEntry& record);
+  [[nodiscard]] static bool is_replaced_by(const WorkEntry& entry, const base::Json& work);
+  void begin_list();
+  // Gives the Works that the list lacked. A folder's are then being deleted, and any other is abandoned.
+  std::vector<WorkEntryPtr> end_list(bool from_folder);
+  // The Work is gone from its source without having been deleted. Its objects stay, as orphans.
+  void abandon(WorkEntry& entry);
+  void drop(WorkEntry& entry);
 
   // Both are null if the store has lost them. The Work is committed before it is handed out.
-  base::Json body(const WorkEntry& record);
-  base::Json status(const WorkEntry& record);
-  void set_status(WorkEntry& record, const base::Json& status);
-  void save(WorkEntry& record);
+  base::Json body(const WorkEntry& entry);
+  base::Json status(const WorkEntry& entry);
+  void set_status(WorkEntry& entry, const base::Json& status);
+  static void note_report_sent(WorkEntry& entry) { entry.at_source_.reported_at = base::Clock::now(); }
+  // The source has taken the status with this hash, and the Work then had this version.
+  static void note_report_taken(WorkEntry& entry, std::uint64_t status, std::string_view version);
+  void save(WorkEntry& entry);
   // After the store has lost its content: every Work must be taken again.
   void forget_stored();
 
-  InventoryEntry& track(WorkEntry& record, const std::string& key);
-  void untrack(WorkEntry& record, const std::string& key);
+  InventoryEntry& track(WorkEntry& entry, const std::string& key);
+  void untrack(WorkEntry& entry, const std::string& key);
+  void note_result(WorkEntry& entry, const Step& step, bool asked, bool ours);
+  void note_released(const WorkEntry& entry, const base::Json& live, const kube::Resource& resource);
+  void note_handed_over(const WorkEntry& entry, const base::Json& live, const kube::Resource& resource);
+
+  // The deletion guard's count. It lets all of a Work's present deletions through together.
+  base::Json recent_deletions();
+  void admit_deletions(WorkEntry& entry, const base::Json& recent);
+  static void end_deletions(WorkEntry& entry) { entry.stored_.admitted = false; }
+
   // The Works that track this object.
   [[nodiscard]] std::vector<WorkEntryPtr> claimants(std::string_view key) const;
+  [[nodiscard]] Claims claims_on(const std::string& key, const base::Json& live, const WorkEntry& asker) const;
+  // Some Work lists a CRD of this group.
+  [[nodiscard]] bool defines_group(std::string_view group) const;
+
+  Orphans orphans;
+  std::function<void(const std::string& key, const WorkEntry& by)> on_let_go = [](const auto&, const auto&) {};
+  std::function<void(const WorkEntry&, std::size_t orphans)> on_abandoned = [](const auto&, std::size_t) {};
+
+ private:
+  WorkEntryPtr add(WorkEntry entry);
+  bool take_body(WorkEntry& entry, const base::Json& work);
+  bool take_status(WorkEntry& entry, const base::Json& work);
 
   [[nodiscard]] std::optional<apply::Holder> holder_of(const base::Json& live, const WorkEntry& asker) const;
   // For an object that is absent: the Work that it was refused for, if that one has written it and still wants it.
   [[nodiscard]] std::optional<apply::Holder> last_holder_of(const std::string& key, const WorkEntry& asker) const;
   [[nodiscard]] bool another_work_waits(const base::Json& live, const WorkEntry& leaver) const;
-
- private:
-  WorkEntryPtr add(WorkEntry record);
-  bool take_body(WorkEntry& record, const base::Json& work);
-  bool take_status(WorkEntry& record, const base::Json& work);
+  void add_contents(Claims& claims, const base::Json& container, const WorkEntry& owner) const;
+  void shelter(const base::Json& live, const kube::Resource& resource, const WorkEntry* only_in);
 
   store::Store& store_;
-  // A key is a view of its record's name.
-  std::unordered_map<std::string_view, WorkEntryPtr> records_;
+  // A key is a view of its entry's name.
+  std::unordered_map<std::string_view, WorkEntryPtr> entries_;
   std::unordered_multimap<std::uint64_t, WorkEntry*> claims_;
 };
 

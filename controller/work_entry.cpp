@@ -1,7 +1,5 @@
 #include "controller/work_entry.hpp"
 
-#include <algorithm>
-
 namespace controller {
 namespace {
 
@@ -27,16 +25,16 @@ void each_stored_field_of_object(T& object, Visit visit) {
 }
 
 template <class T, class Visit>
-void each_stored_field_of_work(T& record, Visit visit) {
-  visit("uid", record.uid);
-  visit("id", record.id);
-  visit("body", record.body);
-  visit("status", record.status);
-  visit("fromFolder", record.from_folder);
-  visit("suspended", record.suspended);
-  visit("terminating", record.terminating);
-  visit("finalizerSettled", record.finalizer_settled);
-  visit("admitted", record.admitted);
+void each_stored_field_of_work(T& stored, Visit visit) {
+  visit("uid", stored.uid);
+  visit("id", stored.id);
+  visit("body", stored.body);
+  visit("status", stored.status);
+  visit("fromFolder", stored.from_folder);
+  visit("suspended", stored.suspended);
+  visit("terminating", stored.terminating);
+  visit("finalizerSettled", stored.finalizer_settled);
+  visit("admitted", stored.admitted);
 }
 
 auto writing_to(base::Object& out) {
@@ -64,75 +62,34 @@ auto reading_from(const base::Json& in) {
 
 }  // namespace
 
-Version version_token(const base::Json& live) {
-  if (live.is_null()) return kAbsent;
-  const Version number = kube::version_number(kube::version_of(live));
-  return number != 0 ? number : base::hash_text(kube::version_of(live));
-}
-
-std::string pack(const kube::ObjectKey& key) {
-  const std::string_view ns = key.ns == "default" ? std::string_view() : key.ns;
-  std::string packed;
-  packed.reserve(key.group.size() + key.kind.size() + ns.size() + key.name.size() + 3);
-  packed.append(key.group).append("/").append(key.kind).append("/").append(ns).append("/").append(key.name);
-  return packed;
-}
-
-kube::ObjectKey unpack(std::string_view packed) {
-  kube::ObjectKey key;
-  for (std::string* part : {&key.group, &key.kind, &key.ns}) {
-    const auto end = packed.find('/');
-    *part = packed.substr(0, end);
-    packed.remove_prefix(end + 1);
+base::Duration FieldRetries::postpone(base::Clock::time_point now) {
+  // A server takes a moment to follow a changed CRD. Nothing announces the upgrade of a server that keeps answering.
+  if (is_due(now)) {
+    due_ = now + (quick_ > 0 ? std::chrono::seconds(2) : std::chrono::minutes(10));
+    if (quick_ > 0) --quick_;
   }
-  key.name = packed;
-  return key;
-}
-
-void InventoryEntry::list_with(const apply::Controls& controls) {
-  listed = true;
-  overwrite = controls.overwrite;
-  keep = controls.keep;
-  read_only = controls.strategy == apply::Strategy::read_only;
-}
-
-// A manifest of a cluster-scoped kind may name a namespace, which counts for nothing.
-bool InventoryEntry::is(const kube::ObjectKey& live) const {
-  if (!key.ends_with(live.name)) return false;
-  kube::ObjectKey written = unpack(key);
-  if (live.ns.empty()) written.ns.clear();
-  return pack(written) == pack(live);
-}
-
-bool WorkEntry::says(bool InventoryEntry::* control, const base::Json& live) const {
-  const auto key = kube::ObjectKey::of(live);
-  return std::ranges::any_of(objects, [&](const InventoryEntry& each) { return each.*control && each.is(key); });
-}
-
-InventoryEntry* WorkEntry::find(std::string_view key) {
-  const auto found = std::ranges::find(objects, key, &InventoryEntry::key);
-  return found == objects.end() ? nullptr : &*found;
+  return std::chrono::ceil<base::Duration>(due_ - now);
 }
 
 base::Json WorkEntry::to_stored() const {
   base::Object stored(10);
-  each_stored_field_of_work(*this, writing_to(stored));
+  each_stored_field_of_work(stored_, writing_to(stored));
   base::Object& by_key = stored["objects"].emplace_object();
-  for (const auto& object : objects)
+  for (const auto& object : objects_)
     each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
   return stored;
 }
 
 WorkEntry WorkEntry::from_stored(std::string_view name, const base::Json& stored) {
-  WorkEntry record{.name = std::string(name)};
-  each_stored_field_of_work(record, reading_from(stored));
+  WorkEntry entry{std::string(name)};
+  each_stored_field_of_work(entry.stored_, reading_from(stored));
   for (const auto& field : base::fields(stored, {"objects"})) {
-    InventoryEntry& object = record.objects.emplace_back(InventoryEntry{.key = field.key()});
+    InventoryEntry& object = entry.objects_.emplace_back(InventoryEntry{.key = field.key()});
     each_stored_field_of_object(object, reading_from(field.value()));
     // Until the watch's first list says otherwise.
     object.observed_version = object.reported_version;
   }
-  return record;
+  return entry;
 }
 
 }  // namespace controller

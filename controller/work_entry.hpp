@@ -1,112 +1,107 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <string>
-#include <vector>
+#include "controller/inventory.hpp"
 
-#include "apply/converge.hpp"
-#include "status/readiness.hpp"
-
-// All that is kept in memory for a Work. Its manifests and its status are in the store.
 namespace controller {
-
-// A resourceVersion in eight bytes. 0: not known.
-using Version = std::uint64_t;
-inline constexpr Version kAbsent = ~Version{0};
-// `live` is null for an object that does not exist.
-Version version_token(const base::Json& live);
-
-// An ObjectKey as one string, "group/kind/namespace/name". No namespace and "default" come out alike, so that a
-// manifest can be indexed before the member has said whether its kind has namespaces.
-std::string pack(const kube::ObjectKey& key);
-kube::ObjectKey unpack(std::string_view packed);
-
-// An object that a Work lists, or listed and has not let go of yet.
-struct InventoryEntry {
-  std::string key;
-  apply::Memory memory;
-  status::Readiness readiness;
-  // What the status describes, and what the watch last showed.
-  Version reported_version = 0;
-  Version observed_version = 0;
-  // Keeps the watch on its kind open.
-  std::shared_ptr<void> watch;
-  bool listed = false;
-  bool overwrite = false;
-  bool keep = false;
-  bool read_only = false;
-  // At the last look it was another's.
-  bool refused = false;
-  // The last look left nothing to do.
-  bool settled = false;
-  // A Namespace or CRD in which an object was kept or handed over.
-  bool shelters = false;
-  // At the version `judged`, it held nothing but the manifest. Not stored.
-  bool wholly_ours = false;
-
-  void list_with(const apply::Controls& controls);
-  [[nodiscard]] bool is(const kube::ObjectKey& live) const;
-  [[nodiscard]] bool needs_look(std::uint64_t manifest_hash) const {
-    return !settled || observed_version != reported_version || memory.manifest_hash != manifest_hash ||
-           readiness.state == status::Readiness::State::unknown;
-  }
-};
 
 enum class WorkState : std::uint8_t { pending, applied, failed, suspended, deleting };
 inline constexpr std::array<std::string_view, 5> kStateNames{"pending", "applied", "failed", "suspended", "deleting"};
 
-enum class Urgency : std::uint8_t { none, backlog, overdue, fresh };
-
-struct WorkEntry {
-  std::string name;
-  std::vector<InventoryEntry> objects;
-  // Hashes. `body` and `status` are of the stored rows; 0 is none.
-  std::uint64_t uid = 0;
-  std::uint64_t id = 0;
-  std::uint64_t body = 0;
-  std::uint64_t status = 0;
-  bool from_folder = false;
-  bool suspended = false;
-  bool terminating = false;
-  // It has had the finalizer, or was applied without: either way the agent must not add it.
-  bool finalizer_settled = false;
-  // The deletion guard has let its present deletions through.
-  bool admitted = false;
-
-  // What follows is not stored.
+// How a Work fared in its last pass, for the metrics.
+struct Summary {
   WorkState state = WorkState::pending;
+  status::Readiness::State readiness = status::Readiness::State::unknown;
   bool in_conflict = false;
   bool held = false;
   bool awaits_finalizers = false;
-  status::Readiness::State readiness = status::Readiness::State::unknown;
-  bool in_list = false;
-  bool gone = false;
-  // To be taken up again when a link returns.
-  bool unfinished = true;
-  bool awaiting = false;
-  bool busy = false;
-  // One of its objects changed while it was busy.
-  bool dirty = false;
-  Urgency queued = Urgency::none;
-  std::uint16_t failures = 0;
-  // For fields that the member dropped: when to offer them again, and how often soon, after a change to a CRD.
-  std::uint8_t quick_field_retries = 0;
-  base::Clock::time_point retry_fields_at;
-  std::uint32_t taken_as = 0;
-  std::uint64_t saved = 0;
-  std::uint64_t hub_status = 0;
-  std::string hub_version;
-  base::Clock::time_point reported_at;
-  base::Clock::time_point due = base::Clock::time_point::max();
+};
 
-  // Valid until the next `co_await`. Null if there is none.
-  InventoryEntry* find(std::string_view key);
-  // Whether this is set for the object, under any key that stands for it.
-  [[nodiscard]] bool says(bool InventoryEntry::* control, const base::Json& live) const;
+// When to offer the member again the fields that it dropped.
+class FieldRetries {
+ public:
+  [[nodiscard]] bool is_due(base::Clock::time_point now) const { return now >= due_; }
+  // The member may know more now.
+  void hurry() {
+    due_ = {};
+    quick_ = 2;
+  }
+  // After a pass that left fields dropped. Gives the time until the next try.
+  base::Duration postpone(base::Clock::time_point now);
 
-  [[nodiscard]] base::Json to_stored() const;
+ private:
+  base::Clock::time_point due_;
+  std::uint8_t quick_ = 0;
+};
+
+enum class Urgency : std::uint8_t { none, backlog, overdue, fresh };
+
+// All that is kept in memory for a Work. Its manifests and its status are in the store.
+class WorkEntry {
+ public:
+  // Changed by the WorkCache alone.
+  struct Stored {
+    // Hashes. `body` and `status` are of the stored rows; 0 is none.
+    std::uint64_t uid = 0;
+    std::uint64_t id = 0;
+    std::uint64_t body = 0;
+    std::uint64_t status = 0;
+    bool from_folder = false;
+    bool suspended = false;
+    bool terminating = false;
+    // It has had the finalizer, or was applied without: either way the agent must not add it.
+    bool finalizer_settled = false;
+    // The deletion guard has let its present deletions through.
+    bool admitted = false;
+  };
+  // What the source has. Changed by the WorkCache alone.
+  struct AtSource {
+    std::string version;
+    std::uint64_t status = 0;
+    base::Clock::time_point reported_at;
+    bool in_list = false;
+    bool gone = false;
+  };
+  // Changed by the WorkQueue alone.
+  struct Ticket {
+    base::Clock::time_point due = base::Clock::time_point::max();
+    std::uint32_t taken_as = 0;
+    std::uint16_t failures = 0;
+    Urgency queued = Urgency::none;
+    bool busy = false;
+    // One of its objects changed while it was busy.
+    bool dirty = false;
+    // To be taken up again when a link returns.
+    bool unfinished = true;
+  };
+
+  explicit WorkEntry(std::string work) : name(std::move(work)) {}
   static WorkEntry from_stored(std::string_view name, const base::Json& stored);
+  [[nodiscard]] base::Json to_stored() const;
+
+  [[nodiscard]] const Stored& stored() const { return stored_; }
+  [[nodiscard]] const AtSource& at_source() const { return at_source_; }
+  [[nodiscard]] const Ticket& ticket() const { return ticket_; }
+  [[nodiscard]] const Inventory& objects() const { return objects_; }
+  [[nodiscard]] bool has_unreported_status() const {
+    return !stored_.from_folder && stored_.status != at_source_.status;
+  }
+  // Valid until the next `co_await`. Null if there is none.
+  InventoryEntry* find(std::string_view key) { return const_cast<InventoryEntry*>(find_in(objects_, key)); }
+
+  const std::string name;
+  Summary summary;
+  FieldRetries field_retries;
+
+ private:
+  friend class WorkCache;
+  friend class WorkQueue;
+
+  Stored stored_;
+  AtSource at_source_;
+  Ticket ticket_;
+  Inventory objects_;
+  // Of the row as it was last written.
+  std::uint64_t saved_ = 0;
 };
 
 using WorkEntryPtr = std::shared_ptr<WorkEntry>;

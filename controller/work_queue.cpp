@@ -1,5 +1,7 @@
 #include "controller/work_queue.hpp"
 
+#include <algorithm>
+
 namespace controller {
 
 using base::Clock;
@@ -7,31 +9,45 @@ using base::Clock;
 namespace {
 
 // Of a Work's first object: most have only one.
-std::uint32_t kind_of(const WorkEntry& record) {
-  const std::string_view key = record.objects.empty() ? std::string_view() : record.objects.front().key;
+std::uint32_t kind_of(const WorkEntry& entry) {
+  const std::string_view key = entry.objects().empty() ? std::string_view() : entry.objects().front().key;
   return static_cast<std::uint32_t>(base::hash_text(key.substr(0, key.find('/', key.find('/') + 1))));
 }
 
 }  // namespace
 
-void WorkQueue::add(const WorkEntryPtr& record, Urgency urgency) {
-  if (urgency <= record->queued) return;
-  record->queued = urgency;
-  if (!record->busy) push(record);
+void WorkQueue::add(const WorkEntryPtr& entry, Urgency urgency) {
+  if (urgency <= entry->ticket_.queued) return;
+  entry->ticket_.queued = urgency;
+  if (!entry->ticket_.busy) push(entry);
 }
 
-void WorkQueue::push(const WorkEntryPtr& record) {
-  kinds_[kind_of(*record)].lanes.at(static_cast<std::size_t>(record->queued)).push_back(record);
+void WorkQueue::add_afresh(const WorkEntryPtr& entry, Urgency urgency) {
+  entry->ticket_.failures = 0;
+  entry->ticket_.unfinished = true;
+  add(entry, urgency);
+}
+
+bool WorkQueue::add_for_change(const WorkEntryPtr& entry, const InventoryEntry& object, Urgency urgency) {
+  // While it is in hand this is most often the echo of its own write, which the end of the pass can tell.
+  entry->ticket_.dirty |= entry->ticket_.busy;
+  if (entry->ticket_.busy || object.observed_version == object.reported_version) return false;
+  add(entry, urgency);
+  return true;
+}
+
+void WorkQueue::push(const WorkEntryPtr& entry) {
+  kinds_[kind_of(*entry)].lanes.at(static_cast<std::size_t>(entry->ticket_.queued)).push_back(entry);
   ++length_;
   added_.notify_one();
 }
 
-void WorkQueue::add_after(const WorkEntryPtr& record, base::Duration delay) {
+void WorkQueue::add_after(const WorkEntryPtr& entry, base::Duration delay) {
   const auto due = Clock::now() + delay;
-  if (due >= record->due) return;
-  record->due = due;
+  if (due >= entry->ticket_.due) return;
+  entry->ticket_.due = due;
   if (delayed_.empty() || due < delayed_.begin()->first) sooner_.notify_all();
-  delayed_.emplace(due, record);
+  delayed_.emplace(due, entry);
 }
 
 WorkQueue::Kind* WorkQueue::next_kind(Urgency urgency) {
@@ -47,34 +63,43 @@ WorkEntryPtr WorkQueue::take() {
   for (const Urgency urgency : {Urgency::fresh, Urgency::overdue, Urgency::backlog}) {
     while (Kind* kind = next_kind(urgency)) {
       auto& lane = kind->lanes.at(static_cast<std::size_t>(urgency));
-      WorkEntryPtr record = std::move(lane.front());
+      WorkEntryPtr entry = std::move(lane.front());
       lane.pop_front();
       --length_;
       // A Work that moved to a faster lane left its old entry behind.
-      if (record->queued != urgency || record->busy || record->gone) continue;
-      record->queued = Urgency::none;
-      record->due = Clock::time_point::max();
-      record->busy = true;
-      record->taken_as = kind_of(*record);
-      ++kinds_[record->taken_as].in_hand;
-      return record;
+      if (entry->ticket_.queued != urgency || entry->ticket_.busy || entry->at_source().gone) continue;
+      entry->ticket_.queued = Urgency::none;
+      entry->ticket_.due = Clock::time_point::max();
+      entry->ticket_.busy = true;
+      entry->ticket_.taken_as = kind_of(*entry);
+      ++kinds_[entry->ticket_.taken_as].in_hand;
+      return entry;
     }
   }
   return nullptr;
 }
 
-void WorkQueue::done(const WorkEntryPtr& record) {
-  record->busy = false;
-  if (kinds_[record->taken_as].in_hand-- == most_of_a_kind_) added_.notify_one();
-  if (record->queued != Urgency::none) push(record);
+void WorkQueue::done(const WorkEntryPtr& entry, const Requeue& requeue) {
+  WorkEntry::Ticket& ticket = entry->ticket_;
+  ticket.unfinished = requeue.failed || requeue.unfinished;
+  ticket.failures = requeue.failed ? ticket.failures + 1 : 0;
+  if (requeue.failed) add_after(entry, requeue.retry_after + backoff_.delay(ticket.failures));
+  if (requeue.after) add_after(entry, *requeue.after);
+  const auto has_news = [](const InventoryEntry& object) {
+    return object.observed_version != 0 && object.observed_version != object.reported_version;
+  };
+  if (std::exchange(ticket.dirty, false) && std::ranges::any_of(entry->objects(), has_news)) add(entry, Urgency::fresh);
+  entry->ticket_.busy = false;
+  if (kinds_[entry->ticket_.taken_as].in_hand-- == most_of_a_kind_) added_.notify_one();
+  if (entry->ticket_.queued != Urgency::none) push(entry);
 }
 
 base::Task<> WorkQueue::run_timer() {
   for (;;) {
     while (!delayed_.empty() && delayed_.begin()->first <= Clock::now()) {
-      const auto entry = delayed_.extract(delayed_.begin());
-      if (const auto record = entry.mapped().lock(); record && record->due == entry.key())
-        add(record, Urgency::overdue);
+      const auto due = delayed_.extract(delayed_.begin());
+      if (const auto entry = due.mapped().lock(); entry && entry->ticket_.due == due.key())
+        add(entry, Urgency::overdue);
     }
     co_await sooner_.wait_until(delayed_.empty() ? Clock::time_point::max() : delayed_.begin()->first);
   }

@@ -39,6 +39,8 @@ Condition deletion_waits(const std::vector<std::string>& objects);
 
 // The condition of this type in a status, or null.
 const base::Json& find_condition(const base::Json& status, std::string_view type);
+// By the deletion guard.
+bool is_held(const base::Json& status);
 bool is_applied(const base::Json& status, std::int64_t generation);
 // Says whether the status, reason or message changed.
 bool put_work_condition(base::Json& status, const Condition& condition, std::int64_t generation);

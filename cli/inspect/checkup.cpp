@@ -6,10 +6,10 @@
 #include <set>
 
 #include "agent/interpreters.hpp"
-#include "agent/site.hpp"
 #include "cli/inspect/rights.hpp"
 #include "cli/inspect/snapshot.hpp"
 #include "cluster/registration.hpp"
+#include "source/folder_source.hpp"
 
 namespace cli {
 namespace {
@@ -77,7 +77,8 @@ class Checkup {
 
  private:
   void check_folders() {
-    check_folder("directory", settings_.directory, [this](const auto& read) { agent::works_in(read, settings_); });
+    check_folder("directory", settings_.directory,
+                 [this](const auto& read) { source::works_in(read, agent::own_cluster(settings_)); });
     check_folder("overrides", settings_.overrides,
                  [this](const auto& read) { policy::SiteOverrides::from(read, agent::own_cluster(settings_)); });
     check_folder("customizations", settings_.customizations, [](const auto& read) { agent::customizations_in(read); });
@@ -174,8 +175,8 @@ class Checkup {
       // The source has a line of its own, and the stored Works still say something.
     }
     std::set<std::pair<std::string, std::string>> kinds;
-    for (const auto& [name, record] : snapshot_.cache.records()) {
-      for (const auto& object : record->objects) {
+    for (const auto& [name, record] : snapshot_.cache.entries()) {
+      for (const auto& object : record->objects()) {
         if (const auto key = controller::unpack(object.key); !object.read_only) kinds.emplace(key.group, key.kind);
       }
     }

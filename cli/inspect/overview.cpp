@@ -3,7 +3,7 @@
 #include "cli/inspect/snapshot.hpp"
 #include "cli/inspect/work_summary.hpp"
 #include "cluster/lease_observer.hpp"
-#include "controller/workshop.hpp"
+#include "controller/recorder.hpp"
 
 namespace cli {
 namespace {
@@ -43,7 +43,7 @@ base::Array concerning(std::string_view work, base::Array entries) {
 
 // The store knows what the hub has not been told yet, so the hub speaks only where the store cannot.
 bool read_hub_instead(Snapshot& snapshot, Link& hub) {
-  if (!snapshot.stale && !snapshot.cache.records().empty()) return false;
+  if (!snapshot.stale && !snapshot.cache.entries().empty()) return false;
   if (!hub.up()) return false;
   for (const auto& record : snapshot.sorted()) snapshot.cache.drop(*record);
   try {

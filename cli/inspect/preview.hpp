@@ -12,7 +12,7 @@ namespace cli {
 struct Preview {
   std::string work;
   std::string object;
-  // create, update, recreate, adopt, release or delete; or what stands in the way: conflict, fail.
+  // create, update, recreate, adopt, release or delete; or what stands in the way: conflict, fail, wait.
   std::string_view action;
   std::string cause;
   // Unified, with the values of Secrets masked.

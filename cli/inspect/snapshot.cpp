@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/site.hpp"
-#include "agent/tenure.hpp"
-#include "work/keys.hpp"
-#include "work/names.hpp"
+#include "agent/leadership.hpp"
 
 namespace cli {
 namespace {
@@ -37,41 +34,16 @@ Snapshot::Snapshot(const config::Settings& settings, Links& links)
 }
 
 void Snapshot::refresh() {
-  if (links_.hub) {
-    list_hub();
-  } else {
-    const policy::Rendering rendering = agent::works_in(policy::read_folder(settings_.directory), settings_);
-    agent::LocalOverrides(settings_, store).set_cluster_labels(base::fields(rendering.cluster, {"metadata", "labels"}));
-    for (const auto& work : rendering.works) take(work);
-  }
-  for (const auto& record : sorted()) {
-    if (record->in_list) continue;
-    if (links_.hub || !record->from_folder) {
-      cache.drop(*record);
-    } else if (const base::Json work = cache.body(*record); !work.is_null()) {
-      take(controller::marked_as_deleted(work));
-    }
-  }
-}
-
-void Snapshot::list_hub() {
-  if (!links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
-  const kube::Selection works{
-      .path = kube::api_path(work::kApiVersion, "works", work::execution_space(settings_.cluster.name))};
-  const kube::Reply reply =
-      base::run(kube::list(*links_.hub->client, works, [this](const base::Json& work) { take(work); }));
-  if (!reply.ok()) base::fail("cannot list the Works on the hub: {}", reply.problem());
-}
-
-void Snapshot::take(const base::Json& work) {
-  if (const auto known = cache.find(kube::name_of(work)); known && controller::WorkCache::is_replaced_by(*known, work))
-    cache.drop(*known);
-  cache.take(work, !links_.hub).record->in_list = true;
+  if (links_.hub && !links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
+  auto overrides = agent::local_overrides(settings_, store);
+  const auto source = agent::source_of_works(settings_, links_.hub ? &*links_.hub->client : nullptr, overrides);
+  base::run(source->list_once([&](const base::Json& work) { cache.take(work, source->is_folder()); }));
+  cache.end_list(source->is_folder());
 }
 
 std::vector<controller::WorkEntryPtr> Snapshot::sorted() const {
   std::vector<controller::WorkEntryPtr> records;
-  for (const auto& [name, record] : cache.records()) records.push_back(record);
+  for (const auto& [name, record] : cache.entries()) records.push_back(record);
   std::ranges::sort(records, {}, &controller::WorkEntry::name);
   return records;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "agent/sources.hpp"
 #include "cli/inspect/link.hpp"
 #include "controller/work_cache.hpp"
 
@@ -28,9 +29,6 @@ class Snapshot {
   bool stale = false;
 
  private:
-  void take(const base::Json& work);
-  void list_hub();
-
   const config::Settings& settings_;
   Links& links_;
 };

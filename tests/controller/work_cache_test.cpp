@@ -45,8 +45,11 @@ Json written_by(const std::string& name, Json object = web_manifest()) {
 
 struct Books {
   explicit Books(const std::filesystem::path& directory = {}) : store(directory) {}
-  WorkEntryPtr take(const Json& work) { return cache.take(work, false).record; }
+  WorkEntryPtr take(const Json& work) { return cache.take(work, false).entry; }
   bool is_news(const Json& work) { return cache.take(work, false).changed; }
+  [[nodiscard]] std::optional<apply::Holder> holder_of(const Json& live, const WorkEntry& asker) const {
+    return cache.claims_on(pack(kube::ObjectKey::of(live)), live, asker).holder;
+  }
 
   store::Store store;
   WorkCache cache{store};
@@ -107,12 +110,12 @@ TEST(WorkCache, ADroppedManifestStaysTrackedButANewApiVersionDropsNothing) {
   Books books;
   const auto record = books.take(work_listing("a"));
   books.take(work_listing("a", {edited(web_manifest(), {"apiVersion"}, "apps/v2"), yaml("{kind: Nameless}")}));
-  ASSERT_EQ(record->objects.size(), 1U);
-  EXPECT_TRUE(record->objects[0].listed);
+  ASSERT_EQ(record->objects().size(), 1U);
+  EXPECT_TRUE(record->objects()[0].listed);
 
   books.take(work_listing("a", {}));
-  ASSERT_EQ(record->objects.size(), 1U);
-  EXPECT_FALSE(record->objects[0].listed);
+  ASSERT_EQ(record->objects().size(), 1U);
+  EXPECT_FALSE(record->objects()[0].listed);
 }
 
 TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
@@ -122,9 +125,9 @@ TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
       {identifier: {kind: Secret, namespace: shop}},
       {identifier: {kind: Secret, namespace: .., name: a}},
       {identifier: {kind: Secret, name: a/b}}]})")));
-  ASSERT_EQ(record->objects.size(), 1U);
-  EXPECT_EQ(record->objects[0].key, kWebKey);
-  EXPECT_FALSE(record->objects[0].listed);
+  ASSERT_EQ(record->objects().size(), 1U);
+  EXPECT_EQ(record->objects()[0].key, kWebKey);
+  EXPECT_FALSE(record->objects()[0].listed);
 }
 
 TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
@@ -141,14 +144,15 @@ TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
 
 TEST(WorkCache, TheFinalizerIsDueOnlyBeforeAHubWorksFirstApply) {
   Books books;
-  EXPECT_FALSE(books.take(work_listing("new"))->finalizer_settled);
-  EXPECT_TRUE(books.cache.take(work_listing("from-folder"), true).record->finalizer_settled);
+  EXPECT_FALSE(books.take(work_listing("new"))->stored().finalizer_settled);
+  EXPECT_TRUE(books.cache.take(work_listing("from-folder"), true).entry->stored().finalizer_settled);
   EXPECT_TRUE(
       books.take(edited(work_listing("applied"), {"status"}, yaml("conditions: [{type: Applied, status: 'True'}]")))
-          ->finalizer_settled);
+          ->stored()
+          .finalizer_settled);
 
   books.take(edited(work_listing("stripped"), {"metadata", "finalizers"}, yaml("[karmada.io/execution-controller]")));
-  EXPECT_TRUE(books.take(work_listing("stripped"))->finalizer_settled);
+  EXPECT_TRUE(books.take(work_listing("stripped"))->stored().finalizer_settled);
 }
 
 TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
@@ -158,7 +162,7 @@ TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
   books.store.commit();
   books.cache.drop(*record);
   books.cache.save(*record);
-  EXPECT_TRUE(record->gone);
+  EXPECT_TRUE(record->at_source().gone);
   EXPECT_EQ(books.cache.find("a"), nullptr);
   EXPECT_THAT(books.cache.claimants(kWebKey), testing::IsEmpty());
   for (const auto table : store::kTables) EXPECT_EQ(books.store.get(table, "a"), std::nullopt);
@@ -198,7 +202,7 @@ TEST(WorkCache, AHolderIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
     Books books;
     books.take(work_listing("a"));
     books.take(c.revision);
-    EXPECT_EQ(books.cache.holder_of(c.live, *books.take(work_listing("b"))).has_value(), c.holds) << c.name;
+    EXPECT_EQ(books.holder_of(c.live, *books.take(work_listing("b"))).has_value(), c.holds) << c.name;
   }
 }
 
@@ -207,9 +211,9 @@ TEST(WorkCache, AHolderComesWithItsNameAndConflictResolutionAndIsNeverTheAsker) 
   const auto holder =
       books.take(work_listing("a", {web_annotated("work.karmada.io/conflict-resolution", "overwrite")}));
   const auto asker = books.take(work_listing("b"));
-  EXPECT_THAT(books.cache.holder_of(written_by("a"), *asker), testing::Optional(testing::FieldsAre("a", true)));
-  EXPECT_THAT(books.cache.holder_of(written_by("b"), *holder), testing::Optional(testing::FieldsAre("b", false)));
-  EXPECT_FALSE(books.cache.holder_of(written_by("a"), *holder).has_value());
+  EXPECT_THAT(books.holder_of(written_by("a"), *asker), testing::Optional(testing::FieldsAre("a", true)));
+  EXPECT_THAT(books.holder_of(written_by("b"), *holder), testing::Optional(testing::FieldsAre("b", false)));
+  EXPECT_FALSE(books.holder_of(written_by("a"), *holder).has_value());
 }
 
 TEST(WorkCache, BetweenCopiesOfOneWorkTheNameOnTheObjectDecides) {
@@ -217,8 +221,8 @@ TEST(WorkCache, BetweenCopiesOfOneWorkTheNameOnTheObjectDecides) {
   const auto original = books.take(work_listing("a"));
   const auto copy =
       books.take(edited(work_listing("copy"), {"metadata", "labels", "work.karmada.io/permanent-id"}, "a-id"));
-  EXPECT_TRUE(books.cache.holder_of(written_by("a"), *copy).has_value());
-  EXPECT_FALSE(books.cache.holder_of(written_by("a"), *original).has_value());
+  EXPECT_TRUE(books.holder_of(written_by("a"), *copy).has_value());
+  EXPECT_FALSE(books.holder_of(written_by("a"), *original).has_value());
 }
 
 TEST(WorkCache, ANamespaceOnAClusterScopedManifestIsNoPartOfItsIdentity) {
@@ -227,7 +231,7 @@ TEST(WorkCache, ANamespaceOnAClusterScopedManifestIsNoPartOfItsIdentity) {
   };
   Books books;
   books.take(work_listing("a", {role("shop")}));
-  EXPECT_TRUE(books.cache.holder_of(written_by("a", role("")), *books.take(work_listing("b", {role("")}))).has_value());
+  EXPECT_TRUE(books.holder_of(written_by("a", role("")), *books.take(work_listing("b", {role("")}))).has_value());
 }
 
 TEST(WorkCache, OnlyAWorkThatWouldApplyAnObjectWaitsForIt) {
@@ -240,10 +244,12 @@ TEST(WorkCache, OnlyAWorkThatWouldApplyAnObjectWaitsForIt) {
   };
   for (const auto& [revision, waits] : cases) {
     Books books;
-    const auto leaver = books.take(work_listing("a"));
+    books.take(work_listing("a"));
+    const auto leaver = books.take(work_listing("a", {}));
     books.take(work_listing("b"));
     books.take(revision);
-    EXPECT_EQ(books.cache.another_work_waits(written_by("a"), *leaver), waits) << revision;
+    EXPECT_EQ(books.cache.claims_on(std::string(kWebKey), written_by("a"), *leaver).wanted_by_another, waits)
+        << revision;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "controller/work_cache.hpp"
 #include "tests/support/turning.hpp"
 
 namespace controller {
@@ -10,7 +11,13 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 
-WorkEntryPtr record_named(std::string name) { return std::make_shared<WorkEntry>(WorkEntry{.name = std::move(name)}); }
+WorkEntryPtr record_named(std::string name) { return std::make_shared<WorkEntry>(std::move(name)); }
+
+WorkEntryPtr record_with(const char* name, const char* key) {
+  base::Json row;
+  base::ensure(row, {"objects", key}) = base::Object();
+  return std::make_shared<WorkEntry>(WorkEntry::from_stored(name, row));
+}
 
 std::vector<std::string> drained(WorkQueue& queue) {
   std::vector<std::string> names;
@@ -24,11 +31,10 @@ std::vector<std::string> drained(WorkQueue& queue) {
 TEST(WorkQueue, OneKindCannotHoldEveryWorker) {
   WorkQueue queue(2);
   for (const char* key : {"apps/Deployment/a/1", "apps/Deployment/b/2", "apps/Deployment/a/3"})
-    queue.add(std::make_shared<WorkEntry>(WorkEntry{.name = key, .objects = {{.key = key}}}), Urgency::fresh);
+    queue.add(record_with(key, key), Urgency::fresh);
   const WorkEntryPtr first = queue.take();
   EXPECT_NE(queue.take(), nullptr);
-  queue.add(std::make_shared<WorkEntry>(WorkEntry{.name = "other", .objects = {{.key = "/Secret/a/1"}}}),
-            Urgency::backlog);
+  queue.add(record_with("other", "/Secret/a/1"), Urgency::backlog);
   EXPECT_THAT(drained(queue), ElementsAre("other"));
   queue.done(first);
   EXPECT_THAT(drained(queue), ElementsAre("apps/Deployment/a/3"));
@@ -48,9 +54,10 @@ WorkQueue& timed_queue() {
 std::vector<std::string> due_within(base::Duration time) {
   const auto marker = record_named("marker");
   timed_queue().add_after(marker, time);
-  EXPECT_TRUE(support::turn_until([&] { return marker->queued != Urgency::none; }));
-  marker->gone = true;
-  return drained(timed_queue());
+  EXPECT_TRUE(support::turn_until([&] { return marker->ticket().queued != Urgency::none; }));
+  auto names = drained(timed_queue());
+  std::erase(names, "marker");
+  return names;
 }
 
 TEST(WorkQueue, FreshChangesGoBeforeRetriesAndRetriesBeforeTheBacklog) {
@@ -88,9 +95,11 @@ TEST(WorkQueue, AWorkIsNeverInTwoHandsAndAChangeMeanwhileIsNotLost) {
 
 TEST(WorkQueue, SkipsAWorkThatIsGone) {
   WorkQueue queue;
-  const auto work = record_named("web");
+  store::Store store = store::Store::blank();
+  WorkCache cache(store);
+  const auto work = cache.take(kube::new_object("v1", "Work", "shop", "web"), false).entry;
   queue.add(work, Urgency::fresh);
-  work->gone = true;
+  cache.drop(*work);
   EXPECT_EQ(queue.take(), nullptr);
 }
 

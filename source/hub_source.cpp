@@ -1,4 +1,4 @@
-#include "controller/hub_works.hpp"
+#include "source/hub_source.hpp"
 
 #include <algorithm>
 
@@ -7,18 +7,32 @@
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
-namespace controller {
+namespace source {
 
 using base::Json;
 
-HubWorks::HubWorks(kube::Client& hub, std::string_view cluster, int slots)
+HubSource::HubSource(kube::Client& hub, std::string_view cluster, int slots)
     : hub_(hub), ns_(work::execution_space(cluster)), free_slots_(slots) {}
 
-std::string HubWorks::path(std::string_view name) const {
+std::string HubSource::path(std::string_view name) const {
   return kube::api_path(work::kApiVersion, "works", ns_, name);
 }
 
-base::Task<kube::Reply> HubWorks::send(kube::Request request) {
+void HubSource::follow(kube::WatchHandlers handlers) {
+  watch_.emplace(hub_, kube::Selection{.path = path(), .vital = true}, std::move(handlers));
+}
+
+void HubSource::relist() {
+  if (watch_) watch_->relist();
+}
+
+base::Task<> HubSource::list_once(std::function<void(const Json&)> each) {
+  kube::Selection works{.path = path()};
+  const kube::Reply reply = co_await kube::list(hub_, std::move(works), std::move(each));
+  if (!reply.ok()) base::fail("cannot list the Works on the hub: {}", reply.problem());
+}
+
+base::Task<kube::Reply> HubSource::send(kube::Request request) {
   while (free_slots_ == 0) {
     if (stalled_) co_return kube::Reply{.failure = "the hub is slow to answer"};
     const bool freed = co_await freed_.wait_for(std::chrono::seconds(2));
@@ -32,18 +46,23 @@ base::Task<kube::Reply> HubWorks::send(kube::Request request) {
   co_return reply;
 }
 
-base::Task<kube::Reply> HubWorks::write_status(const std::string& name, std::string_view version, const Json& status) {
+base::Task<std::string> HubSource::write_status(const std::string& name, const std::string& version,
+                                                const Json& status) {
   // A CRD's status endpoint takes nothing else from the body, so the manifests need not travel. A patch would make the
   // hub encode and decode them.
-  return send({.method = "PUT",
-               .path = path(name) + "/status",
-               .body = fmt::format(
-                   R"({{"apiVersion":"{}","kind":"Work","metadata":{{"name":{},"resourceVersion":{}}},"status":{}}})",
-                   work::kApiVersion, base::to_json(Json(name)), base::to_json(Json(version)), base::to_json(status)),
-               .accept = kube::media::kMetadata});
+  kube::Request request{
+      .method = "PUT",
+      .path = path(name) + "/status",
+      .body = fmt::format(
+          R"({{"apiVersion":"{}","kind":"Work","metadata":{{"name":{},"resourceVersion":{}}},"status":{}}})",
+          work::kApiVersion, base::to_json(Json(name)), base::to_json(Json(version)), base::to_json(status)),
+      .accept = kube::media::kMetadata};
+  const kube::Reply reply = co_await send(std::move(request));
+  if (reply.lost_race() || reply.object_missing()) co_return "";
+  co_return std::string(kube::version_of(reply.json()));
 }
 
-base::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string uid, bool present) {
+base::Task<Json> HubSource::set_finalizer(const std::string& name, const std::string& uid, bool present) {
   kube::Reply reply;
   for (int tries = 0; tries < 5; ++tries) {
     kube::Request read{.path = path(name)};
@@ -70,4 +89,4 @@ base::Task<Json> HubWorks::set_finalizer(const std::string& name, std::string ui
   co_return reply.json();
 }
 
-}  // namespace controller
+}  // namespace source

@@ -5,21 +5,20 @@
 #include "policy/render.hpp"
 #include "policy/site_overrides.hpp"
 #include "source/folder_follower.hpp"
-#include "store/store.hpp"
 
-// What a site's own folders say.
-namespace agent {
-
-// The Cluster that policies see: the settings, and any labels that the hub has given it.
-base::Json own_cluster(const config::Settings& settings, const base::Object& labels = {});
-
-// The Works of the `directory`, each with its id as its UID. Logs warnings, and throws base::Error.
-policy::Rendering works_in(const policy::FolderRead& folder, const config::Settings& settings);
+namespace source {
 
 // The `overrides` folder's last good content, which is stored so that it also outlasts a restart.
 class LocalOverrides {
  public:
-  LocalOverrides(const config::Settings& settings, store::Store& store) : settings_(settings), store_(store) {}
+  struct Storage {
+    std::function<base::Json(std::string_view name)> load;
+    // Says whether the value has changed.
+    std::function<bool(std::string_view name, std::string json)> save;
+  };
+  // `cluster` is what the policies see, with any labels that it is given later.
+  LocalOverrides(std::filesystem::path folder, base::Json cluster, Storage storage)
+      : folder_(std::move(folder)), cluster_(std::move(cluster)), storage_(std::move(storage)) {}
 
   // Calls `changed` after the first verdict on the folder, and after each change. Never returns.
   base::Task<> follow(std::function<void()> changed);
@@ -29,15 +28,15 @@ class LocalOverrides {
   // After the store has lost its content.
   void store_again() { wanted_again_ = true; }
 
-  [[nodiscard]] apply::Customize customization() const;
+  [[nodiscard]] std::function<void(base::Json& manifest)> customization() const;
 
  private:
-  [[nodiscard]] base::Json cluster() const;
   void accept(const policy::FolderRead& read);
-  void fall_back(const source::FolderFailure& failure);
+  void fall_back(const FolderFailure& failure);
 
-  const config::Settings& settings_;
-  store::Store& store_;
+  std::filesystem::path folder_;
+  base::Json cluster_;
+  Storage storage_;
   std::function<void()> changed_;
   std::optional<policy::SiteOverrides> overrides_;
   // Why there are none, although there may be meant to be.
@@ -45,4 +44,4 @@ class LocalOverrides {
   bool wanted_again_ = false;
 };
 
-}  // namespace agent
+}  // namespace source

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "agent/leadership_state.hpp"
+#include "cluster/karmada_agent_lease.hpp"
+#include "config/settings.hpp"
+#include "store/store.hpp"
+
+namespace agent {
+
+bool is_named_store(store::Store& store, std::string_view named);
+
+// Feeds LeadershipState, carries out its actions, and holds back every request that this agent may not make.
+class Leadership {
+ public:
+  using Event = LeadershipState::Event;
+
+  struct Listeners {
+    std::function<void()> term_began;
+    // The mode, ready() or a metric may have changed.
+    std::function<void()> reviewed;
+  };
+
+  // `hub` is null when a folder is the source.
+  Leadership(const config::Settings& settings, std::string identity, store::Store& store, kube::Client& member,
+             kube::Client* hub, Listeners listeners);
+  void start();
+  base::Task<> resign() { return election_.resign(); }
+
+  void note(Event event);
+  void set_readiness(bool overrides_ready, bool rules_ready);
+
+  [[nodiscard]] const LeadershipState& state() const { return state_; }
+  [[nodiscard]] bool may_write_hub() const {
+    return !facts_.karmada_agent_live && (election_.seat() == Seat::ours || state_.is_caretaker());
+  }
+  [[nodiscard]] bool needs_hub() const { return state_.may_read_hub() && !facts_.karmada_agent_live; }
+  // It has Works to act on, or is rightly standing by.
+  [[nodiscard]] bool ready() const;
+  // Null without a hub.
+  [[nodiscard]] cluster::KarmadaAgentLease* karmada_agent() { return karmada_agent_ ? &*karmada_agent_ : nullptr; }
+
+ private:
+  using Seat = cluster::Election::Seat;
+
+  base::Task<> keep_reviewing();
+  base::Task<> keep_scouting();
+  void review();
+  void gather_facts();
+  void carry_out(LeadershipState::Action action);
+  void export_gauges() const;
+
+  const config::Settings& settings_;
+  store::Store& store_;
+  kube::Client& member_;
+  kube::Client* hub_;
+  Listeners listeners_;
+  cluster::Election election_;
+  std::optional<cluster::KarmadaAgentLease> karmada_agent_;
+
+  LeadershipState state_;
+  LeadershipState::Facts facts_;
+  std::string offered_token_;
+  bool hub_open_ = false;
+  base::Event review_due_;
+  base::Event scout_due_;
+};
+
+}  // namespace agent

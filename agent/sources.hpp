@@ -1,0 +1,20 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "source/local_overrides.hpp"
+#include "source/source.hpp"
+#include "store/store.hpp"
+
+// The settings, as source/ takes them.
+namespace agent {
+
+// The Cluster that policies see.
+base::Json own_cluster(const config::Settings& settings);
+
+source::LocalOverrides local_overrides(const config::Settings& settings, store::Store& store);
+
+// `hub` is null when a folder is the source.
+std::unique_ptr<source::Source> source_of_works(const config::Settings& settings, kube::Client* hub,
+                                                source::LocalOverrides& overrides);
+
+}  // namespace agent

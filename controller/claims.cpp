@@ -1,0 +1,127 @@
+// What Works have to do with each other's objects.
+#include <algorithm>
+
+#include "controller/work_cache.hpp"
+#include "work/keys.hpp"
+
+namespace controller {
+namespace {
+
+using base::Json;
+
+kube::ObjectKey namespace_key(std::string name) { return {.kind = "Namespace", .name = std::move(name)}; }
+
+kube::ObjectKey definition_key(std::string name) {
+  return {.group = "apiextensions.k8s.io", .kind = "CustomResourceDefinition", .name = std::move(name)};
+}
+
+}  // namespace
+
+Claims WorkCache::claims_on(const std::string& key, const Json& live, const WorkEntry& asker) const {
+  Claims claims{.contested = claimants(key).size() > 1 || orphans.has(key)};
+  claims.holder = live.is_null() ? last_holder_of(key, asker) : holder_of(live, asker);
+  const InventoryEntry* own = find_in(asker.objects_, key);
+  if (live.is_null() || (own != nullptr && own->listed && !asker.stored_.terminating)) return claims;
+  claims.wanted_by_another = another_work_waits(live, asker);
+  claims.handed_over_by = orphans.handed_over_by(key);
+  add_contents(claims, live, asker);
+  return claims;
+}
+
+std::optional<apply::Holder> WorkCache::holder_of(const Json& live, const WorkEntry& asker) const {
+  const auto key = kube::ObjectKey::of(live);
+  const auto id = base::hash_text(kube::label(live, work::kPermanentId));
+  // Copies of one Work share its id. Between those, the name on the object decides.
+  auto candidates = id == asker.stored_.id ? std::vector<WorkEntryPtr>() : claimants(pack(key));
+  if (auto named = find(kube::annotation(live, work::kWorkName))) candidates.insert(candidates.begin(), named);
+
+  for (const auto& entry : candidates) {
+    if (entry.get() == &asker || entry->stored_.id != id || entry->stored_.terminating) continue;
+    for (const auto& object : entry->objects_) {
+      // A suspended Work's new revision is not in force, so it has not let go of what that revision dropped.
+      if ((object.listed || entry->stored_.suspended) && !object.read_only && object.is(key)) {
+        return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<apply::Holder> WorkCache::last_holder_of(const std::string& key, const WorkEntry& asker) const {
+  if (!std::ranges::any_of(asker.objects_, [&](const InventoryEntry& each) { return each.refused && each.key == key; }))
+    return std::nullopt;
+  for (const auto& entry : claimants(key)) {
+    const InventoryEntry& object = *entry->find(key);
+    const bool holds = (object.listed || entry->stored_.suspended) && !object.read_only && !object.refused &&
+                       object.memory.manifest_hash != 0;
+    if (holds && !entry->stored_.terminating) return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
+  }
+  return std::nullopt;
+}
+
+bool WorkCache::another_work_waits(const Json& live, const WorkEntry& leaver) const {
+  const std::string key = pack(kube::ObjectKey::of(live));
+  return std::ranges::any_of(claimants(key), [&](const WorkEntryPtr& entry) {
+    const InventoryEntry& object = *entry->find(key);
+    return entry.get() != &leaver && !entry->stored_.suspended && !entry->stored_.terminating && object.listed &&
+           !object.read_only;
+  });
+}
+
+// Deleting a Namespace or a CRD deletes all that it contains, whichever Work that belongs to.
+void WorkCache::add_contents(Claims& claims, const Json& container, const WorkEntry& owner) const {
+  const auto key = kube::ObjectKey::of(container);
+  const bool is_namespace = key == namespace_key(key.name);
+  if (!is_namespace && key != definition_key(key.name)) return;
+  const auto contains = [&](const kube::ObjectKey& object) {
+    if (is_namespace) return object.ns == key.name;
+    return object.group == base::text(container, {"spec", "group"}) &&
+           object.kind == base::text(container, {"spec", "names", "kind"});
+  };
+  for (const auto& [name, entry] : entries_) {
+    for (const auto& object : entry->objects_) {
+      claims.holds_kept |= object.shelters && unpack(object.key) == key;
+      if (object.refused || !contains(unpack(object.key))) continue;
+      const bool own = entry.get() == &owner;
+      // Pruning is our own addition to Karmada, and takes nothing that is still wanted.
+      const bool wanted = object.listed && !entry->stored_.terminating && !owner.stored_.terminating;
+      claims.holds_kept |= object.keep || wanted || (own && object.read_only);
+      if (!own && !object.read_only) claims.holds_objects_of = name;
+    }
+  }
+}
+
+// Notes on its Namespace and its CRD that the object must outlive them: in every Work that has those, or `only_in` one.
+void WorkCache::shelter(const Json& live, const kube::Resource& resource, const WorkEntry* only_in) {
+  const auto object = kube::ObjectKey::of(live);
+  for (const auto& container : {namespace_key(object.ns), definition_key(resource.plural + "." + object.group)}) {
+    const std::string key = pack(container);
+    for (const auto& entry : claimants(key)) {
+      if (only_in != nullptr && entry.get() != only_in) continue;
+      entry->find(key)->shelters = true;
+      save(*entry);
+    }
+  }
+}
+
+void WorkCache::note_released(const WorkEntry& entry, const Json& live, const kube::Resource& resource) {
+  if (says(entry.objects_, &InventoryEntry::keep, live) || apply::Controls::of(live).keep)
+    shelter(live, resource, nullptr);
+}
+
+void WorkCache::note_handed_over(const WorkEntry& entry, const Json& live, const kube::Resource& resource) {
+  // It is nobody's until the other Work has written it, which may fail.
+  const work::Owner last_holder{.name = entry.name, .id = std::string(kube::label(live, work::kPermanentId))};
+  orphans.add(pack(kube::ObjectKey::of(live)), last_holder, true);
+  shelter(live, resource, &entry);
+}
+
+bool WorkCache::defines_group(std::string_view group) const {
+  const auto defines = [suffix = fmt::format(".{}", group)](const InventoryEntry& each) {
+    return each.listed && each.key.ends_with(suffix) && unpack(each.key).kind == "CustomResourceDefinition";
+  };
+  return std::ranges::any_of(entries_,
+                             [&](const auto& entry) { return std::ranges::any_of(entry.second->objects_, defines); });
+}
+
+}  // namespace controller

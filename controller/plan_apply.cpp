@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "apply/refusal.hpp"
+#include "controller/planner.hpp"
+#include "work/keys.hpp"
+
+namespace controller {
+namespace {
+
+using apply::Manifest;
+using apply::Strategy;
+using base::Json;
+
+Step lasting_failure(std::string why) { return {.verb = Verb::fail, .why = std::move(why), .lasting = true}; }
+
+std::string why_terminating(const Json& live) {
+  const auto finalizers = finalizers_of(live);
+  if (finalizers.empty()) return "it is being deleted in the member";
+  return fmt::format("it is being deleted in the member, and waits for the finalizers {}", fmt::join(finalizers, ", "));
+}
+
+}  // namespace
+
+std::optional<Step> Planner::for_manifest(std::size_t index) const {
+  const Manifest& manifest = revision.manifests[index];
+  const Observation& seen = observed.manifests[index];
+  if (!manifest.problem.empty()) return lasting_failure(manifest.problem);
+  // Such as the Works that only carry a report to the hub: nothing of theirs is in the member.
+  if (revision.suspended && !now.applied_before && !now.only_reports) return Step{Verb::skip};
+  if (seen.error) return failure(*seen.error);
+  const InventoryEntry* object = seen.resource ? find_in(inventory, pack(manifest.key)) : nullptr;
+  if (object == nullptr) return Step{Verb::resolve};
+  if (seen.races >= apply::kTriesInARace)
+    return Step{
+        .verb = Verb::fail, .why = "it keeps changing in the member faster than it can be written", .transient = true};
+  if (!seen.is_read) return unread(manifest, seen, *object);
+
+  if (revision.suspended) return Step{Verb::observe};
+  if (manifest.uses(Strategy::read_only)) {
+    if (seen.live.is_null()) return Step{.verb = Verb::fail, .why = "it does not exist, and ReadOnly never creates it"};
+    return kube::is_terminating(seen.live) ? Step{.verb = Verb::fail, .why = why_terminating(seen.live)}
+                                           : Step{Verb::observe};
+  }
+  Step step = seen.live.is_null() ? absent(manifest, seen, *object) : present(manifest, seen, *object);
+  const bool may_be_blocked = step.verb == Verb::fail && seen.refusal && apply::is_contention(seen.refusal->what()) &&
+                              std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
+  return may_be_blocked ? std::nullopt : std::optional(std::move(step));
+}
+
+Step Planner::unread(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
+  // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.
+  const bool prunes = !revision.suspended && std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
+  if (!now.thorough && !prunes && seen.resource->watchable && !object.needs_look(seen.manifest_hash) &&
+      !(object.memory.incomplete && now.retry_dropped_fields)) {
+    return {Verb::skip};
+  }
+  // A write without a read saves a request if all is as expected, and else loses its race cleanly.
+  if (now.thorough || seen.asked || revision.suspended || claims_on(object.key, nullptr).contested) return {Verb::read};
+  const bool is_new = now.first_try && !now.applied_before && object.reported_version == 0 &&
+                      (manifest.uses(Strategy::replace) || manifest.uses(Strategy::create_only));
+  if (is_new && std::ranges::none_of(observed.manifests, &Observation::races)) return {Verb::create};
+  const bool is_as_left = now.online && object.wholly_ours && object.is_untouched() && hub_changed(object, seen, now);
+  return {is_as_left && apply::needs_no_read(manifest, now.interpreter) ? Verb::update : Verb::read};
+}
+
+Step Planner::absent(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
+  if (seen.refusal) return failure(*seen.refusal);
+  if (const auto holder = claims_on(object.key, nullptr).holder) {
+    apply::Verdict verdict = apply::against_holder(*holder, manifest.controls.overwrite);
+    if (verdict.claim == apply::Claim::refuse)
+      return {.verb = Verb::conflict, .why = std::move(verdict.explanation), .lasting = true};
+  }
+  return {object.memory.manifest_hash == seen.manifest_hash && now.repairs_rest(object.key) ? Verb::postpone
+                                                                                            : Verb::create};
+}
+
+Step Planner::present(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
+  const Json& live = seen.live;
+  auto [claim, explanation] =
+      apply::decide_claim(live, manifest, revision.owner, claims_on(object.key, live).holder, now.online);
+  if (claim == apply::Claim::refuse) return {.verb = Verb::conflict, .why = std::move(explanation), .lasting = true};
+  if (claim == apply::Claim::wait) return {.verb = Verb::wait, .why = std::move(explanation)};
+  const bool ours = claim == apply::Claim::update;
+
+  if (kube::is_terminating(live)) {
+    // The hub may have withdrawn the very finalizer that holds it.
+    if (ours && hub_changed(object, seen, now) && !seen.replaced && !seen.refusal) return {Verb::update};
+    return {
+        .verb = Verb::fail, .why = why_terminating(live) + "; it is made again once it has gone", .transient = true};
+  }
+  if (seen.refusal)
+    return apply::is_immutable_change(seen.refusal->what()) ? immutable(manifest, seen, object, ours)
+                                                            : failure(*seen.refusal);
+
+  const apply::Memory& memory = object.memory;
+  if (memory.manifest_hash == seen.manifest_hash && !(memory.incomplete && now.retry_dropped_fields)) {
+    const auto drift = ours ? apply::drift_of(manifest, live, memory, now.interpreter) : apply::Drift::possible;
+    if (drift != apply::Drift::possible)
+      return {.verb = Verb::unchanged, .wholly_ours = drift == apply::Drift::none_and_wholly_ours};
+    if (now.repairs_rest(object.key)) return {Verb::postpone};
+  }
+  return {ours ? Verb::update : Verb::adopt};
+}
+
+Step Planner::immutable(const Manifest& manifest, const Observation& seen, const InventoryEntry& object,
+                        bool ours) const {
+  const auto refusal = [&](std::string_view remedy) {
+    return lasting_failure(fmt::format("{}; {}", seen.refusal->what(), remedy));
+  };
+  if (const std::string never = apply::why_never_recreated(seen.live); !never.empty()) return refusal(never);
+  if (manifest.controls.keep || apply::Controls::of(seen.live).keep)
+    return refusal(fmt::format("with {} it is never deleted to be made again", work::kKeep));
+  if (!ours) return refusal("it is not this Work's to delete; delete it in the member, and it is made again");
+  if (!hub_changed(object, seen, now))
+    return refusal("the manifest has not changed; delete it in the member, and it is made again");
+  if (!manifest.controls.recreate)
+    return refusal(
+        fmt::format(R"(to have it deleted and made again, annotate the manifest with {}: "true")", work::kRecreate));
+  if (!now.online) return {.verb = Verb::wait, .why = "it is not deleted on the word of a stored Work"};
+  if (!seen.invalid) return {Verb::validate};
+  if (!seen.invalid->empty()) return lasting_failure(*seen.invalid);
+  Step step = guarded(Verb::recreate, seen.live, {});
+  if (step.verb == Verb::hold)
+    step.why =
+        fmt::format("{}; the deletion guard holds it until {}=true", seen.refusal->what(), work::kConfirmDeletion);
+  return step;
+}
+
+}  // namespace controller

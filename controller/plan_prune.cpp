@@ -1,0 +1,146 @@
+#include <algorithm>
+
+#include "apply/refusal.hpp"
+#include "controller/planner.hpp"
+#include "work/keys.hpp"
+
+namespace controller {
+namespace {
+
+using base::Json;
+
+const Observation& observation_of(const Observed& observed, const std::string& key) {
+  static const Observation nothing;
+  const auto found = observed.leaving.find(key);
+  return found != observed.leaving.end() ? found->second : nothing;
+}
+
+}  // namespace
+
+std::vector<Step> Planner::for_leaving(const std::vector<std::string>& keys) const {
+  std::vector<Step> steps;
+  std::string awaited;
+  bool any_left = false;
+  for (const auto& key : keys) {
+    const kube::ObjectKey object = unpack(key);
+    const Observation& seen = observation_of(observed, key);
+    const bool read_only = find_in(inventory, key)->read_only;
+    const bool is_custom = apply::is_custom(object) && !read_only;
+    // Deleting a Namespace or a CRD would take with it the very object that is held or refused.
+    const bool goes_last = read_only || apply::rank(object) <= apply::rank({.kind = "Namespace"});
+    if (!seen.result) {
+      Step step{.verb = Verb::wait, .why = "once all else has gone"};
+      if (!is_custom && !awaited.empty()) step.why = fmt::format("once {} has gone", awaited);
+      if ((is_custom || awaited.empty()) && !(goes_last && any_left)) step = leaving(key);
+      step.key = key;
+      if (is_question(steps.emplace_back(std::move(step)))) break;
+    }
+    // An entry that is still in the inventory has not gone yet, and the rest may be its operator.
+    any_left |= !read_only;
+    if (is_custom && !seen.ended_in({Verb::hold})) awaited = object.describe();
+  }
+  return steps;
+}
+
+Step Planner::leaving(const std::string& key) const {
+  const Observation& seen = observation_of(observed, key);
+  if (find_in(inventory, key)->read_only) return {Verb::forget};
+  if (seen.error) return failure(*seen.error);
+  if (seen.races >= apply::kTriesInARace)
+    return {.verb = Verb::fail, .why = "it keeps changing in the member faster than it can be deleted"};
+  if (!seen.is_read) return {Verb::read};
+  const Json& live = seen.live;
+  const auto is_it = [&](const Observation& each) { return kube::uid_of(each.live) == kube::uid_of(live); };
+  if (live.is_null() || says(inventory, &InventoryEntry::read_only, live) ||
+      std::ranges::any_of(observed.manifests, is_it))
+    return {Verb::forget};
+
+  const Claims claims = claims_on(pack(kube::ObjectKey::of(live)), live);
+  // Until it has written an object that was handed over, the Work answers for it under the id of the last holder.
+  const work::Owner last_holder{.id = claims.handed_over_by};
+  const work::Owner& owner = apply::carries_id(live, last_holder) ? last_holder : revision.owner;
+  const bool keep = revision.preserve || says(inventory, &InventoryEntry::keep, live) || claims.holds_kept;
+  switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.holder)) {
+    case apply::Disposal::hand_over:
+      return {Verb::hand_over};
+    case apply::Disposal::release:
+      return {Verb::release};
+    case apply::Disposal::remove:
+      return guarded(Verb::remove, live, claims);
+    default:
+      break;
+  }
+  const bool may_have_operator = apply::is_custom(unpack(key)) && std::ranges::any_of(inventory, [](const auto& each) {
+                                   return !each.read_only && !apply::is_custom(unpack(each.key));
+                                 });
+  if (!apply::carries_id(live, owner) || !may_have_operator) return {Verb::forget};
+  return {.verb = Verb::await, .why = fmt::to_string(fmt::join(finalizers_of(live), ", "))};
+}
+
+Step Planner::guarded(Verb verb, const Json& live, const Claims& claims) const {
+  if (!now.guarded || revision.confirmed || kube::annotation(live, work::kConfirmDeletion) == "true") return {verb};
+  if (!claims.holds_objects_of.empty()) {
+    return {
+        .verb = Verb::fail,
+        .why = fmt::format("the deletion guard waits, since that would also delete objects of Work {}; to go ahead, "
+                           "annotate this Work or the object with {}=true",
+                           claims.holds_objects_of, work::kConfirmDeletion)};
+  }
+  if (now.admitted) return {verb};
+  // Once held, a deletion stays held when the window has passed, and also when the store was lost.
+  if (now.was_held || !now.guard_has_room)
+    return {.verb = Verb::hold, .why = "the deletion guard waits for a confirmation"};
+  return {.verb = verb, .counts = true};
+}
+
+std::vector<Step> Planner::for_blocked() const {
+  std::vector<Step> steps;
+  for (std::size_t index = 0; index < observed.manifests.size(); ++index) {
+    if (observed.manifests[index].result) continue;
+    if (is_question(steps.emplace_back(blocked(index, leaving_order(revision, inventory))))) return {steps.back()};
+  }
+  // A failure comes first, since then nothing is pruned. After a deletion its successor is tried again at once.
+  const auto first = std::ranges::min_element(steps, {}, [](const Step& each) { return !each.manifest; });
+  return first == steps.end() ? steps : std::vector{*first};
+}
+
+Step Planner::blocked(std::size_t index, const std::vector<std::string>& dropped) const {
+  const apply::Manifest& manifest = revision.manifests[index];
+  const Observation& seen = observed.manifests[index];
+  Step refusal = failure(*seen.refusal);
+  refusal.key = pack(manifest.key);
+  refusal.manifest = index;
+  for (const auto& key : dropped) {
+    const kube::ObjectKey object = unpack(key);
+    const Observation& other = observation_of(observed, key);
+    if (object.kind != manifest.key.kind && refusal.why.find(object.name) == std::string::npos) continue;
+    if (!other.is_read && !other.error) return {Verb::read, key};
+    if (!apply::carries_id(other.live, revision.owner) || !apply::is_blocked_by(manifest, other.live, refusal.why))
+      continue;
+
+    Step removal = other.result ? other.result->step : leaving(key);
+    std::string why_not = apply::why_never_recreated(other.live);
+    if (kube::is_terminating(other.live)) why_not = "it is being deleted";
+    if (why_not.empty() && !manifest.controls.recreate)
+      why_not = fmt::format(R"(to prune it first, annotate the manifest with {}: "true")", work::kRecreate);
+    if (why_not.empty() && (!now.online || std::ranges::any_of(observed.manifests, &Observation::has_failed)))
+      why_not = "it is pruned first once nothing else fails and the source of Works answers";
+    if (why_not.empty() && !seen.invalid) return {Verb::validate, refusal.key, index};
+    if (why_not.empty() && !seen.invalid->empty())
+      why_not = "it stays, since its successor is refused anyway: " + *seen.invalid;
+    const bool is_due = removal.verb == Verb::remove || removal.verb == Verb::hold;
+    if (why_not.empty() && is_due && !other.result) {
+      removal.key = key;
+      removal.unblocks = index;
+      return removal;
+    }
+    if (why_not.empty()) why_not = removal.why.empty() ? "it is not to be deleted" : removal.why;
+    refusal.why += fmt::format("; {}, which this Work no longer lists, is in the way; {}",
+                               kube::ObjectKey::of(other.live).describe(), why_not);
+    refusal.lasting = !kube::is_terminating(other.live);
+    break;
+  }
+  return refusal;
+}
+
+}  // namespace controller

@@ -1,0 +1,51 @@
+#include "controller/work_metrics.hpp"
+
+#include <algorithm>
+
+#include "base/metrics.hpp"
+
+namespace controller {
+
+void observe_pass(bool failed, base::Clock::duration time) {
+  static const auto series = [](const char* result) {
+    std::vector<double> buckets{0.001};
+    while (buckets.size() < 12) buckets.push_back(2 * buckets.back());
+    return &base::metrics::histogram("work_sync_workload_duration_seconds", "Time to sync a Work to the member.",
+                                     buckets, {{"result", result}});
+  };
+  static const std::array by_failure{series("success"), series("error")};
+  by_failure.at(failed ? 1 : 0)->Observe(std::chrono::duration<double>(time).count());
+}
+
+void export_counts(const WorkCache& cache) {
+  const auto show = [&](const char* name, const char* help, const base::metrics::Labels& labels, const auto& counts) {
+    const auto count =
+        std::ranges::count_if(cache.entries(), [&](const auto& each) { return counts(each.second->summary); });
+    base::metrics::gauge(name, help, labels).Set(static_cast<double>(count));
+  };
+  for (std::size_t state = 0; state < kStateNames.size(); ++state) {
+    show("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}},
+         [&](const Summary& each) { return each.state == static_cast<WorkState>(state); });
+  }
+  for (const auto state : {status::Readiness::State::progressing, status::Readiness::State::failed}) {
+    show("worksync_works_unready", "Works with Ready=False, by reason.",
+         {{"reason", state == status::Readiness::State::failed ? "Failed" : "Progressing"}},
+         [&](const Summary& each) { return each.readiness == state; });
+  }
+  show("worksync_conflicts", "Works refused because an object is somebody else's.", {},
+       std::mem_fn(&Summary::in_conflict));
+  show("worksync_deletions_held", "Works whose deletions wait for a confirmation.", {}, std::mem_fn(&Summary::held));
+  show("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.", {},
+       std::mem_fn(&Summary::awaits_finalizers));
+
+  double altered = 0;
+  for (const auto& [name, entry] : cache.entries()) {
+    for (const auto& object : entry->objects()) altered += object.listed && !object.memory.remark.empty() ? 1 : 0;
+  }
+  base::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
+      .Set(altered);
+  base::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
+      .Set(static_cast<double>(cache.orphans.count()));
+}
+
+}  // namespace controller

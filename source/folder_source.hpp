@@ -1,0 +1,35 @@
+#pragma once
+
+#include "policy/render.hpp"
+#include "source/folder_follower.hpp"
+#include "source/source.hpp"
+
+namespace source {
+
+// The folder's Works for this Cluster, each with its id as its UID. Logs warnings, and throws base::Error.
+policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster);
+
+// The Works that a folder of templates and policies yields.
+class FolderSource final : public Source {
+ public:
+  // `labelled` gets the labels that the folder gives the Cluster, before each list.
+  FolderSource(std::filesystem::path folder, base::Json cluster, std::function<void(const base::Object&)> labelled)
+      : folder_(std::move(folder)), cluster_(std::move(cluster)), labelled_(std::move(labelled)) {}
+
+  [[nodiscard]] bool is_folder() const override { return true; }
+  void follow(kube::WatchHandlers handlers) override;
+  void relist() override { wanted_again_ = true; }
+  base::Task<> list_once(std::function<void(const base::Json&)> each) override;
+  base::Task<std::string> write_status(const std::string&, const std::string& version, const base::Json&) override {
+    co_return version;
+  }
+  base::Task<base::Json> set_finalizer(const std::string&, const std::string&, bool) override { co_return nullptr; }
+
+ private:
+  std::filesystem::path folder_;
+  base::Json cluster_;
+  std::function<void(const base::Object&)> labelled_;
+  bool wanted_again_ = false;
+};
+
+}  // namespace source
