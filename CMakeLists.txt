@@ -41,7 +41,7 @@ function(folder_library folder)
 endfunction()
 
 folder_library(base foundation yaml-cpp PkgConfig::libyaml spdlog::spdlog prometheus-cpp::core ZLIB::ZLIB)
-folder_library(net base)
+folder_library(net base PkgConfig::nghttp2)
 folder_library(kube net)
 folder_library(work kube)
 folder_library(interpret kube PkgConfig::lua)

@@ -16,3 +16,4 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 # The C++ build of Lua unwinds the stack on an error, where the C build would skip destructors.
 pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1-c++)
 pkg_check_modules(libyaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)

@@ -7,15 +7,15 @@
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
 #include "kube/intermediary.hpp"
-#include "net/pool.hpp"
+#include "net/transport.hpp"
 
 namespace kube {
 namespace {
 
 using base::Task;
-using net::Pool, net::Route;
+using net::Route;
 
-constexpr base::Duration kTimeToConnect = std::chrono::seconds(15);
+constexpr std::string_view kHeldBack = "held back: this agent is not in charge";
 constexpr int kTriesWhenThrottled = 4;
 constexpr unsigned kGatewayErrorsInAnOutage = 3;
 constexpr int kMostRedirects = 10;
@@ -54,9 +54,7 @@ class Client::State {
         route_(Route::of(endpoint)),
         limit_(options.rate, options.burst > 0 ? options.burst : static_cast<int>(options.rate)),
         outage_("reaching the " + options.name),
-        unauthorized_("authenticating to the " + options.name) {
-    if (route_.tls && !endpoint.authority_pem.empty()) tls_ = make_tls_context(endpoint, *identity_);
-  }
+        unauthorized_("authenticating to the " + options.name) {}
 
   // `self` keeps this state for a request that is still unwinding when its Client goes.
   Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink,
@@ -73,7 +71,7 @@ class Client::State {
 
   const Endpoint endpoint;
   const ClientOptions options;
-  const std::shared_ptr<Pool> pool = std::make_shared<Pool>();
+  const std::shared_ptr<net::Transport> transport = std::make_shared<net::Transport>(endpoint, options.name);
   std::function<bool(const Request&)> gate;
   std::vector<std::function<void(bool)>> listeners;
   std::vector<std::weak_ptr<std::function<void()>>> history_listeners;
@@ -82,8 +80,6 @@ class Client::State {
   base::Signal recovered;
 
  private:
-  static Reply held_back() { return {.failure = "held back: this agent is not in charge"}; }
-
   [[nodiscard]] Reply not_the_servers(const Reply& reply) const {
     return {.failure =
                 fmt::format("a reply with HTTP status {} is not from the {}'s API server; check what is in front of it",
@@ -115,7 +111,8 @@ class Client::State {
       if (turn > base::Duration(0)) co_await base::sleep(turn);
       Reply reply;
       try {
-        if (!allows(request)) co_return held_back();
+        if (interrupt != nullptr && interrupt->triggered()) co_return Reply{.failure = "interrupted"};
+        if (!allows(request)) co_return Reply{.failure = std::string(kHeldBack)};
         if (endpoint.credentials) adopt(co_await endpoint.credentials->current());
         const auto used = identity_;
         reply = co_await attempt(route_, request, sink, interrupt);
@@ -146,72 +143,35 @@ class Client::State {
 
   void adopt(std::shared_ptr<const Identity> identity) {
     if (identity == identity_) return;
-    if (identity->certificate_pem != identity_->certificate_pem || identity->key_pem != identity_->key_pem) {
-      tls_ = make_tls_context(endpoint, *identity);
-      pool->retire("the client certificate changed");
-    }
+    transport->present(*identity);
     identity_ = std::move(identity);
   }
 
   Task<Reply> attempt(const Route& route, const Request& request, const BodySink* sink, Interrupt* interrupt) {
-    std::string bytes;
+    net::Head head;
     try {
-      bytes = route.wire(request, identity_->authorization);
+      head = route.head(request, identity_->authorization);
     } catch (const base::Error& error) {
       co_return Reply{.failure = error.what()};
     }
-    while (interrupt == nullptr || !interrupt->triggered()) {
-      Pool::Slot& slot =
-          route.server == route_.server && route.tls == route_.tls ? pool->take() : pool->take_single_use();
-      const bool reused = slot.opened;
-      if (interrupt != nullptr) interrupt->on_trigger([&slot] { slot.connection.close("interrupted"); });
-      Reply reply = co_await use(slot, route, request, bytes, sink);
-      if (interrupt != nullptr) interrupt->on_trigger(nullptr);
-      const bool found_dead = slot.connection.found_dead();
-      const bool unreachable = reply.unanswered() && !slot.retired && (!slot.opened || (found_dead && !reused));
-      const bool timed_out = slot.timed_out;
-      pool->give_back(slot);
-      if (reused && found_dead) continue;
-      if (interrupt == nullptr || !interrupt->triggered())
-        conclude(request, reply, sink != nullptr, unreachable, timed_out);
-      co_return reply;
-    }
-    co_return Reply{.failure = "interrupted"};
-  }
-
-  Task<Reply> use(Pool::Slot& slot, const Route& route, const Request& request, const std::string& bytes,
-                  const BodySink* sink) {
-    if (!slot.opened) {
-      pool->set_deadline(slot, std::min(request.timeout, kTimeToConnect));
-      try {
-        if (route.tls && !tls_) tls_ = make_tls_context(endpoint, *identity_);
-        co_await slot.connection.open(route, tls_);
-      } catch (const std::exception& error) {
-        co_return Reply{.failure = error.what()};
-      }
-      slot.opened = true;
-    }
-    // Connecting takes time, and the lead may have been lost meanwhile.
-    if (!allows(request)) co_return held_back();
-    slot.streaming = sink != nullptr;
-    pool->set_deadline(slot, request.timeout);
-    const BodySink feeding_the_deadline = [&](std::string_view piece) {
+    const BodySink noting_the_link = [&](std::string_view piece) {
       if (piece.empty()) note_link({});
-      pool->set_deadline(slot, piece.empty() ? std::max(request.timeout, request.first_silence) : request.timeout);
       (*sink)(piece);
     };
-    auto response = co_await slot.connection.exchange(bytes, sink != nullptr ? &feeding_the_deadline : nullptr);
-    co_return Reply::of(std::move(response));
-  }
-
-  void conclude(const Request& request, const Reply& reply, bool streamed, bool unreachable, bool timed_out) {
+    const net::Transport::Call call{.route = route,
+                                    .head = head,
+                                    .request = request,
+                                    .sink = sink != nullptr ? &noting_the_link : nullptr,
+                                    .interrupt = interrupt,
+                                    .objection = [&] { return allows(request) ? std::string_view() : kHeldBack; }};
+    net::Response response = co_await transport->round_trip(call);
+    const bool unreachable = response.unreachable;
+    Reply reply = Reply::of(std::move(response));
+    if (interrupt != nullptr && interrupt->triggered()) co_return reply;
     count(request, reply);
-    if (!reply.unanswered()) return note_answer(request, reply, streamed);
-    timed_out = timed_out && !streamed;
-    // Behind a NAT that forgot one connection, the others are as dead, and a watch would not notice for long.
-    if (timed_out && request.heartbeat) pool->close_all("a heartbeat got no answer");
-    if (timed_out) pool->retire("another request got no answer");
-    if (unreachable || (timed_out && request.heartbeat)) note_link(reply.failure);
+    if (!reply.unanswered()) note_answer(request, reply, sink != nullptr);
+    if (unreachable) note_link(reply.failure);
+    co_return reply;
   }
 
   // A load balancer answers for a server that is down. So does a server for one aggregated API, which is no outage.
@@ -265,7 +225,6 @@ class Client::State {
   base::log::OutageLog outage_;
   base::log::OutageLog unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
-  net::TlsContext tls_;
   unsigned gateway_errors_ = 0;
   std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
 };
@@ -285,7 +244,7 @@ Task<Reply> Client::stream(Request request, BodySink sink, Interrupt* interrupt)
   return state_->perform(state_, std::move(request), std::move(sink), interrupt);
 }
 
-void Client::drop_connections() { state_->pool->close_all("the connection was dropped"); }
+void Client::drop_connections() { state_->transport->close_all("the connection was dropped"); }
 
 void Client::set_gate(std::function<bool(const Request&)> allows) { state_->gate = std::move(allows); }
 

@@ -19,26 +19,9 @@ struct ClientOptions {
   bool log_outages = true;
 };
 
-// Ends a stream from outside.
-class Interrupt {
- public:
-  void trigger() {
-    triggered_ = true;
-    if (action_) action_();
-  }
-  void reset() { triggered_ = false; }
-  [[nodiscard]] bool triggered() const { return triggered_; }
-  void on_trigger(std::function<void()> action) { action_ = std::move(action); }
+using net::BodySink, net::Interrupt;
 
- private:
-  bool triggered_ = false;
-  std::function<void()> action_;
-};
-
-// Gets an empty piece when a successful answer begins, then each piece of its body. An Error from it ends the stream.
-using BodySink = std::function<void(std::string_view)>;
-
-// HTTP to one server over a pool of kept connections. It must outlive its requests.
+// Requests to one API server. It must outlive its requests.
 // No request throws: what went wrong is in the Reply. Redirects are followed. Below /api/ and /apis/, a success or a
 // 404 that is not the API server's own counts as no answer.
 class Client {

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <boost/url/parse.hpp>
 
 #include "base/environment.hpp"
 #include "base/error.hpp"
@@ -13,6 +12,7 @@
 #include "kube/certificate.hpp"
 #include "kube/exec_credentials.hpp"
 #include "net/proxy.hpp"
+#include "net/route.hpp"
 
 namespace kube {
 namespace {
@@ -137,15 +137,7 @@ class FileCredentials final : public Credentials, public std::enable_shared_from
 std::string usable_proxy(const Access::Cluster& cluster) {
   const bool given = !cluster.proxy_url.empty();
   std::string proxy = given ? cluster.proxy_url : net::proxy_from_environment(cluster.server);
-  if (proxy.empty()) return proxy;
-  const auto url = boost::urls::parse_uri(proxy);
-  // The URL is not quoted, since it may hold a password.
-  if (!url || url->scheme_id() != boost::urls::scheme::http || url->encoded_host().empty()) {
-    base::fail(
-        "{} must be an http:// URL, with special characters of a password escaped; https and socks5 proxies are not "
-        "supported",
-        given ? "proxy-url" : "the proxy in the environment");
-  }
+  if (!proxy.empty()) net::Route::Proxy::of(proxy, given ? "proxy-url" : "the proxy in the environment");
   return proxy;
 }
 

@@ -165,7 +165,8 @@ class Watch::Follower {
     Request request{.path = with_query(selection_, query),
                     .accept = selection_.metadata_only ? media::kMetadata : media::kJson,
                     .timeout = kLongestSilence,
-                    .first_silence = selection_.vital ? 0s : kLongestFirstSilence};
+                    .first_silence = selection_.vital ? 0s : kLongestFirstSilence,
+                    .endless = true};
     const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);
     const bool proven = base::Clock::now() - began > kProvenWatch && (reply.ok() || current_);
     if (proven) retry_.reset();

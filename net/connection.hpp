@@ -1,40 +1,71 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/async.hpp"
-#include "net/message.hpp"
-#include "net/route.hpp"
-#include "net/tls.hpp"
+#include "net/protocol.hpp"
+#include "net/socket.hpp"
 
 namespace net {
 
-// One HTTP/1.1 connection. It keeps no time: its owner calls close() when time is up.
-class Connection {
+// One connection and the exchanges on it: it moves their bytes and judges their silences.
+class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection();
-  ~Connection();
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
+  Connection(Route route, Traffic traffic) : route_(std::move(route)), socket_(std::make_shared<Socket>(traffic)) {}
 
-  // Throws Error.
-  base::Task<> open(const Route& route, TlsContext tls);
+  // Opens it, and reads until it is closed.
+  static base::Task<> run(std::shared_ptr<Connection> self, TlsContexts tls);
+  // False if it is still opening at that time.
+  base::Task<bool> wait_for_opening(base::Clock::time_point deadline) { return opening_ended_.wait_until(deadline); }
 
-  // With a sink, a successful answer's body goes there instead of into the Response, after one empty piece.
-  base::Task<Response> exchange(const std::string& request, const std::function<void(std::string_view)>* sink);
+  void start(Exchange& exchange);
+  // Once the exchange has ended.
+  void release(Exchange& exchange);
 
+  // Ends what has been silent for too long, and tells when to look again.
+  base::Clock::time_point enforce_deadlines(base::Clock::time_point now);
+  // Something has gone unanswered: finds out whether the connection is dead, or else stops using it.
+  void doubt(const std::string& reason);
+  // Ends the streamed exchanges. Others may finish, but no more begin.
+  void retire(const std::string& reason);
   // Whatever is under way fails with this reason.
-  void close(std::string reason);
+  void close(const std::string& reason);
 
-  [[nodiscard]] bool reusable() const;
-  // The last exchange failed before any answer, and not by close(): the server may have ended an idle connection.
-  [[nodiscard]] bool found_dead() const;
+  [[nodiscard]] bool leads_to(const Route& route) const {
+    return route.server == route_.server && route.tls == route_.tls;
+  }
+  [[nodiscard]] bool opening() const { return !protocol_ && !closed(); }
+  [[nodiscard]] bool closed() const { return !failure_.empty(); }
+  [[nodiscard]] bool retired() const { return retired_; }
+  [[nodiscard]] bool idle() const { return protocol_ && exchanges_.empty(); }
+  [[nodiscard]] bool has_room() const;
+  // It has brought an answer, so if it is found closed, that says nothing about the server.
+  [[nodiscard]] bool proven() const { return proven_; }
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+  [[nodiscard]] const Socket& socket() const { return *socket_; }
+  [[nodiscard]] base::Clock::time_point idle_since() const { return idle_since_; }
 
  private:
-  struct Wire;
-  std::unique_ptr<Wire> wire_;
+  void flush_soon();
+  void flush();
+  void break_off(const std::string& reason);
+  bool is_uploading(const Exchange& exchange);
+  base::Clock::time_point check_life(base::Clock::time_point now);
+
+  const Route route_;
+  const std::shared_ptr<Socket> socket_;
+  std::unique_ptr<Protocol> protocol_;
+  std::vector<Exchange*> exchanges_;
+  base::Signal opening_ended_;
+  std::string failure_;
+  base::Clock::time_point idle_since_;
+  base::Clock::time_point pinged_at_;
+  std::size_t last_backlog_ = 0;
+  bool proven_ = false;
+  bool retired_ = false;
+  bool flush_due_ = false;
 };
 
 }  // namespace net

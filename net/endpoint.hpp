@@ -38,7 +38,7 @@ struct Endpoint {
   bool skip_verification = false;
   // Empty: the URL's host.
   std::string tls_server_name;
-  // An http:// proxy that takes CONNECT, with an optional user and password. Empty: a direct connection.
+  // An http://, https:// or socks5:// proxy, with an optional user and password. Empty: a direct connection.
   std::string proxy_url;
   // Sent with every request, as impersonation needs.
   std::vector<std::pair<std::string, std::string>> headers;

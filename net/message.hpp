@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,15 @@ struct Request {
   std::string body;
   std::string_view content_type = "application/json";
   std::string_view accept = "application/json";
-  // For the whole exchange; for a stream, the longest silence.
+  // The longest silence. A transfer that moves, or waits for its turn on the link, may take any time.
   base::Duration timeout{30'000};
-  // If longer, the silence that a stream is allowed between its headers and its first bytes.
+  // If longer, the silence that is allowed between the reply's headers and its first bytes.
   base::Duration first_silence{0};
-  // Goes ahead of any rate limit, is not retried on 429, and drops every connection to the server if it gets no answer.
+  // Goes ahead of any rate limit and of bulk, and is not retried on 429. If the server then says nothing at all, every
+  // connection to it is dropped.
   bool heartbeat = false;
+  // The reply has no end, as that of a watch, so nothing may wait for it to finish.
+  bool endless = false;
   // An ETag from an earlier reply, or empty.
   std::string if_none_match;
 };
@@ -32,8 +36,29 @@ struct Response {
   std::string etag, date, location;
   base::Duration retry_after{0};
   std::vector<std::string> warnings;
+  // The failure is not this request's own: the server cannot be reached.
+  bool unreachable = false;
 
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
+};
+
+// Gets an empty piece when a successful answer begins, then each piece of its body. An Error from it ends the stream.
+using BodySink = std::function<void(std::string_view)>;
+
+// Ends a request from outside.
+class Interrupt {
+ public:
+  void trigger() {
+    triggered_ = true;
+    if (action_) action_();
+  }
+  void reset() { triggered_ = false; }
+  [[nodiscard]] bool triggered() const { return triggered_; }
+  void on_trigger(std::function<void()> action) { action_ = std::move(action); }
+
+ private:
+  bool triggered_ = false;
+  std::function<void()> action_;
 };
 
 }  // namespace net

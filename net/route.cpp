@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/url.hpp>
 
@@ -15,12 +16,12 @@ bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char each) { return each < 0x20 || each == 0x7f; });
 }
 
-void add_header(std::string& lines, std::string_view name, std::string_view value) {
+void add_header(Fields& fields, std::string_view name, std::string_view value) {
   if (value.empty()) return;
   if (has_control_character(name) || has_control_character(value)) {
     base::fail("the {} header would hold a line break or another control character", base::printable(name));
   }
-  lines.append(name).append(": ").append(value).append("\r\n");
+  fields.emplace_back(name, value);
 }
 
 boost::urls::url_view parse_web_url(std::string_view text, std::string_view what) {
@@ -32,9 +33,10 @@ boost::urls::url_view parse_web_url(std::string_view text, std::string_view what
   return *url;
 }
 
-Route::Hop hop_to(const boost::urls::url_view& url) {
-  const char* usual_port = url.scheme_id() == boost::urls::scheme::https ? "443" : "80";
-  return {.host = url.host_address(), .port = url.port().empty() ? usual_port : std::string(url.port())};
+Route::Hop hop_to(const boost::urls::url_view& url, const char* usual_port) {
+  Route::Hop hop{.host = url.host_address(), .port = url.port().empty() ? usual_port : std::string(url.port())};
+  if (has_control_character(hop.host)) base::fail("a host's name holds a control character");
+  return hop;
 }
 
 }  // namespace
@@ -43,24 +45,37 @@ std::string Route::Hop::authority() const {
   return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + port;
 }
 
+Route::Proxy Route::Proxy::of(std::string_view url, std::string_view what) {
+  const auto parts = boost::urls::parse_uri(url);
+  const std::string scheme = parts ? boost::to_lower_copy(std::string(parts->scheme())) : "";
+  // In Go the two are the same: the proxy looks the name up.
+  const bool socks = scheme == "socks5" || scheme == "socks5h";
+  if ((!socks && scheme != "http" && scheme != "https") || parts->encoded_host().empty())
+    base::fail("{} must be an http://, https:// or socks5:// URL, with special characters of a password escaped", what);
+  const bool tls = scheme == "https";
+  return {.kind = socks ? Kind::socks5
+                  : tls ? Kind::https
+                        : Kind::http,
+          .hop = hop_to(*parts, socks ? "1080"
+                                : tls ? "443"
+                                      : "80"),
+          .has_credentials = parts->has_userinfo(),
+          .user = parts->user(),
+          .password = parts->password()};
+}
+
 Route Route::of(const Endpoint& endpoint) {
   const auto url = parse_web_url(endpoint.url, "server's address");
-  Route route{.server = hop_to(url), .tls = url.scheme_id() == boost::urls::scheme::https};
+  const bool tls = url.scheme_id() == boost::urls::scheme::https;
+  Route route{.server = hop_to(url, tls ? "443" : "80"), .tls = tls};
   route.tls_name = endpoint.tls_server_name.empty() ? route.server.host : endpoint.tls_server_name;
   route.path_prefix = std::string(url.encoded_path());
   route.path_prefix.erase(route.path_prefix.find_last_not_of('/') + 1);
-  add_header(route.headers, "Host", std::string(url.encoded_host_and_port()));
-  add_header(route.headers, "User-Agent", "worksync");
-  for (const auto& [name, value] : endpoint.headers) add_header(route.headers, name, value);
-
-  if (!endpoint.proxy_url.empty()) {
-    const auto proxy = parse_web_url(endpoint.proxy_url, "proxy's address");
-    if (proxy.scheme_id() != boost::urls::scheme::http)
-      base::fail("only an http:// proxy that takes CONNECT is supported");
-    route.proxy = hop_to(proxy);
-    if (proxy.has_userinfo())
-      route.proxy_authorization = "Basic " + base::to_base64(proxy.user() + ":" + proxy.password());
-  }
+  route.authority = std::string(url.encoded_host_and_port());
+  add_header(route.fields, "User-Agent", "worksync");
+  add_header(route.fields, "Accept-Encoding", "gzip");
+  for (const auto& [name, value] : endpoint.headers) add_header(route.fields, name, value);
+  if (!endpoint.proxy_url.empty()) route.proxy = Proxy::of(endpoint.proxy_url, "the proxy's address");
   return route;
 }
 
@@ -79,32 +94,21 @@ Route Route::redirected(Endpoint endpoint, std::string_view location, std::strin
   return next;
 }
 
-std::string Route::wire(const Request& request, std::string_view authorization) const {
+Head Route::head(const Request& request, std::string_view authorization) const {
   if (has_control_character(request.path) || request.path.find(' ') != std::string::npos) {
     base::fail("the request's path holds a space or a control character");
   }
-  std::string bytes;
-  bytes.reserve(512 + request.path.size() + authorization.size() + request.body.size());
-  bytes.append(request.method).append(" ").append(path_prefix).append(request.path).append(" HTTP/1.1\r\n");
-  bytes += headers;
-  add_header(bytes, "Authorization", authorization);
-  add_header(bytes, "Accept", request.accept);
-  add_header(bytes, "If-None-Match", request.if_none_match);
-  if (request.method == "GET") {
-    add_header(bytes, "Accept-Encoding", "gzip");
-  } else {
-    add_header(bytes, "Content-Type", request.content_type);
-    add_header(bytes, "Content-Length", std::to_string(request.body.size()));
+  Head head{.authority = authority, .target = path_prefix + request.path};
+  head.fields.reserve(fields.size() + 5);
+  head.fields = fields;
+  add_header(head.fields, "Authorization", authorization);
+  add_header(head.fields, "Accept", request.accept);
+  add_header(head.fields, "If-None-Match", request.if_none_match);
+  if (request.method != "GET") {
+    add_header(head.fields, "Content-Type", request.content_type);
+    add_header(head.fields, "Content-Length", std::to_string(request.body.size()));
   }
-  bytes.append("\r\n").append(request.body);
-  return bytes;
-}
-
-std::string Route::tunnel_request() const {
-  std::string bytes = "CONNECT " + server.authority() + " HTTP/1.1\r\n";
-  add_header(bytes, "Host", server.authority());
-  add_header(bytes, "Proxy-Authorization", proxy_authorization);
-  return bytes + "\r\n";
+  return head;
 }
 
 }  // namespace net

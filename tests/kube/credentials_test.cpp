@@ -102,7 +102,7 @@ TEST_F(CredentialSources, WhatCannotWorkIsRefusedAtStart) {
   EXPECT_THROW(open_pair({.certificate_pem = support::self_signed("/CN=keyless").certificate_pem}), base::Error);
   EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, certificate-authority: config")}}),
                base::Error);
-  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, proxy-url: 'socks5://p'")}}), base::Error);
+  EXPECT_THROW(open_endpoint({.files = {write_kubeconfig("", "server: hub, proxy-url: 'socks4://p'")}}), base::Error);
 }
 
 TEST_F(CredentialSources, NoTokenTravelsInTheClear) {
