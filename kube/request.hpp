@@ -19,6 +19,11 @@ inline constexpr std::string_view kApplyPatch = "application/apply-patch+yaml";
 inline constexpr std::string_view kProtobuf = "application/vnd.kubernetes.protobuf";
 // As `accept`: only the object's metadata, from a server that can do that.
 inline constexpr std::string_view kMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,*/*";
+inline constexpr std::string_view kMetadataList =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,*/*";
+inline constexpr std::string_view kProtobufMetadata =
+    "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/"
+    "vnd.kubernetes.protobuf";
 }  // namespace media
 
 using net::Request;

@@ -1,7 +1,5 @@
 #include "kube/watch.hpp"
 
-#include <algorithm>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/framing.hpp"
@@ -16,8 +14,6 @@ using base::Task;
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view kMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,*/*";
-constexpr int kPageItems = 500;
 // A server sends a bookmark about once a minute, but only once its version has moved past the watch's start. With
 // nothing happening, that takes until etcd's next progress report, which comes every ten minutes.
 constexpr base::Duration kLongestSilence = 90s;
@@ -26,44 +22,7 @@ constexpr base::Duration kLongestWatch = 60min;
 // A watch that ends sooner did not work, whatever it said.
 constexpr base::Duration kProvenWatch = 5s;
 
-std::string with_query(const Selection& selection, std::string_view query) {
-  std::string path = selection.path + "?" + std::string(query);
-  if (!selection.labels.empty()) path += "&labelSelector=" + base::url_escape(selection.labels);
-  if (!selection.fields.empty()) path += "&fieldSelector=" + base::url_escape(selection.fields);
-  return path;
-}
-
 }  // namespace
-
-Task<Reply> list(Client& client, Selection selection, std::function<void(const Json&)> each, Interrupt* interrupt) {
-  for (std::string next;;) {
-    const std::string query =
-        fmt::format("limit={}{}{}", kPageItems, next.empty() ? "" : "&continue=", base::url_escape(next));
-    ListSplitter splitter([&](std::string_view item) { base::with_parsed(item, each); });
-    Request request{.path = with_query(selection, query),
-                    .accept = selection.metadata_only ? kMetadataList : media::kJson,
-                    .timeout = 60s};
-    const BodySink sink = [&](std::string_view piece) { splitter.feed(piece); };
-    Reply reply = co_await client.stream(std::move(request), sink, interrupt);
-    if (!reply.ok()) co_return reply;
-    try {
-      // Absence from a list has consequences, so nothing else may pass for an empty one.
-      const Json page = base::parse_json(splitter.envelope());
-      const Json* listed = base::find(page, {"items"});
-      if (listed == nullptr || !(listed->is_array() || listed->is_null())) base::fail("the reply is not a list");
-      if (std::ranges::any_of(base::items(*listed), [](const Json& item) { return item != Json(0); })) {
-        base::fail("the list holds something that is not an object");
-      }
-      const auto token = base::text(page, {"metadata", "continue"});
-      if (!token.empty() && token == next) base::fail("the server sends the same page again and again");
-      next = token;
-      reply.body = version_of(page);
-    } catch (const base::Error& error) {
-      co_return Reply{.failure = error.what()};
-    }
-    if (next.empty()) co_return reply;
-  }
-}
 
 class Watch::Follower {
  public:
@@ -71,6 +30,7 @@ class Watch::Follower {
       : client_(client),
         selection_(std::move(selection)),
         handlers_(std::move(handlers)),
+        pager_(client, selection_),
         retry_(fmt::format("watching {} in the {}", selection_.path, client.name()), {.first = 500ms}, client) {
     client.on_history_doubted(start_over_);
   }
@@ -94,9 +54,12 @@ class Watch::Follower {
   enum class Next : std::uint8_t { list, check, watch };
 
   Task<> step() {
-    if (interrupt_.triggered()) next_ = Next::list;
+    if (interrupt_.triggered()) {
+      next_ = Next::list;
+      pager_.start_over();
+    }
     interrupt_.reset();
-    const Reply reply = co_await (next_ == Next::list ? list_all() : next_ == Next::check ? check() : watch());
+    const Reply reply = co_await (next_ == Next::list ? list_page() : next_ == Next::check ? check() : watch());
     if (interrupt_.triggered() || reply.ok()) co_return;
 
     const bool expired = reply.code == 410;
@@ -105,18 +68,27 @@ class Watch::Follower {
     set_current(false);
     tell(handlers_.failed, reply);
     if (interrupt_.triggered()) co_return;
+    // A list that gets further with each try is not failing.
+    if (pager_.broke_off() && !pager_.at_start() && std::exchange(page_arrived_, false)) retry_.reset();
     // One failure is routine: a restarted server, an expired version, a kind that is not served yet.
     if (retry_.failures() >= 2 && !reply.not_found()) retry_.failed(reply.error());
     retry_.heed(reply.retry_after);
     co_await retry_.pause();
   }
 
-  Task<Reply> list_all() {
+  Task<Reply> list_page() {
     set_current(false);
-    tell(handlers_.list_started);
-    const auto each = [this](const Json& item) { tell(handlers_.changed, Change::listed, item); };
-    const Reply reply = co_await list(client_, selection_, each, &interrupt_);
-    if (!reply.ok() || interrupt_.triggered()) co_return reply;
+    // What came of a first page that broke is from another snapshot, and may be gone.
+    if (pager_.at_start()) {
+      pager_.start_over();
+      tell(handlers_.list_started);
+    }
+    const ItemHandler each = [this](const Json& item) { tell(handlers_.changed, Change::listed, item); };
+    const Reply reply = co_await pager_.next_page(each, &interrupt_);
+    page_arrived_ = page_arrived_ || reply.ok();
+    if (!reply.ok() || !pager_.at_start() || interrupt_.triggered()) co_return reply;
+    // Every item has had its turn, but there is no one version from which to watch.
+    if (!pager_.consistent()) co_return Reply{.code = 410, .body = R"({"message":"the list outlasted its snapshot"})"};
     version_ = reply.body;
     next_ = Next::watch;
     tell(handlers_.list_finished);
@@ -126,8 +98,8 @@ class Watch::Follower {
 
   // A server restored from a backup accepts a watch from a version that it has not reached, and then says nothing.
   Task<Reply> check() {
-    Request request{.path = with_query({.path = selection_.path, .fields = selection_.fields}, "limit=1"),
-                    .accept = kMetadataList};
+    Request request{.path = Selection{.path = selection_.path, .fields = selection_.fields}.with_query("limit=1"),
+                    .accept = media::kMetadataList};
     const Reply reply = co_await client_.send(std::move(request));
     if (!reply.ok()) co_return reply;
     try {
@@ -162,7 +134,7 @@ class Watch::Follower {
         throw;
       }
     };
-    Request request{.path = with_query(selection_, query),
+    Request request{.path = selection_.with_query(query),
                     .accept = selection_.metadata_only ? media::kMetadata : media::kJson,
                     .timeout = kLongestSilence,
                     .first_silence = selection_.vital ? 0s : kLongestFirstSilence,
@@ -200,12 +172,14 @@ class Watch::Follower {
   Client& client_;
   const Selection selection_;
   const WatchHandlers handlers_;
+  Pager pager_;
   Retry retry_;
   Interrupt interrupt_;
   const std::shared_ptr<std::function<void()>> start_over_ =
       std::make_shared<std::function<void()>>([this] { relist(); });
   Next next_ = Next::list;
   std::string version_;
+  bool page_arrived_ = false;
   bool current_ = false;
   bool stopped_ = false;
 };

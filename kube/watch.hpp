@@ -5,27 +5,9 @@
 #include <memory>
 #include <string>
 
-#include "kube/client.hpp"
+#include "kube/list.hpp"
 
 namespace kube {
-
-// What to list or watch.
-struct Selection {
-  // A collection, from api_path().
-  std::string path;
-  std::string labels;
-  std::string fields;
-  // Asks for no more than each object's metadata.
-  bool metadata_only = false;
-  // A hang must be noticed soon even if nothing ever happens, at the price of a request every minute or so.
-  bool vital = false;
-};
-
-// Gives each item to `each` as it arrives, page by page, so that no list is ever held whole. An item is valid only
-// during the call (copy it with keep()), and has `apiVersion` and `kind` only if it is a custom resource.
-// The body of an ok() reply is the list's resourceVersion.
-base::Task<Reply> list(Client& client, Selection selection, std::function<void(const base::Json&)> each,
-                       Interrupt* interrupt = nullptr);
 
 // A copy that owns its memory. A plain copy of an item or event would share the buffer that it was parsed into.
 inline base::Json keep(const base::Json& item) {
@@ -38,7 +20,7 @@ enum class Change : std::uint8_t { listed, updated, deleted };
 
 // Each may be left empty.
 struct WatchHandlers {
-  // A list begins. It may be broken off and begin again.
+  // A list begins. After a cut it goes on from its last whole page; if there is none, it begins again.
   std::function<void()> list_started;
   // The object is valid only during the call.
   std::function<void(Change, const base::Json&)> changed;
