@@ -9,6 +9,7 @@ namespace {
 constexpr std::string_view kProtobufMagic{"k8s\0", 4};
 constexpr std::uint64_t kWireNumber = 0;
 constexpr std::uint64_t kWireBytes = 2;
+constexpr unsigned kContent = 2;
 
 std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
   std::uint64_t value = 0;
@@ -19,6 +20,12 @@ std::optional<std::uint64_t> take_varint(std::string_view& bytes) {
     if (byte < 0x80) return value;
   }
   return std::nullopt;
+}
+
+std::string varint(std::uint64_t value) {
+  std::string bytes;
+  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
+  return bytes + static_cast<char>(value);
 }
 
 std::string_view bytes_field(std::string_view message, std::uint64_t number) {
@@ -35,12 +42,23 @@ std::string_view bytes_field(std::string_view message, std::uint64_t number) {
 }  // namespace
 
 std::string_view version_in_protobuf(std::string_view object) {
-  constexpr std::uint64_t kContent = 2;
   constexpr std::uint64_t kMetadata = 1;
   constexpr std::uint64_t kResourceVersion = 6;
   if (!object.starts_with(kProtobufMagic)) return {};
   return bytes_field(bytes_field(bytes_field(object.substr(kProtobufMagic.size()), kContent), kMetadata),
                      kResourceVersion);
+}
+
+std::string protobuf_field(unsigned number, std::string_view bytes) {
+  return varint((number * 8ULL) + kWireBytes) + varint(bytes.size()) + std::string(bytes);
+}
+
+std::string protobuf_field(unsigned number, std::int64_t value) {
+  return varint((number * 8ULL) + kWireNumber) + varint(static_cast<std::uint64_t>(value));
+}
+
+std::string protobuf_object(std::string_view message) {
+  return std::string(kProtobufMagic) + protobuf_field(kContent, message);
 }
 
 }  // namespace kube

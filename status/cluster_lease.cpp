@@ -19,6 +19,26 @@ std::string cluster_lease_path(std::string_view name = {}) {
   return kube::api_path("coordination.k8s.io/v1", "leases", work::kClusterLeaseNamespace, name);
 }
 
+// A renewal in half the bytes of its JSON, by the field numbers of Kubernetes' generated.proto files. Empty if someone
+// has added to the Lease's metadata.
+std::string as_protobuf(const Json& lease, base::WallTime renewed_at) {
+  using kube::protobuf_field;
+  const base::Array& owners = base::items(lease, {"metadata", "ownerReferences"});
+  if (base::fields(lease, {"metadata"}).size() != 3 || owners.size() != 1) return {};
+  const std::string owner =
+      protobuf_field(1, kube::kind_of(owners[0])) + protobuf_field(3, base::text(owners[0], {"name"})) +
+      protobuf_field(4, base::text(owners[0], {"uid"})) + protobuf_field(5, kube::api_version_of(owners[0]));
+  const std::string metadata =
+      protobuf_field(1, kube::name_of(lease)) + protobuf_field(6, kube::version_of(lease)) + protobuf_field(13, owner);
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(renewed_at);
+  const std::string time = protobuf_field(1, seconds.time_since_epoch().count()) +
+                           protobuf_field(2, std::chrono::nanoseconds(renewed_at - seconds).count());
+  const std::string spec = protobuf_field(1, base::text(lease, {"spec", "holderIdentity"})) +
+                           protobuf_field(2, base::integer(lease, {"spec", "leaseDurationSeconds"})) +
+                           protobuf_field(4, time);
+  return kube::protobuf_object(protobuf_field(1, metadata) + protobuf_field(2, spec));
+}
+
 }  // namespace
 
 base::WallTime next_renew_time(base::WallTime last, base::WallTime now) {
@@ -56,10 +76,13 @@ base::Task<bool> ClusterLease::renew() {
   accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, base::wall_now());
   // A write that does not conflict changes only the version, and protobuf is the shortest reply that tells it.
   const bool lean = exists && !ask_for_json_ && base::find(metadata_, {"managedFields"}) == nullptr;
+  const Json lease = renewal();
+  const std::string packed = lean ? as_protobuf(lease, renewed_at_) : "";
   kube::Request request{.method = exists ? "PUT" : "POST",
                         .path = cluster_lease_path(exists ? options_.cluster : ""),
-                        .body = base::to_json(renewal()),
-                        .accept = lean ? kube::media::kProtobuf : kube::media::kMetadata};
+                        .body = packed.empty() ? base::to_json(lease) : packed,
+                        .content_type = packed.empty() ? kube::media::kJson : kube::media::kProtobuf,
+                        .accept = lean ? kube::media::kProtobufMetadata : kube::media::kMetadata};
   const kube::Reply reply = co_await send(std::move(request));
   if (reply.lost_race() || (exists && reply.not_found())) co_return false;
   if (reply.not_found()) base::fail("the hub has no namespace {}; create it there", work::kClusterLeaseNamespace);

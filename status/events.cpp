@@ -97,13 +97,21 @@ base::Task<kube::Reply> EventSink::send(const Event& event) {
 
   if (count > 1) {
     const Json repeat = base::Object{{"count", count}, {"lastTimestamp", now}};
-    const kube::Reply patched = co_await hub_.merge_patch(kube::api_path("v1", "events", ns, name), repeat);
+    kube::Request patch{.method = "PATCH",
+                        .path = kube::api_path("v1", "events", ns, name),
+                        .body = base::to_json(repeat),
+                        .content_type = kube::media::kMergePatch,
+                        .accept = kube::media::kMetadata};
+    const kube::Reply patched = co_await hub_.send(std::move(patch));
     if (!patched.not_found()) co_return patched;
     // It has expired.
     counts_[identity] = 1;
   }
-  const kube::Reply created =
-      co_await hub_.post(kube::api_path("v1", "events", ns), first_occurrence(event, ns, name, now));
+  kube::Request create{.method = "POST",
+                       .path = kube::api_path("v1", "events", ns),
+                       .body = base::to_json(first_occurrence(event, ns, name, now)),
+                       .accept = kube::media::kMetadata};
+  const kube::Reply created = co_await hub_.send(std::move(create));
   co_return created;
 }
 

@@ -27,5 +27,11 @@ TEST(Protobuf, JsonAndAnyTruncationHaveNoVersion) {
   for (std::size_t size = 0; size < whole.size(); ++size) EXPECT_EQ(version_in_protobuf(whole.substr(0, size)), "");
 }
 
+TEST(Protobuf, WritesNumbersAndLengthsAsVarints) {
+  EXPECT_EQ(protobuf_field(1, 150), "\x08\x96\x01");
+  EXPECT_EQ(protobuf_field(13, std::string(128, 'a')), "\x6a\x80\x01" + std::string(128, 'a'));
+  EXPECT_EQ(version_in_protobuf(protobuf_object(protobuf_field(1, protobuf_field(6, "42")))), "42");
+}
+
 }  // namespace
 }  // namespace kube
