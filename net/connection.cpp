@@ -97,10 +97,11 @@ void Connection::retire(const std::string& reason) {
   }
 }
 
-void Connection::doubt(const std::string& reason) {
-  if (!protocol_ || closed() || pinged_at_ > socket_->last_heard()) return;
+void Connection::doubt(const std::string& reason, Clock::time_point now) {
+  if (!protocol_ || closed() || heard_before_ping_ == socket_->last_heard()) return;
   if (!protocol_->ping()) return retire(reason);
-  pinged_at_ = Clock::now();
+  pinged_at_ = now;
+  heard_before_ping_ = socket_->last_heard();
   flush_soon();
 }
 
@@ -133,8 +134,8 @@ bool Connection::is_uploading(const Exchange& exchange) {
 Clock::time_point Connection::check_life(Clock::time_point now) {
   if (!socket_->speaks_http2()) return Clock::time_point::max();
   const auto heard = socket_->last_heard();
-  if (now >= heard + kQuietBeforePing) doubt({});
-  if (pinged_at_ <= heard) return heard + kQuietBeforePing;
+  if (now >= heard + kQuietBeforePing) doubt({}, now);
+  if (heard_before_ping_ != heard) return heard + kQuietBeforePing;
   if (now >= pinged_at_ + kTimeToAnswerPing) break_off("the connection is dead: a PING got no answer");
   return pinged_at_ + kTimeToAnswerPing;
 }

@@ -27,7 +27,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Ends what has been silent for too long, and tells when to look again.
   base::Clock::time_point enforce_deadlines(base::Clock::time_point now);
   // Something has gone unanswered: finds out whether the connection is dead, or else stops using it.
-  void doubt(const std::string& reason);
+  void doubt(const std::string& reason, base::Clock::time_point now);
   // Ends the streamed exchanges. Others may finish, but no more begin.
   void retire(const std::string& reason);
   // Whatever is under way fails with this reason.
@@ -62,6 +62,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string failure_;
   base::Clock::time_point idle_since_;
   base::Clock::time_point pinged_at_;
+  base::Clock::time_point heard_before_ping_;
   std::size_t last_backlog_ = 0;
   bool proven_ = false;
   bool retired_ = false;

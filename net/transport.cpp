@@ -99,7 +99,7 @@ bool Transport::conclude_from_silence(const Connection& connection, const Exchan
     return true;
   }
   if (shared || !exchange.streamed()) {
-    for (const auto& each : connections_) each->doubt("another request got no answer");
+    for (const auto& each : connections_) each->doubt("another request got no answer", Clock::now());
     sweep_by(Clock::now());
   }
   return false;

@@ -5,7 +5,7 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(test_support PUBLIC foundation GTest::gmock)
+target_link_libraries(test_support PUBLIC foundation GTest::gmock PkgConfig::nghttp2)
 target_compile_definitions(test_support PUBLIC WORKSYNC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                WORKSYNC_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_precompile_headers(test_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp <gmock/gmock.h>)

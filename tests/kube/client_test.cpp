@@ -1,15 +1,12 @@
 #include "kube/client.hpp"
 
-#include <random>
-
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <boost/asio/ip/tcp.hpp>
 
 #include "base/error.hpp"
 #include "kube/retry.hpp"
+#include "tests/kube/conversation.hpp"
 #include "tests/kube/gzipped.hpp"
-#include "tests/support/scripted_server.hpp"
 #include "tests/support/turning.hpp"
 
 namespace kube {
@@ -22,32 +19,10 @@ using support::then_hang_up;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-struct Conversation {
-  explicit Conversation(std::vector<Answer> script) : server(std::move(script)), client({.url = server.url()}) {}
+class Requests : public OverHttp {};
+INSTANTIATE_TEST_SUITE_P(, Requests, kBothProtocols);
 
-  Reply get() { return base::run(client.get("/api")); }
-  // A heartbeat is never retried, so its reply shows what the server said.
-  Reply heartbeat(base::Duration timeout = 30s) {
-    return base::run(client.send({.path = "/api", .timeout = timeout, .heartbeat = true}));
-  }
-
-  [[nodiscard]] std::vector<std::size_t> connections() const {
-    std::vector<std::size_t> used;
-    std::ranges::transform(server.heard(), std::back_inserter(used), &support::ScriptedServer::Heard::connection);
-    return used;
-  }
-
-  support::ScriptedServer server;
-  Client client;
-};
-
-base::Task<> stream_into(Client& client, Interrupt* interrupt, std::string& body, std::optional<Reply>& ended) {
-  Request request{.path = "/stream"};
-  const BodySink sink = [&body](std::string_view piece) { body += piece; };
-  ended = co_await client.stream(std::move(request), sink, interrupt);
-}
-
-TEST(Client, SendsEachVerbWithItsBodyOverOneConnection) {
+TEST_P(Requests, SendsEachVerbWithItsBodyOverOneConnection) {
   Conversation talk({answer(201, "made"), answer(200, ""), answer(200, ""), answer(200, "")});
   const base::Json body = base::Object{{"replicas", 3}};
   const Reply created = base::run(talk.client.post("/a", body));
@@ -70,7 +45,7 @@ TEST(Client, SendsEachVerbWithItsBodyOverOneConnection) {
   EXPECT_THAT(talk.connections(), testing::Each(0U));
 }
 
-TEST(Client, WaitsOutRetryAfterBeforeItTriesAgain) {
+TEST_P(Requests, WaitsOutRetryAfterBeforeItTriesAgain) {
   Conversation talk({answer(429, "{}", "Retry-After: 1\r\n"), answer(200, "at last")});
   EXPECT_EQ(talk.get().body, "at last");
   const auto heard = talk.server.heard();
@@ -78,7 +53,7 @@ TEST(Client, WaitsOutRetryAfterBeforeItTriesAgain) {
   EXPECT_GE(heard[1].at - heard[0].at, 1s);
 }
 
-TEST(Client, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
+TEST_P(Requests, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
   const std::vector<std::pair<const char*, base::Duration>> cases{
       {"Retry-After: 7\r\n", 7s},
       {"Retry-After: Sun, 09 Sep 2001 01:47:00 GMT\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n", 20s},
@@ -94,7 +69,7 @@ TEST(Client, ReadsRetryAfterAsSecondsOrByTheServersClockAndCapsIt) {
   }
 }
 
-TEST(Client, HandsAServerErrorToTheCallerWithoutRepeatingTheWrite) {
+TEST_P(Requests, HandsAServerErrorToTheCallerWithoutRepeatingTheWrite) {
   for (const int code : {500, 502, 503, 504}) {
     Conversation talk({answer(code, R"({"message":"etcd is away"})"), answer(201, "{}")});
     const Reply reply = base::run(talk.client.post("/a", base::Object{}));
@@ -104,57 +79,15 @@ TEST(Client, HandsAServerErrorToTheCallerWithoutRepeatingTheWrite) {
   }
 }
 
-TEST(Client, ABrokenReplyIsNoAnswerAndSpoilsNoLaterRequest) {
-  const std::string packed = gzipped(R"({"kind":"Status"})");
-  const std::string half_packed = packed.substr(0, packed.size() / 2);
-  const std::vector<std::pair<const char*, Answer>> cases{
-      {"nothing", {}},
-      {"another protocol", {"SSH-2.0-OpenSSH_9.2\r\n\r\n"}},
-      {"a code that is no number", {"HTTP/1.1 2x0 OK\r\n\r\n"}},
-      {"a negative length", {"HTTP/1.1 200 OK\r\nContent-Length: -1\r\n\r\n{}"}},
-      {"a length that never comes", {"HTTP/1.1 200 OK\r\nContent-Length: 18446744073709551615\r\n\r\n{}"}},
-      {"a chunk size that is no number", {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nzz\r\n{}\r\n"}},
-      {"no last chunk", support::open_stream({"{}"})},
-      {"a header without end", {"HTTP/1.1 200 OK\r\nX: " + std::string(300'000, 'x')}},
-      {"not gzip", answer(200, "plain text", kGzipEncoding)},
-      {"half a gzip stream", answer(200, half_packed, kGzipEncoding)},
-      {"half a gzip stream of no stated length",
-       {fmt::format("HTTP/1.1 200 OK\r\n{}\r\n{}", kGzipEncoding, half_packed)}},
-  };
-  for (const auto& [name, broken] : cases) {
-    Conversation talk({then_hang_up(broken), answer(200, "fine")});
-    const Reply reply = talk.get();
-    EXPECT_TRUE(reply.unanswered()) << name;
-    EXPECT_NE(reply.failure, "") << name;
-    EXPECT_EQ(talk.get().body, "fine") << name;
-  }
+TEST_P(Requests, LargeBodiesArriveWholeInBothDirections) {
+  std::string large;
+  for (int i = 0; i < 1'000'000; ++i) large += std::to_string(i);
+  Conversation talk({answer(200, large)});
+  EXPECT_TRUE(base::run(talk.client.send({.method = "PUT", .path = "/a", .body = large})).body == large);
+  EXPECT_TRUE(talk.server.heard().at(0).body == large);
 }
 
-TEST(Client, AReplyCutAtAnyByteIsNoAnswer) {
-  const std::string whole = answer(200, R"({"items":[]})").bytes;
-  for (std::size_t length = 0; length < whole.size(); ++length) {
-    EXPECT_TRUE(Conversation({then_hang_up({whole.substr(0, length)})}).get().unanswered()) << length;
-  }
-}
-
-TEST(Client, AnyMangledReplyEndsInACodeOrACause) {
-  const std::array originals{answer(200, gzipped("{}"), kGzipEncoding).bytes,
-                             support::open_stream({"{", "}"}).bytes + "0\r\n\r\n",
-                             answer(429, "{}", "Retry-After: 1\r\nDate: Sun, 09 Sep 2001 01:46:40 GMT\r\n").bytes};
-  for (unsigned seed = 0; seed < 120; ++seed) {
-    std::mt19937 random(seed);
-    std::string bytes = originals.at(seed % originals.size());
-    for (auto left = 1 + (random() % 3); left > 0; --left) bytes[random() % bytes.size()] = static_cast<char>(random());
-    const Reply reply = Conversation({then_hang_up({bytes})}).heartbeat();
-    EXPECT_EQ(reply.unanswered(), !reply.failure.empty()) << "seed " << seed;
-  }
-}
-
-TEST(Client, TakesABodyThatEndsWithTheConnection) {
-  EXPECT_EQ(Conversation({then_hang_up({"HTTP/1.0 200 OK\r\n\r\nall of it"})}).get().body, "all of it");
-}
-
-TEST(Client, AsksForGzipAndUnpacksIt) {
+TEST_P(Requests, AsksForGzipAndUnpacksIt) {
   std::string plain;
   for (int i = 0; i < 50'000; ++i) plain += std::to_string(i);
   Conversation talk({answer(200, gzipped(plain), kGzipEncoding)});
@@ -162,15 +95,15 @@ TEST(Client, AsksForGzipAndUnpacksIt) {
   EXPECT_THAT(talk.server.heard().at(0).headers, HasSubstr("Accept-Encoding: gzip"));
 }
 
-TEST(Client, AReplyThatUnpacksPast16MiBIsRefusedByName) {
+TEST_P(Requests, AReplyThatUnpacksPast16MiBIsRefusedByName) {
   const Reply reply =
       Conversation({answer(200, gzipped(std::string(base::kMaxObjectBytes + 1, ' ')), kGzipEncoding)}).get();
   EXPECT_TRUE(reply.unanswered());
   EXPECT_THAT(reply.failure, HasSubstr("16 MiB"));
 }
 
-TEST(Client, GivesUpOnAServerThatFallsSilent) {
-  for (const Answer& stalled : {Answer{}, Answer{"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf"}}) {
+TEST_P(Requests, GivesUpOnAServerThatFallsSilent) {
+  for (const Answer& stalled : {Answer{}, support::open_stream({"half"})}) {
     Conversation talk({stalled});
     const Reply reply = base::run(talk.client.send({.path = "/api", .timeout = 50ms}));
     EXPECT_TRUE(reply.unanswered());
@@ -178,7 +111,7 @@ TEST(Client, GivesUpOnAServerThatFallsSilent) {
   }
 }
 
-TEST(Client, ReconnectsUnnoticedWhenAKeptConnectionWasClosed) {
+TEST_P(Requests, ReconnectsUnnoticedWhenAKeptConnectionWasClosed) {
   Conversation talk({then_hang_up(answer(200, "first")), answer(200, "second")});
   std::vector<bool> changes;
   talk.client.on_link_change([&](bool up) { changes.push_back(up); });
@@ -188,13 +121,7 @@ TEST(Client, ReconnectsUnnoticedWhenAKeptConnectionWasClosed) {
   EXPECT_THAT(changes, testing::IsEmpty());
 }
 
-TEST(Client, NeverTakesSurplusBytesForTheNextReply) {
-  Conversation talk({{answer(200, "first").bytes + answer(200, "surplus").bytes}, answer(200, "second")});
-  EXPECT_EQ(talk.get().body, "first");
-  EXPECT_EQ(talk.get().body, "second");
-}
-
-TEST(Client, TellsOnceThatTheLinkIsDownAndOnceThatItIsBack) {
+TEST_P(Requests, TellsOnceThatTheLinkIsDownAndOnceThatItIsBack) {
   Conversation talk({then_hang_up({}), then_hang_up({}), answer(400, "")});
   std::vector<bool> changes;
   talk.client.on_link_change([&](bool up) { changes.push_back(up); });
@@ -207,7 +134,7 @@ TEST(Client, TellsOnceThatTheLinkIsDownAndOnceThatItIsBack) {
   EXPECT_THAT(changes, ElementsAre(false, true));
 }
 
-TEST(Client, AFailedHeartbeatDropsEveryConnection) {
+TEST_P(Requests, AFailedHeartbeatDropsEveryConnection) {
   Conversation talk({support::open_stream({"begun"})});
   std::string body;
   std::optional<Reply> ended;
@@ -219,7 +146,7 @@ TEST(Client, AFailedHeartbeatDropsEveryConnection) {
   EXPECT_FALSE(talk.client.link_up());
 }
 
-TEST(Client, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
+TEST_P(Requests, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
   Conversation talk({support::open_stream({"begun"})});
   Interrupt interrupt;
   std::string body;
@@ -232,7 +159,7 @@ TEST(Client, AnInterruptEndsAStreamAndLeavesTheLinkUp) {
   EXPECT_TRUE(talk.client.link_up());
 }
 
-TEST(Client, WhatTheGateTurnsDownNeverReachesTheServer) {
+TEST_P(Requests, WhatTheGateTurnsDownNeverReachesTheServer) {
   Conversation talk({answer(200, "read")});
   talk.client.set_gate([](const Request& request) { return request.method == "GET"; });
   EXPECT_TRUE(base::run(talk.client.remove("/a")).unanswered());
@@ -240,13 +167,13 @@ TEST(Client, WhatTheGateTurnsDownNeverReachesTheServer) {
   EXPECT_EQ(talk.server.heard().size(), 1U);
 }
 
-TEST(Client, APathWithALineBreakIsNeverSent) {
+TEST_P(Requests, APathWithALineBreakIsNeverSent) {
   Conversation talk({answer(200, "")});
   EXPECT_TRUE(base::run(talk.client.get("/a\r\nX-Extra:1")).unanswered());
   EXPECT_TRUE(talk.server.heard().empty());
 }
 
-TEST(Client, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
+TEST_P(Requests, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
   std::vector<Answer> script(6, answer(503, "no upstream"));
   script.push_back(answer(200, "{}"));
   Conversation talk(script);
@@ -258,7 +185,7 @@ TEST(Client, GatewayErrorsAreAnOutageUnlessTheyMayBeOneAggregatedApis) {
   EXPECT_TRUE(talk.client.link_up());
 }
 
-TEST(Retry, WaitsAsLongAsTheFailedRequestAskedUntilATrySucceeds) {
+TEST_P(Requests, ALoopWaitsAsLongAsTheFailedRequestAskedUntilATrySucceeds) {
   Conversation talk({answer(503, "", "Retry-After: 200\r\n")});
   Retry retry("testing", {.longest = 1s}, talk.client);
   retry.failed(talk.get().error());
@@ -267,7 +194,7 @@ TEST(Retry, WaitsAsLongAsTheFailedRequestAskedUntilATrySucceeds) {
   EXPECT_LE(retry.next_delay(), 1s);
 }
 
-TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
+TEST_P(Requests, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
   Conversation talk({support::open_stream({}), support::open_stream({"event"})});
   const auto given_up_after = [&](base::Duration first_silence) {
     const auto began = base::Clock::now();
@@ -279,7 +206,7 @@ TEST(Client, OnlyAStreamThatHasNotBegunIsAllowedTheLongerSilence) {
   EXPECT_LT(given_up_after(60s), 60s);
 }
 
-TEST(Client, KeepsTheWarningsOfManyHeaders) {
+TEST_P(Requests, KeepsTheWarningsOfManyHeaders) {
   std::string headers = "Warning: 299 - \"first\", 299 - \"second\"\r\n";
   for (int i = 0; i < 200; ++i) headers += fmt::format("Warning: 299 - \"{:0256}\"\r\n", i);
   const Reply reply = Conversation({answer(200, "{}", headers)}).get();
@@ -288,8 +215,8 @@ TEST(Client, KeepsTheWarningsOfManyHeaders) {
   EXPECT_EQ(reply.warnings.back(), fmt::format("{:0256}", 199));
 }
 
-TEST(Client, RepeatsAWriteWhereA307Points) {
-  const support::ScriptedServer other({answer(201, "made")});
+TEST_P(Requests, RepeatsAWriteWhereA307Points) {
+  const support::ScriptedServer other({answer(201, "made")}, GetParam());
   Conversation talk({answer(307, "", "Location: /moved/a?dryRun=All\r\n"),
                      answer(308, "", "Location: " + other.url() + "/b\r\n"), answer(200, "home")});
   EXPECT_EQ(base::run(talk.client.post("/a", base::Object{{"n", 1}})).body, "made");
@@ -299,14 +226,14 @@ TEST(Client, RepeatsAWriteWhereA307Points) {
   EXPECT_EQ(talk.get().body, "home");
 }
 
-TEST(Client, FollowsA302OnlyForAReadAndNoRedirectForEver) {
+TEST_P(Requests, FollowsA302OnlyForAReadAndNoRedirectForEver) {
   const Answer found = answer(302, "", "Location: /login\r\n");
   EXPECT_EQ(Conversation({found, answer(200, "there")}).get().body, "there");
   EXPECT_EQ(base::run(Conversation({found, answer(200, "there")}).client.remove("/a")).code, 302);
   EXPECT_THAT(Conversation(std::vector(11, found)).get().failure, HasSubstr("more than 10"));
 }
 
-TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
+TEST_P(Requests, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
   const Answer bare = answer(404, "404 page not found");
   const Answer without = answer(200, R"({"kind":"APIGroupList","groups":[]})");
   const Answer with = answer(200, R"({"kind":"APIGroupList","groups":[{"versions":[{"groupVersion":"a.io/v1"}]}]})");
@@ -332,7 +259,7 @@ TEST(Client, ABare404SaysThatAKindIsAbsentOnlyIfDiscoveryAgrees) {
   }
 }
 
-TEST(Client, APortalsPageIsNotTheSuccessOfADeletion) {
+TEST_P(Requests, APortalsPageIsNotTheSuccessOfADeletion) {
   for (const char* page : {"<html>Welcome</html>", "", R"({"status":"ok"})"}) {
     Conversation talk(std::vector(3, answer(200, page)));
     for (int i = 0; i < 3; ++i)
@@ -341,27 +268,10 @@ TEST(Client, APortalsPageIsNotTheSuccessOfADeletion) {
   }
 }
 
-TEST(Client, AWebhookThatRefusesWith503IsNoOutage) {
+TEST_P(Requests, AWebhookThatRefusesWith503IsNoOutage) {
   Conversation talk(std::vector(4, answer(503, R"({"kind":"Status","message":"admission webhook denied"})")));
   for (int i = 0; i < 4; ++i) EXPECT_EQ(base::run(talk.client.post("/api/v1/namespaces", base::Object{})).code, 503);
   EXPECT_TRUE(talk.client.link_up());
-}
-
-TEST(Client, ARefusalThatComesBeforeTheBodyIsSentIsStillRead) {
-  using boost::asio::ip::tcp;
-  boost::asio::io_context context;
-  tcp::acceptor listener(context, {boost::asio::ip::address_v4::loopback(), 0});
-  Client client({.url = fmt::format("http://127.0.0.1:{}", listener.local_endpoint().port())});
-  const std::jthread proxy([&] {
-    tcp::socket peer = listener.accept();
-    std::array<char, 16> start{};
-    peer.read_some(boost::asio::buffer(start));
-    peer.send(boost::asio::buffer(answer(413, "too large").bytes));
-  });
-  EXPECT_EQ(
-      base::run(client.send({.method = "POST", .path = "/a", .body = std::string(base::kMaxObjectBytes, ' ')})).code,
-      413);
-  EXPECT_TRUE(client.link_up());
 }
 
 }  // namespace

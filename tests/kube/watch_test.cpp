@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "tests/kube/conversation.hpp"
 #include "tests/kube/pages.hpp"
-#include "tests/support/scripted_server.hpp"
 #include "tests/support/turning.hpp"
 
 namespace kube {
@@ -30,13 +30,13 @@ auto watches_from(const std::string& version) {
   return AllOf(HasSubstr("watch=1"), HasSubstr("allowWatchBookmarks=true"), EndsWith("&resourceVersion=" + version));
 }
 
-class Watching : public testing::Test {
+class Watching : public OverHttp {
  protected:
   void start(std::vector<support::Answer> script) {
     watch_.reset();
     told_.clear();
-    server_.emplace(std::move(script));
-    client_.emplace(Endpoint{.url = server_->url()});
+    server_.emplace(std::move(script), GetParam());
+    client_.emplace(Endpoint{.url = server_->url(), .skip_verification = true});
     watch_.emplace(*client_, Selection{.path = "/api/v1/pods"},
                    WatchHandlers{.list_started = [this] { told_.emplace_back("start"); },
                                  .changed = [this](Change change, const Json& object) { note(change, object); },
@@ -74,7 +74,9 @@ class Watching : public testing::Test {
   }
 };
 
-TEST_F(Watching, ListsAndThenFollowsFromTheListsVersion) {
+INSTANTIATE_TEST_SUITE_P(, Watching, kBothProtocols);
+
+TEST_P(Watching, ListsAndThenFollowsFromTheListsVersion) {
   const std::string split_event = watch_event("MODIFIED", "a", "12");
   start({answer(200, list_page({"a"}, "10")), open_stream({watch_event("ADDED", "b", "11") + split_event.substr(0, 9),
                                                            split_event.substr(9), watch_event("DELETED", "b", "13")})});
@@ -84,7 +86,7 @@ TEST_F(Watching, ListsAndThenFollowsFromTheListsVersion) {
   EXPECT_TRUE(current_);
 }
 
-TEST_F(Watching, ResumesAfterACutFromTheLastBookmarkWithoutAList) {
+TEST_P(Watching, ResumesAfterACutFromTheLastBookmarkWithoutAList) {
   start({answer(200, list_page({}, "10")),
          then_hang_up(open_stream({watch_event("ADDED", "a", "11"), watch_event("BOOKMARK", "", "20"),
                                    watch_event("ADDED", "half", "21").substr(0, 40)})),
@@ -95,7 +97,7 @@ TEST_F(Watching, ResumesAfterACutFromTheLastBookmarkWithoutAList) {
   EXPECT_TRUE(current_);
 }
 
-TEST_F(Watching, IsNotCurrentFromACutUntilEventsFlowAgain) {
+TEST_P(Watching, IsNotCurrentFromACutUntilEventsFlowAgain) {
   start({answer(200, list_page({}, "10")), then_hang_up(open_stream({})), answer(200, list_page({}, "10"))});
   ASSERT_TRUE(support::turn_until([&] {
     client_->wake();
@@ -104,7 +106,7 @@ TEST_F(Watching, IsNotCurrentFromACutUntilEventsFlowAgain) {
   EXPECT_FALSE(current_);
 }
 
-TEST_F(Watching, ListsAgainWhenItsVersionHasExpired) {
+TEST_P(Watching, ListsAgainWhenItsVersionHasExpired) {
   const std::string in_stream = R"({"type":"ERROR","object":{"kind":"Status","code":410}})";
   for (const auto& expired : {answer(410, "{}"), open_stream({in_stream + "\n"})}) {
     start({answer(200, list_page({"a"}, "10")), expired, answer(200, list_page({"b"}, "50")),
@@ -116,7 +118,7 @@ TEST_F(Watching, ListsAgainWhenItsVersionHasExpired) {
   }
 }
 
-TEST_F(Watching, ListsAgainWhenTheServerHasGoneBackInTime) {
+TEST_P(Watching, ListsAgainWhenTheServerHasGoneBackInTime) {
   start({answer(200, list_page({}, "100")), then_hang_up(open_stream({})), answer(200, list_page({}, "9")),
          answer(200, list_page({"restored"}, "9")), open_stream({watch_event("ADDED", "a", "10")})});
   ASSERT_TRUE(hurry_until("updated a"));
@@ -124,7 +126,7 @@ TEST_F(Watching, ListsAgainWhenTheServerHasGoneBackInTime) {
   EXPECT_THAT(request(4), watches_from("9"));
 }
 
-TEST_F(Watching, StepsOverAnUnreadableEventWithAList) {
+TEST_P(Watching, StepsOverAnUnreadableEventWithAList) {
   for (const char* garbage : {"<html>\n", "[]\n", "{\"type\":\"ADDED\"}\n", "{\"type\":\"ADDED\",\"object\":7}\n"}) {
     start({answer(200, list_page({}, "10")), open_stream({garbage}), answer(200, list_page({"a"}, "11")),
            open_stream({watch_event("ADDED", "b", "12")})});
@@ -134,7 +136,7 @@ TEST_F(Watching, StepsOverAnUnreadableEventWithAList) {
   }
 }
 
-TEST_F(Watching, StepsOverAnEventPast16MiBWithAListAndNamesTheLimit) {
+TEST_P(Watching, StepsOverAnEventPast16MiBWithAListAndNamesTheLimit) {
   start({answer(200, list_page({}, "10")),
          open_stream({watch_event("ADDED", std::string(base::kMaxObjectBytes + 100'000, 'x'), "11")}),
          answer(200, list_page({"a"}, "12")), open_stream({watch_event("ADDED", "b", "13")})});
@@ -143,8 +145,8 @@ TEST_F(Watching, StepsOverAnEventPast16MiBWithAListAndNamesTheLimit) {
   EXPECT_THAT(request(3), watches_from("12"));
 }
 
-TEST_F(Watching, NeverCallsAListFinishedThatBrokeOff) {
-  start({answer(200, list_page({"a"}, "10", "next")), answer(500, "{}"), answer(200, "<html>"),
+TEST_P(Watching, NeverCallsAListFinishedThatBrokeOff) {
+  start({answer(200, list_page({"a"}, "10", "next")), answer(500, R"({"kind":"Status"})"), answer(200, "<html>"),
          answer(200, list_page({"b"}, "11"))});
   ASSERT_TRUE(hurry_until("finish"));
   EXPECT_THAT(told_,
@@ -152,14 +154,42 @@ TEST_F(Watching, NeverCallsAListFinishedThatBrokeOff) {
   EXPECT_THAT(request(2), testing::Not(HasSubstr("continue")));
 }
 
-TEST_F(Watching, WaitsOutRetryAfter) {
+TEST_P(Watching, GoesOnWithAListAfterACutAndAnOutage) {
+  start({answer(200, list_page({"a"}, "10", "next")), broken_page({"b", "c"}), answer(503, "no upstream"),
+         answer(200, list_page({"b"}, "10", "last")), answer(200, list_page({"c", "d"}, "10"))});
+  ASSERT_TRUE(hurry_until("finish"));
+  EXPECT_THAT(told_,
+              ElementsAre("start", "listed a", "listed b", "listed c", "failed 0", "failed 503", "listed d", "finish"));
+  EXPECT_THAT(request(3), EndsWith("?limit=1&continue=next"));
+  EXPECT_THAT(request(4), EndsWith("?limit=2&continue=last"));
+}
+
+TEST_P(Watching, BeginsAgainWithASmallerPageWhenTheFirstBreaks) {
+  start({broken_page({"a", "b", "c", "gone"}), answer(200, list_page({"a"}, "11"))});
+  ASSERT_TRUE(hurry_until("finish"));
+  EXPECT_THAT(told_, ElementsAre("start", "listed a", "listed b", "listed c", "listed gone", "failed 0", "start",
+                                 "listed a", "finish"));
+  EXPECT_THAT(request(1), EndsWith("?limit=2"));
+}
+
+TEST_P(Watching, FetchesTheRestOfAnExpiredListButFinishesOnlyAConsistentOne) {
+  start({answer(200, list_page({"a"}, "10", "next")), expired_token("offer"), answer(200, list_page({"b"}, "50")),
+         answer(200, list_page({"b"}, "51")), open_stream({watch_event("ADDED", "c", "52")})});
+  ASSERT_TRUE(hurry_until("updated c"));
+  EXPECT_THAT(told_,
+              ElementsAre("start", "listed a", "listed b", "failed 410", "start", "listed b", "finish", "updated c"));
+  EXPECT_THAT(request(2), EndsWith("&continue=offer"));
+  EXPECT_THAT(request(4), watches_from("51"));
+}
+
+TEST_P(Watching, WaitsOutRetryAfter) {
   start({answer(429, "{}", "Retry-After: 1\r\n")});
   ASSERT_TRUE(support::turn_until([&] { return server_->heard().size() == 2; }));
   const auto heard = server_->heard();
   EXPECT_GE(heard[1].at - heard[0].at, 1s);
 }
 
-TEST_F(Watching, StartsOverOnRequestWithoutAFailure) {
+TEST_P(Watching, StartsOverOnRequestWithoutAFailure) {
   start({answer(200, list_page({}, "10")), open_stream({watch_event("ADDED", "a", "11")}),
          answer(200, list_page({"a"}, "11"))});
   ASSERT_TRUE(hurry_until("updated a"));
@@ -168,9 +198,9 @@ TEST_F(Watching, StartsOverOnRequestWithoutAFailure) {
   EXPECT_THAT(told_, ElementsAre("start", "finish", "updated a", "start", "listed a", "finish"));
 }
 
-TEST_F(Watching, CallsNoHandlerOnceDestroyedEvenByAHandler) {
-  server_.emplace(std::vector{answer(200, list_page({"a", "b"}, "10"))});
-  client_.emplace(Endpoint{.url = server_->url()});
+TEST_P(Watching, CallsNoHandlerOnceDestroyedEvenByAHandler) {
+  server_.emplace(std::vector{answer(200, list_page({"a", "b"}, "10"))}, GetParam());
+  client_.emplace(Endpoint{.url = server_->url(), .skip_verification = true});
   watch_.emplace(*client_, Selection{.path = "/api/v1/pods"},
                  WatchHandlers{.changed =
                                    [this](Change, const Json& object) {
@@ -184,7 +214,7 @@ TEST_F(Watching, CallsNoHandlerOnceDestroyedEvenByAHandler) {
   EXPECT_EQ(server_->heard().size(), 1U);
 }
 
-TEST_F(Watching, ListsAgainWhenTheServersHistoryIsInDoubt) {
+TEST_P(Watching, ListsAgainWhenTheServersHistoryIsInDoubt) {
   start({answer(200, list_page({}, "10")), open_stream({watch_event("ADDED", "a", "11")}),
          answer(200, list_page({"b"}, "30"))});
   ASSERT_TRUE(hurry_until("updated a"));

@@ -52,12 +52,19 @@ void send_all(int peer, std::string_view bytes) {
 }  // namespace
 
 Answer answer(int code, std::string_view body, std::string_view headers) {
-  return {fmt::format("HTTP/1.1 {} Scripted\r\n{}Content-Length: {}\r\n\r\n{}", code, headers, body.size(), body)};
+  return {
+      .bytes = fmt::format("HTTP/1.1 {} Scripted\r\n{}Content-Length: {}\r\n\r\n{}", code, headers, body.size(), body),
+      .code = code,
+      .headers = std::string(headers),
+      .body = std::string(body)};
 }
 
 Answer open_stream(const std::vector<std::string>& chunks) {
-  Answer stream{"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"};
-  for (const auto& chunk : chunks) stream.bytes += fmt::format("{:x}\r\n{}\r\n", chunk.size(), chunk);
+  Answer stream{.bytes = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n", .code = 200, .ends = false};
+  for (const auto& chunk : chunks) {
+    stream.bytes += fmt::format("{:x}\r\n{}\r\n", chunk.size(), chunk);
+    stream.body += chunk;
+  }
   return stream;
 }
 
@@ -66,8 +73,16 @@ Answer then_hang_up(Answer first) {
   return first;
 }
 
-ScriptedServer::ScriptedServer(std::vector<Answer> script)
-    : script_(std::move(script)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Answer with_fault(Answer first, Fault fault) {
+  first.fault = fault;
+  return first;
+}
+
+ScriptedServer::ScriptedServer(std::vector<Answer> script, Http http, unsigned most_streams)
+    : script_(std::move(script)),
+      http_(http),
+      most_streams_(most_streams),
+      listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
@@ -75,7 +90,7 @@ ScriptedServer::ScriptedServer(std::vector<Answer> script)
       getsockname(listener_, generic, &size) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot listen on the loopback address");
   }
-  url_ = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
+  url_ = fmt::format("{}://127.0.0.1:{}", http == Http::v1 ? "http" : "https", ntohs(address.sin_port));
   acceptor_ = std::thread([this] { accept_all(); });
 }
 
@@ -98,7 +113,8 @@ void ScriptedServer::accept_all() {
   for (;;) {
     const int peer = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
     if (peer < 0) return;
-    servers_.emplace_back(&ScriptedServer::serve, this, peer, peers_.size());
+    servers_.emplace_back(http_ == Http::v1 ? &ScriptedServer::serve : &ScriptedServer::serve_http2, this, peer,
+                          peers_.size());
     peers_.push_back(peer);
   }
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <mutex>
+#include <ostream>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -9,10 +11,25 @@
 
 namespace support {
 
-// The bytes to send for one request, valid or not. With none, and no hang-up, the server is silent.
+enum class Http : std::uint8_t { v1, v2 };
+inline std::ostream& operator<<(std::ostream& out, Http http) {
+  return out << (http == Http::v1 ? "HTTP/1.1" : "HTTP/2");
+}
+
+// What only HTTP/2 can do to a request.
+enum class Fault : std::uint8_t { none, refuse_stream, reset_after_body, go_away_before, go_away_after, go_deaf };
+
+// What to send for one request. With nothing, and no hang-up, the server is silent.
 struct Answer {
+  // For HTTP/1.1, valid or not.
   std::string bytes;
   bool hang_up = false;
+  // For HTTP/2.
+  int code = 0;
+  std::string headers;
+  std::string body;
+  bool ends = true;
+  Fault fault = Fault::none;
 };
 
 // A whole reply. Each line of `headers` ends in CRLF.
@@ -20,9 +37,11 @@ Answer answer(int code, std::string_view body, std::string_view headers = {});
 // A chunked 200 that never ends, as a watch is.
 Answer open_stream(const std::vector<std::string>& chunks);
 Answer then_hang_up(Answer first);
+Answer with_fault(Answer first, Fault fault);
 
-// Plain HTTP on a free loopback port, for faults that a real API server will not give on demand. The nth request, on
-// whichever connection, gets the nth answer; those past the script get silence.
+// Plain HTTP/1.1, or HTTP/2 with a certificate that cannot be verified, on a free loopback port, for faults that a real
+// API server will not give on demand. The nth request, on whichever connection, gets the nth answer; those past the
+// script get silence.
 class ScriptedServer {
  public:
   struct Heard {
@@ -35,7 +54,7 @@ class ScriptedServer {
     std::chrono::steady_clock::time_point at;
   };
 
-  explicit ScriptedServer(std::vector<Answer> script);
+  explicit ScriptedServer(std::vector<Answer> script, Http http = Http::v1, unsigned most_streams = 100);
   ~ScriptedServer();
   ScriptedServer(const ScriptedServer&) = delete;
   ScriptedServer& operator=(const ScriptedServer&) = delete;
@@ -46,9 +65,12 @@ class ScriptedServer {
  private:
   void accept_all();
   void serve(int peer, std::size_t connection);
+  void serve_http2(int peer, std::size_t connection);
   const Answer* note(Heard request);
 
   const std::vector<Answer> script_;
+  const Http http_;
+  const unsigned most_streams_;
   int listener_;
   std::string url_;
   mutable std::mutex mutex_;
