@@ -73,9 +73,9 @@ void Agent::start() {
     });
   }
   if (cluster::KarmadaAgentLease* karmada_agent = leadership_.karmada_agent()) {
-    controller_.before_pass = [karmada_agent] {
-      return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance());
-    };
+    controller_.set_check_before_writes(
+        [karmada_agent] { return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance()); });
+    hub_->on_history_doubted(history_doubted_);
   }
   if (!settings_.overrides.empty()) {
     base::spawn(overrides_.follow([this] {
@@ -188,16 +188,35 @@ void Agent::report_slices() {
 void Agent::follow_source() {
   const auto list_started = [this] {
     controller_.list_started();
+    slices_await_.reset();
     if (slices_) slices_->works_list_started();
   };
-  const auto changed = [this](kube::Change change, const Json& work) {
+  const auto needs_whole = [this](kube::Change change, const Json& metadata) {
     if (change == kube::Change::listed) leadership_.note(Event::source_progressed);
-    controller_.work_changed(change, work);
-    if (slices_) slices_->work_changed(change, work);
+    const bool is_needed = controller_.needs_whole(change, metadata, !leadership_.state().is_store_trusted());
+    // The look that must come before a write then travels beside the Work.
+    if (is_needed && !leadership_.karmada_agent()->fresh()) leadership_.karmada_agent()->look_soon();
+    return is_needed;
   };
-  const auto list_finished = [this] {
+  const auto changed = [this](kube::Change change, const Json& work) {
+    controller_.work_changed(change, work);
+    if (!slices_) return;
+    const bool lacks_spec = change != kube::Change::deleted && !source::is_whole(work);
+    const Json whole =
+        lacks_spec ? controller_.work_holding(work, {"EndpointSlice", "ServiceExport", "MultiClusterService"}) : Json();
+    slices_->work_changed(change, whole.is_null() ? work : whole);
+  };
+  const auto fetched = [this] {
+    controller_.works_fetched();
+    // A report is withdrawn for what is absent, so every listed Work must have come.
+    if (!slices_ || !slices_await_ || *slices_await_ >= source_->complete_until()) return;
+    slices_await_.reset();
+    slices_->works_list_finished();
+  };
+  const auto list_finished = [this, fetched] {
     controller_.list_finished();
-    if (slices_) slices_->works_list_finished();
+    slices_await_ = base::Clock::now();
+    fetched();
     leadership_.note(Event::source_progressed);
     if (hub_ == nullptr || joined_term_ == leadership_.state().term()) leadership_.note(Event::source_listed);
   };
@@ -205,8 +224,8 @@ void Agent::follow_source() {
     works_current_ = is_current;
     leadership_.note(is_current ? Event::source_current : Event::source_lost);
   };
-  source_->follow({list_started, changed, list_finished, current,
-                   [this](const kube::Reply&) { leadership_.note(Event::source_failed); }});
+  const auto failed = [this](const kube::Reply&) { leadership_.note(Event::source_failed); };
+  source_->follow({{list_started, changed, list_finished, current, failed}, needs_whole, fetched});
 }
 
 // Whatever else is switched off or waits for the hub, something must notice a member that has gone silent or come back.

@@ -54,6 +54,10 @@ class Agent {
 
   unsigned joined_term_ = 0;
   bool works_current_ = false;
+  // The end of a list whose Works are still being fetched.
+  std::optional<base::Clock::time_point> slices_await_;
+  const std::shared_ptr<std::function<void()>> history_doubted_ =
+      std::make_shared<std::function<void()>>([this] { controller_.doubt_history(); });
   bool overrides_judged_ = false;
   bool store_lost_ = false;
   base::Event store_trouble_;

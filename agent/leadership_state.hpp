@@ -55,6 +55,7 @@ class LeadershipState {
   [[nodiscard]] unsigned term() const { return in_term_ ? terms_ : 0; }
   // It led until the member went away, and goes on telling the hub so unless another agent does.
   [[nodiscard]] bool is_caretaker() const { return caretaker_; }
+  [[nodiscard]] bool is_store_trusted() const { return facts_.lease_names_us; }
   [[nodiscard]] bool source_answers() const { return source_answers_; }
   // The seat is free, but a stale store could do nothing with it unless its source answers.
   [[nodiscard]] bool is_scouting() const {

@@ -20,6 +20,10 @@ bool is_write(const Step& step) {
   return step.verb == Verb::create || step.verb == Verb::update || step.verb == Verb::adopt;
 }
 
+bool changes_the_member(const Step& step) {
+  return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::release || step.verb == Verb::remove;
+}
+
 }  // namespace
 
 class Applier::Pass {
@@ -46,6 +50,13 @@ class Applier::Pass {
       for (const Step& step : observed_.waits) {
         if (step.verb == Verb::wait && !step.manifest) continue;
         moved = true;
+        if (auto check = changes_the_member(step) && listener_.before_write ? listener_.before_write() : std::nullopt) {
+          co_await std::move(*check);
+          if (listener_.must_stop()) co_return std::nullopt;
+          // The plan may be out of date after that wait, and one check is enough.
+          listener_.before_write = nullptr;
+          break;
+        }
         Observation& seen = step.manifest ? observed_.manifests[*step.manifest] : observed_.leaving[step.key];
         try {
           co_await (step.manifest ? apply_step(step, seen) : prune_step(step, seen));
@@ -286,7 +297,7 @@ class Applier::Pass {
     const apply::Manifest* manifest = step.manifest ? &revision_.manifests[*step.manifest] : nullptr;
     step.why =
         apply::redacted(apply::redacted(std::move(step.why), seen.live), manifest ? manifest->object : seen.live);
-    const bool wrote = is_write(step) || step.verb == Verb::recreate || step.verb == Verb::release;
+    const bool wrote = changes_the_member(step) && step.verb != Verb::remove;
     if (wrote && member_.dry_run && cache_.claimants(step.key).size() > (manifest ? 1 : 0))
       applier_.pretended_[step.key] = seen.live;
     if (manifest != nullptr) {

@@ -15,6 +15,8 @@ class Applier {
   struct Listener {
     // When an object's result is known. The manifest is null for one that the Work lets go of.
     std::function<void(const apply::Manifest*, const Observation&)> finished;
+    // Awaited before each write, if it gives a task.
+    std::function<std::optional<base::Task<bool>>()> before_write;
     // Asked after each step.
     std::function<bool()> must_stop = [] { return false; };
   };

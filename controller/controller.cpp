@@ -6,6 +6,7 @@
 
 #include "controller/work_metrics.hpp"
 #include "status/work_status.hpp"
+#include "work/keys.hpp"
 
 namespace controller {
 namespace {
@@ -90,18 +91,24 @@ base::Task<> Controller::drain(base::Duration patience) {
   while (in_hand_ > 0 && base::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
 }
 
+bool Controller::is_old_news(kube::Change change, const Json& work) const {
+  const auto known = change == kube::Change::updated ? cache_.find(kube::name_of(work)) : nullptr;
+  const auto version = kube::version_number(kube::version_of(work));
+  return known && !known->at_source().awaited && version != 0 && version < known->at_source().seen.version;
+}
+
+bool Controller::needs_whole(kube::Change change, const Json& metadata, bool others_may_have_acted) {
+  return !is_old_news(change, metadata) && cache_.needs_whole(metadata, history_doubted_, others_may_have_acted);
+}
+
 void Controller::work_changed(kube::Change change, const Json& work) {
-  const auto known = cache_.find(kube::name_of(work));
-  const bool same = known && !WorkCache::is_replaced_by(*known, work);
   if (change == kube::Change::deleted) {
-    if (same) cache_.abandon(*known);
+    const auto known = cache_.find(kube::name_of(work));
+    // One that awaits its successor is as gone as that is.
+    if (known && (!WorkCache::is_replaced_by(*known, work) || known->at_source().awaited)) cache_.abandon(*known);
     return;
   }
-  // The echo of our own write, or something older.
-  const auto version = kube::version_number(kube::version_of(work));
-  if (same && change == kube::Change::updated && version != 0 &&
-      version <= kube::version_number(known->at_source().version))
-    return;
+  if (is_old_news(change, work)) return;
   try {
     if (kube::name_of(work).empty() || kube::uid_of(work).empty()) base::fail("it has no name or no UID");
     take(work, change == kube::Change::listed && !source_.is_folder() ? urgency_in_a_list(work) : Urgency::fresh);
@@ -121,7 +128,29 @@ void Controller::take(const Json& work, Urgency urgency) {
   }
 }
 
+void Controller::works_fetched() {
+  const auto end = awaiting_claims_.lower_bound(source_.complete_until());
+  for (auto each = awaiting_claims_.begin(); each != end; each = awaiting_claims_.erase(each)) {
+    if (const auto entry = each->second.lock()) queue_.add(entry, Urgency::overdue);
+  }
+}
+
+Json Controller::work_holding(const Json& metadata, std::initializer_list<std::string_view> kinds) {
+  const auto entry = cache_.find(kube::name_of(metadata));
+  const auto is_of_a_kind = [&](const InventoryEntry& each) {
+    return std::ranges::count(kinds, unpack(each.key).kind) > 0;
+  };
+  Json work = entry && std::ranges::any_of(entry->objects(), is_of_a_kind) ? cache_.body(*entry) : Json();
+  if (work.is_null()) return work;
+  Json whole = kube::new_object(work::kApiVersion, "Work", "", "");
+  base::ensure(whole, {"metadata"}) = base::at(metadata, {"metadata"});
+  base::ensure(whole, {"spec"}) = base::at(work, {"spec"});
+  return whole;
+}
+
 void Controller::list_finished() {
+  listed_at_ = base::Clock::now();
+  history_doubted_ = false;
   for (const auto& entry : cache_.end_list(source_.is_folder())) {
     queue_.add(entry, Urgency::fresh);
     for (const auto& object : entry->objects()) queue_others_wanting(object.key, *entry);
@@ -147,8 +176,7 @@ base::Task<> Controller::work() {
       continue;
     }
     ++in_hand_;
-    if (auto check = mode_ == Mode::online && before_pass ? before_pass() : std::nullopt) co_await std::move(*check);
-    Reconciled reconciled = co_await run_pass(*entry);
+    Reconciled reconciled = co_await run_pass(entry);
 
     cache_.save(*entry);
     // So that `worksync status` is never behind the hub, except in bulk work.
@@ -156,7 +184,6 @@ base::Task<> Controller::work() {
     untidy_.set();
     prerequisites_.await(entry, std::move(reconciled.namespaces), std::move(reconciled.groups));
     queue_.done(entry, reconciled.requeue);
-    if (!reconciled.work.is_null()) work_changed(kube::Change::updated, reconciled.work);
     --in_hand_;
     pass_ended_.notify_all();
     // A pass that needed no request has not let anybody else run.
@@ -165,22 +192,28 @@ base::Task<> Controller::work() {
 }
 
 // The one place where a pass's failure is logged and counted. The queue backs off.
-base::Task<Reconciled> Controller::run_pass(WorkEntry& entry) {
+base::Task<Reconciled> Controller::run_pass(const WorkEntryPtr& entry) {
   const auto began = base::Clock::now();
-  const auto reported_at = entry.at_source().reported_at;
+  const auto reported_at = entry->at_source().reported_at;
+  // An object moves between two Works without a gap only if the one that came first is known first.
+  const auto known_since = std::max(listed_at_, entry->at_source().changed_at);
   Reconciled reconciled;
   try {
-    co_await reconciler_.reconcile(entry, reconciled);
-    if (entry.at_source().reported_at != reported_at) source_outages_.cleared();
+    co_await reconciler_.reconcile(*entry, known_since < source_.complete_until(), reconciled);
+    if (entry->at_source().reported_at != reported_at) source_outages_.cleared();
   } catch (const std::exception& error) {
     const auto* request = dynamic_cast<const base::Error*>(&error);
     reconciled.requeue.fail(request != nullptr ? request->retry_after() : 0ms);
     if (request != nullptr && request->cause() != nullptr) {
       // The client logs an outage itself.
       if (request->cause()->code != 0) source_outages_.failed(error.what());
-    } else if (is_time_to_remind(entry.ticket().failures)) {
-      base::log::error("a Work could not be handled", {{"work", entry.name}, {"cause", error.what()}});
+    } else if (is_time_to_remind(entry->ticket().failures)) {
+      base::log::error("a Work could not be handled", {{"work", entry->name}, {"cause", error.what()}});
     }
+  }
+  if (reconciled.awaits_claims) {
+    awaiting_claims_.emplace(known_since, entry);
+    works_fetched();
   }
   if (reconciled.asked_member) observe_pass(reconciled.requeue.failed, base::Clock::now() - began);
   co_return reconciled;

@@ -22,8 +22,14 @@ class Controller {
 
   // From the source. Only the end of a list, or a deletion, says that a Work is gone.
   void list_started() { cache_.begin_list(); }
+  bool needs_whole(kube::Change change, const base::Json& metadata, bool others_may_have_acted);
   void work_changed(kube::Change change, const base::Json& work);
   void list_finished();
+  void works_fetched();
+  // Until the end of the next list.
+  void doubt_history() { history_doubted_ = true; }
+  // With its stored spec if it lists an object of one of these kinds, or null.
+  base::Json work_holding(const base::Json& metadata, std::initializer_list<std::string_view> kinds);
 
   // Interpreters have changed: each Work is weighed again, which costs requests only where it matters.
   void rules_changed();
@@ -31,15 +37,17 @@ class Controller {
   // The store has lost its content. The source must list again.
   void forget_stored() { cache_.forget_stored(); }
 
-  // Awaited before each pass while online, if it gives a task.
-  std::function<std::optional<base::Task<bool>>()> before_pass;
+  void set_check_before_writes(std::function<std::optional<base::Task<bool>>()> check) {
+    reconciler_.before_write = std::move(check);
+  }
 
  private:
+  [[nodiscard]] bool is_old_news(kube::Change change, const base::Json& work) const;
   void take(const base::Json& work, Urgency urgency);
   void queue_others_wanting(const std::string& key, const WorkEntry& except);
   void queue_unfinished();
   base::Task<> work();
-  base::Task<Reconciled> run_pass(WorkEntry& entry);
+  base::Task<Reconciled> run_pass(const WorkEntryPtr& entry);
   base::Task<> keep_house();
 
   int workers_;
@@ -55,6 +63,10 @@ class Controller {
   Applier applier_;
   Reconciler reconciler_;
 
+  base::Clock::time_point listed_at_;
+  bool history_doubted_ = false;
+  // By the time until which the source must be complete for them.
+  std::multimap<base::Clock::time_point, std::weak_ptr<WorkEntry>> awaiting_claims_;
   int in_hand_ = 0;
   bool draining_ = false;
   base::Signal pass_ended_;

@@ -93,6 +93,7 @@ std::vector<Step> plan(const Revision& in_force, const Inventory& inventory, con
   if (!steps.empty() || !observed.all_applied()) why_not = "until all manifests have applied";
   if (in_force.suspended && !in_force.deleting) why_not = "while the Work is suspended";
   // Another agent, with newer Works than the stored ones, may have written these objects since.
+  if (!now.claims_known) why_not = "until the Works that may want it have arrived";
   if (!now.online) why_not = "until the source of Works is back";
   if (why_not.empty()) return planner.for_leaving(leaving);
   for (const auto& key : leaving) {

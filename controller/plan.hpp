@@ -140,6 +140,8 @@ struct Circumstances {
   const interpret::Interpreter& interpreter;
   // The list of Works is complete and current.
   bool online = true;
+  // Every Work that was known when this one last changed has arrived, so all claims are known.
+  bool claims_known = true;
   // Ask about every object, also those that are known to be right.
   bool thorough = false;
   // Look at a suspended Work's objects even if it was never applied.

@@ -81,6 +81,8 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
   if (claim == apply::Claim::refuse) return {.verb = Verb::conflict, .why = std::move(explanation), .lasting = true};
   if (claim == apply::Claim::wait) return {.verb = Verb::wait, .why = std::move(explanation)};
   const bool ours = claim == apply::Claim::update;
+  if (!now.claims_known && (!ours || kube::annotation(live, work::kWorkName) != revision.owner.name))
+    return {.verb = Verb::wait, .why = "the Work that holds it may be yet to arrive"};
 
   if (kube::is_terminating(live)) {
     // The hub may have withdrawn the very finalizer that holds it.

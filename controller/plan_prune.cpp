@@ -123,7 +123,8 @@ Step Planner::blocked(std::size_t index, const std::vector<std::string>& dropped
     if (kube::is_terminating(other.live)) why_not = "it is being deleted";
     if (why_not.empty() && !manifest.controls.recreate)
       why_not = fmt::format(R"(to prune it first, annotate the manifest with {}: "true")", work::kRecreate);
-    if (why_not.empty() && (!now.online || std::ranges::any_of(observed.manifests, &Observation::has_failed)))
+    if (why_not.empty() &&
+        (!now.online || !now.claims_known || std::ranges::any_of(observed.manifests, &Observation::has_failed)))
       why_not = "it is pruned first once nothing else fails and the source of Works answers";
     if (why_not.empty() && !seen.invalid) return {Verb::validate, refusal.key, index};
     if (why_not.empty() && !seen.invalid->empty())

@@ -28,12 +28,13 @@ bool is_too_much_for_the_hub(const base::Error& error) {
 
 class Reconciler::Pass {
  public:
-  Pass(Reconciler& reconciler, WorkEntry& entry, Json stored, Reconciled& result)
+  Pass(Reconciler& reconciler, WorkEntry& entry, Json stored, bool claims_known, Reconciled& result)
       : with_(reconciler),
         cache_(reconciler.cache_),
         entry_(entry),
         body_(entry.stored().body),
         revision_(Revision::of(std::move(stored), reconciler.customize)),
+        claims_known_(claims_known),
         result_(result) {}
 
   Task<> run() {
@@ -105,12 +106,14 @@ class Reconciler::Pass {
         entry_, revision_, before,
         {.interpreter = with_.interpreter_,
          .online = with_.mode_ == Mode::online,
+         .claims_known = claims_known_,
          .only_reports = !with_.enabled_.execution,
          .first_try = entry_.ticket().failures == 0,
          .retry_dropped_fields = entry_.field_retries.is_due(began_),
          .repairs_rest = [&recorder](const std::string& key) { return recorder.rest_before_repair(key).count() > 0; }},
         {.finished = [this](const apply::Manifest* manifest,
                             const Observation& seen) { with_.recorder_.record_result(revision_, manifest, seen); },
+         .before_write = with_.mode_ == Mode::online ? with_.before_write : nullptr,
          .must_stop = [this] { return is_superseded(); }});
   }
 
@@ -144,6 +147,7 @@ class Reconciler::Pass {
         result_.namespaces.emplace(kube::missing_namespace(*seen.error));
     }
     requeue.unfinished |= with_.mode_ != Mode::online && !observed.waits.empty();
+    result_.awaits_claims = !claims_known_ && (requeue.unfinished || !observed.waits.empty());
     return is_transient;
   }
 
@@ -189,7 +193,7 @@ class Reconciler::Pass {
         std::chrono::ceil<base::Duration>(entry_.at_source().reported_at + rest_between - base::Clock::now());
     if (rest.count() > 0) co_return result_.requeue.come_back_in(rest);
     const auto sent = entry_.stored().status;
-    const std::string version = entry_.at_source().version;
+    const std::string version = std::to_string(entry_.at_source().seen.version);
     const Json status = cache_.status(entry_);
     if (!status.is_object()) co_return;
     WorkCache::note_report_sent(entry_);
@@ -211,9 +215,9 @@ class Reconciler::Pass {
 
   Task<> set_finalizer(bool present) {
     if (!is_online()) co_return;
-    Json work = co_await with_.source_.set_finalizer(entry_.name, revision_.uid, present);
+    const Json stored = cache_.body(entry_);
+    co_await with_.source_.set_finalizer(stored, present);
     if (is_superseded()) co_return;
-    if (present) result_.work = std::move(work);
     if (!present && with_.source_.is_folder()) cache_.drop(entry_);
   }
 
@@ -227,6 +231,7 @@ class Reconciler::Pass {
   WorkEntry& entry_;
   const std::uint64_t body_;
   Revision revision_;
+  const bool claims_known_;
   Reconciled& result_;
   const base::Clock::time_point began_ = base::Clock::now();
   // The entries of manifestStatuses as they were when the pass began.
@@ -234,10 +239,15 @@ class Reconciler::Pass {
   std::set<std::string> unreflected_;
 };
 
-Task<> Reconciler::reconcile(WorkEntry& entry, Reconciled& reconciled) {
+Task<> Reconciler::reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled) {
+  // The stored revision serves only while the newer one cannot be had, and if nobody else can have applied that.
+  if (entry.stored().outdated || (entry.at_source().awaited && mode_ == Mode::online)) {
+    reconciled.requeue.unfinished = true;
+    co_return;
+  }
   Json stored = cache_.body(entry);
   if (stored.is_null()) co_return;
-  Pass pass(*this, entry, std::move(stored), reconciled);
+  Pass pass(*this, entry, std::move(stored), claims_known, reconciled);
   if (!pass.is_superseded()) co_await pass.run();
   // What came in its place is already queued, or is taken up with the next mode.
   if (pass.is_superseded()) reconciled.requeue = {.unfinished = true};

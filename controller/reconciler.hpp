@@ -15,8 +15,8 @@ struct Reconciled {
   // What it waits for.
   Prerequisites::Names namespaces;
   Prerequisites::Names groups;
-  // The Work as its source has it after gaining the finalizer, or null.
-  base::Json work;
+  // Some step waits for Works that are yet to arrive.
+  bool awaits_claims = false;
 };
 
 // Brings the member and the source in line with one Work.
@@ -33,9 +33,11 @@ class Reconciler {
         mode_(mode) {}
 
   // Throws base::Error if the source fails, with `reconciled` as far as it got.
-  base::Task<> reconcile(WorkEntry& entry, Reconciled& reconciled);
+  base::Task<> reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled);
 
   apply::Customize customize;
+  // Awaited before a pass first writes to the member while online, if it gives a task.
+  std::function<std::optional<base::Task<bool>>()> before_write;
 
  private:
   class Pass;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "source/source.hpp"
 #include "status/work_status.hpp"
 #include "work/keys.hpp"
 
@@ -68,6 +69,19 @@ bool WorkCache::is_replaced_by(const WorkEntry& entry, const Json& work) {
   return entry.stored_.uid != base::hash_text(kube::uid_of(work));
 }
 
+bool WorkCache::needs_whole(const Json& metadata, bool history_doubted, bool others_may_have_acted) {
+  const WorkEntryPtr entry = find(kube::name_of(metadata));
+  if (!entry) return true;
+  WorkEntry::AtSource& at_source = entry->at_source_;
+  const Sighting now = Sighting::of(metadata);
+  const bool began_deletion = kube::is_terminating(metadata) && !entry->stored_.terminating;
+  at_source.in_list = true;
+  at_source.awaited |= entry->stored_.outdated || entry->stored_.body == 0 || is_replaced_by(*entry, metadata) ||
+                       !is_copy_good(at_source.seen, now, began_deletion, history_doubted);
+  if (at_source.awaited && others_may_have_acted && !std::exchange(entry->stored_.outdated, true)) save(*entry);
+  return at_source.awaited;
+}
+
 WorkCache::Intake WorkCache::take(const Json& work, bool from_folder) {
   WorkEntryPtr entry = find(kube::name_of(work));
   if (entry && is_replaced_by(*entry, work)) abandon(*std::exchange(entry, nullptr));
@@ -75,13 +89,25 @@ WorkCache::Intake WorkCache::take(const Json& work, bool from_folder) {
     entry = add(WorkEntry(std::string(kube::name_of(work))));
     entry->stored_ = {.uid = base::hash_text(kube::uid_of(work)), .from_folder = from_folder};
   }
-  entry->at_source_.version = kube::version_of(work);
-  entry->at_source_.in_list = true;
-  const bool new_body = take_body(*entry, work);
-  const bool new_status = !from_folder && take_status(*entry, work);
-  if (new_body || new_status) save(*entry);
+  WorkEntry::AtSource& at_source = entry->at_source_;
+  const Sighting before = std::exchange(at_source.seen, Sighting::of(work));
+  at_source.in_list = true;
+  bool changed = false;
+  if (source::is_whole(work)) {
+    changed = std::exchange(at_source.awaited, false);
+    entry->stored_.outdated = false;
+    changed |= take_body(*entry, work);
+    changed |= !from_folder && take_status(*entry, work);
+  } else if (before.metadata != at_source.seen.metadata) {
+    Json whole = body(*entry);
+    base::ensure(whole, {"metadata"}) = base::at(work, {"metadata"});
+    changed = source::is_whole(whole) && take_body(*entry, whole);
+  }
+  if (changed) at_source.changed_at = base::Clock::now();
+  // An echo brings nothing that is worth a write to the disk, and a list nothing at all.
+  if (changed || before.version != at_source.seen.version) save(*entry);
   store_.commit_if_large();
-  return {entry, new_body || new_status};
+  return {entry, changed};
 }
 
 bool WorkCache::take_body(WorkEntry& entry, const Json& work) {
@@ -194,8 +220,12 @@ void WorkCache::set_status(WorkEntry& entry, const Json& status) {
 
 void WorkCache::note_report_taken(WorkEntry& entry, std::uint64_t status, std::string_view version) {
   // Its watch may have shown something newer already.
-  if (kube::version_number(version) < kube::version_number(entry.at_source_.version)) return;
-  entry.at_source_.version = version;
+  if (kube::version_number(version) <= entry.at_source_.seen.version) {
+    if (kube::version_number(version) == entry.at_source_.seen.version) entry.at_source_.status = status;
+    return;
+  }
+  entry.at_source_.seen.version = kube::version_number(version);
+  entry.at_source_.seen.status_writers = 0;
   entry.at_source_.status = status;
 }
 

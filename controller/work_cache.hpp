@@ -21,6 +21,9 @@ class WorkCache {
     // There is something to apply or to report.
     bool changed = false;
   };
+  // For a Work's metadata: false if the stored copy will do, and take() may be given just that.
+  // `others_may_have_acted`: another store has had a newer list.
+  bool needs_whole(const base::Json& metadata, bool history_doubted, bool others_may_have_acted);
   // Stores a Work as its source has it. One of the same name with another UID is abandoned.
   Intake take(const base::Json& work, bool from_folder);
   [[nodiscard]] static bool is_replaced_by(const WorkEntry& entry, const base::Json& work);

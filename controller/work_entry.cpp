@@ -35,6 +35,16 @@ void each_stored_field_of_work(T& stored, Visit visit) {
   visit("terminating", stored.terminating);
   visit("finalizerSettled", stored.finalizer_settled);
   visit("admitted", stored.admitted);
+  visit("outdated", stored.outdated);
+}
+
+template <class T, class Visit>
+void each_stored_field_of_source(T& at_source, Visit visit) {
+  visit("version", at_source.seen.version);
+  visit("generation", at_source.seen.generation);
+  visit("statusWriters", at_source.seen.status_writers);
+  visit("metadata", at_source.seen.metadata);
+  visit("reported", at_source.status);
 }
 
 auto writing_to(base::Object& out) {
@@ -72,8 +82,9 @@ base::Duration FieldRetries::postpone(base::Clock::time_point now) {
 }
 
 base::Json WorkEntry::to_stored() const {
-  base::Object stored(10);
+  base::Object stored(16);
   each_stored_field_of_work(stored_, writing_to(stored));
+  each_stored_field_of_source(at_source_, writing_to(stored));
   base::Object& by_key = stored["objects"].emplace_object();
   for (const auto& object : objects_)
     each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
@@ -83,6 +94,7 @@ base::Json WorkEntry::to_stored() const {
 WorkEntry WorkEntry::from_stored(std::string_view name, const base::Json& stored) {
   WorkEntry entry{std::string(name)};
   each_stored_field_of_work(entry.stored_, reading_from(stored));
+  each_stored_field_of_source(entry.at_source_, reading_from(stored));
   for (const auto& field : base::fields(stored, {"objects"})) {
     InventoryEntry& object = entry.objects_.emplace_back(InventoryEntry{.key = field.key()});
     each_stored_field_of_object(object, reading_from(field.value()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/freshness.hpp"
 #include "controller/inventory.hpp"
 
 namespace controller {
@@ -52,13 +53,19 @@ class WorkEntry {
     bool finalizer_settled = false;
     // The deletion guard has let its present deletions through.
     bool admitted = false;
+    // The source has a newer revision, which another agent may have applied.
+    bool outdated = false;
   };
   // What the source has. Changed by the WorkCache alone.
   struct AtSource {
-    std::string version;
+    // These two are stored.
+    Sighting seen;
     std::uint64_t status = 0;
+    base::Clock::time_point changed_at;
     base::Clock::time_point reported_at;
     bool in_list = false;
+    // It is on its way whole.
+    bool awaited = false;
     bool gone = false;
   };
   // Changed by the WorkQueue alone.

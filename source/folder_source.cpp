@@ -17,7 +17,8 @@ policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& c
   return rendering;
 }
 
-void FolderSource::follow(kube::WatchHandlers handlers) {
+void FolderSource::follow(Handlers all) {
+  const kube::WatchHandlers& handlers = all.watch;
   const auto tell = [this, handlers](const policy::Rendering& rendering) {
     labelled_(base::fields(rendering.cluster, {"metadata", "labels"}));
     handlers.list_started();

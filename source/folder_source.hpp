@@ -17,13 +17,13 @@ class FolderSource final : public Source {
       : folder_(std::move(folder)), cluster_(std::move(cluster)), labelled_(std::move(labelled)) {}
 
   [[nodiscard]] bool is_folder() const override { return true; }
-  void follow(kube::WatchHandlers handlers) override;
+  void follow(Handlers all) override;
   void relist() override { wanted_again_ = true; }
   base::Task<> list_once(std::function<void(const base::Json&)> each) override;
   base::Task<std::string> write_status(const std::string&, const std::string& version, const base::Json&) override {
     co_return version;
   }
-  base::Task<base::Json> set_finalizer(const std::string&, const std::string&, bool) override { co_return nullptr; }
+  base::Task<> set_finalizer(const base::Json&, bool) override { co_return; }
 
  private:
   std::filesystem::path folder_;

@@ -165,6 +165,16 @@ TEST_F(Plan, WithoutItsSourceItAdoptsAndDeletesNothing) {
   EXPECT_THAT(steps(), ElementsAre("wait a", "wait old"));
 }
 
+TEST_F(Plan, WhileOtherWorksAreOnTheirWayItOnlyCreatesAndUpdates) {
+  now.claims_known = false;
+  dropped(written(map("old")));
+  EXPECT_THAT(steps(), ElementsAre("wait old"));
+  lists(map("a"));
+  lists(map("b"), written(map("b")));
+  lists(map("c"), written(map("c"), "other"));
+  EXPECT_THAT(steps(), ElementsAre("create a", "update b", "wait c", "wait old"));
+}
+
 TEST_F(Plan, ASuspendedWorkOnlyLooksUnlessItIsDeleted) {
   revision.suspended = now.applied_before = true;
   dropped(written(map("old")));

@@ -93,7 +93,8 @@ class Random : public Site {
                                 {"edit", 16, &Random::edit_object},       {"remove", 8, &Random::remove_object},
                                 {"cut hub", 0.8, &Random::cut_hub},       {"cut member", 0.6, &Random::cut_member},
                                 {"freeze hub", 0.4, &Random::freeze_hub}, {"kill", 0.8, &Random::kill_agent},
-                                {"hand over", 0.8, &Random::hand_over}};
+                                {"hand over", 0.8, &Random::hand_over},   {"cut fetch", 1, &Random::cut_a_fetch},
+                                {"cut list", 0.8, &Random::cut_a_list}};
     std::vector<double> weights(actions.size());
     std::ranges::transform(actions, weights.begin(), &Action::weight);
     std::discrete_distribution<std::size_t> choose(weights.begin(), weights.end());
@@ -226,6 +227,19 @@ class Random : public Site {
   void cut_hub() { break_link(hub_link, &Relay::cut); }
   void cut_member() { break_link(member_link, &Relay::cut); }
   void freeze_hub() { break_link(hub_link, &Relay::freeze); }
+  void cut_a_fetch() {
+    if (works_.empty()) return;
+    const ModelWork& work = works_[below(works_.size())];
+    auto bulky = manifests(work);
+    kube::set_annotation(bulky.front(), "example.com/bulk", std::string(40'000, static_cast<char>('a' + below(26))));
+    hub_link.cut_after(10'000 + below(20'000));
+    revise(work.sent, bulky);
+  }
+  // A new leader's first list follows its handshake and registration, which take some kilobytes.
+  void cut_a_list() {
+    hand_over();
+    hub_link.cut_after(8'000 + below(16'000));
+  }
   void mend_links() {
     hub_link.mend();
     member_link.mend();

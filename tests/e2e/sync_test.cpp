@@ -68,6 +68,10 @@ TEST_F(Sync, OtherPeoplesLabelsAndFinalizersAreNotDriftAndSurviveAnUpdate) {
 
 TEST_F(Sync, AnUpdateOfAnUntouchedObjectNeedsNoReadAndTheStatusLeavesTheSpecWhole) {
   start_agent();
+  // A list of ConfigMaps that began before this one was made would call for a read.
+  deliver("first", {config_map("first")});
+  member().remove(config_map("first"));
+  eventually("their watch is running", [&] { return live_value("first") == "wanted"; });
   const Json work = deliver("settings", {config_map("settings")});
   forget_requests();
   const Json revised = revise(work, {config_map("settings", "revised")});

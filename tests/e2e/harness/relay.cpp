@@ -18,9 +18,9 @@ constexpr int kGlanceMs = 20;
 
 tcp::endpoint loopback(int port) { return {boost::asio::ip::address_v4::loopback(), static_cast<std::uint16_t>(port)}; }
 
-void pass_on(tcp::socket& from, tcp::socket& to) {
-  std::array<char, 65536> bytes;
-  boost::asio::write(to, boost::asio::buffer(bytes, from.read_some(boost::asio::buffer(bytes))));
+std::size_t pass_on(tcp::socket& from, tcp::socket& to) {
+  std::array<char, 4096> bytes;
+  return boost::asio::write(to, boost::asio::buffer(bytes, from.read_some(boost::asio::buffer(bytes))));
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ void Relay::carry(Socket client, int cuts_at_start) {
   Socket server(context_);
   server.connect(loopback(target_port_));
   for (Socket* each : {&client, &server}) each->set_option(tcp::no_delay(true));
-  while (cuts_ == cuts_at_start) {
+  for (std::size_t brought = 0; cuts_ == cuts_at_start;) {
     std::array<pollfd, 2> ends{{{.fd = client.native_handle(), .events = POLLIN},  //
                                 {.fd = server.native_handle(), .events = POLLIN}}};
     poll(ends.data(), ends.size(), kGlanceMs);
@@ -72,8 +72,12 @@ void Relay::carry(Socket client, int cuts_at_start) {
       std::this_thread::sleep_for(std::chrono::milliseconds(kGlanceMs));
       continue;
     }
-    if (ends[0].revents != 0) pass_on(client, server);
-    if (ends[1].revents != 0) pass_on(server, client);
+    if (ends[0].revents != 0) bytes_ += pass_on(client, server);
+    const std::size_t more = ends[1].revents != 0 ? pass_on(server, client) : 0;
+    bytes_ += more;
+    brought += more;
+    if (most_for_a_connection_ != 0 && brought > most_for_a_connection_) return;
+    if (until_cut_ > 0 && (until_cut_ -= static_cast<std::ptrdiff_t>(more)) <= 0) return;
   }
 }
 

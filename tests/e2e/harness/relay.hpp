@@ -22,6 +22,12 @@ class Relay {
   [[nodiscard]] int port() const { return acceptor_.local_endpoint().port(); }
   // How many it has been asked for.
   [[nodiscard]] int connections() const { return connections_; }
+  // In both directions.
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // Each connection breaks, in the middle of whatever it carries, once it has brought this much. 0: never.
+  void limit_connections(std::size_t bytes) { most_for_a_connection_ = bytes; }
+  // The same, for the one connection that next brings so much more.
+  void cut_after(std::size_t bytes) { until_cut_ = static_cast<std::ptrdiff_t>(bytes); }
   // Closes every connection, and each new one as it comes.
   void cut();
   // Connections stay open and carry nothing.
@@ -42,6 +48,9 @@ class Relay {
   std::atomic<State> state_ = State::open;
   std::atomic<int> connections_ = 0;
   std::atomic<int> cuts_ = 0;
+  std::atomic<std::size_t> bytes_ = 0;
+  std::atomic<std::size_t> most_for_a_connection_ = 0;
+  std::atomic<std::ptrdiff_t> until_cut_ = 0;
   std::atomic<bool> ending_ = false;
   std::jthread listener_;
 };
