@@ -7,6 +7,7 @@
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
 #include "kube/intermediary.hpp"
+#include "kube/large_reads.hpp"
 #include "net/transport.hpp"
 
 namespace kube {
@@ -78,6 +79,7 @@ class Client::State {
   std::string failure;
   base::Clock::time_point last_answer;
   base::Signal recovered;
+  LargeReads large_reads;
 
  private:
   [[nodiscard]] Reply not_the_servers(const Reply& reply) const {
@@ -242,6 +244,13 @@ Task<Reply> Client::send(Request request) { return state_->perform(state_, std::
 
 Task<Reply> Client::stream(Request request, BodySink sink, Interrupt* interrupt) {
   return state_->perform(state_, std::move(request), std::move(sink), interrupt);
+}
+
+Task<Reply> Client::get(std::string path) {
+  const auto send = [state = state_](Request request, BodySink sink, Interrupt* interrupt) {
+    return state->perform(state, std::move(request), std::move(sink), interrupt);
+  };
+  return state_->large_reads.get(send, std::move(path));
 }
 
 void Client::drop_connections() { state_->transport->close_all("the connection was dropped"); }

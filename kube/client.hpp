@@ -35,7 +35,8 @@ class Client {
   base::Task<Reply> send(Request request);
   base::Task<Reply> stream(Request request, BodySink sink, Interrupt* interrupt = nullptr);
 
-  base::Task<Reply> get(std::string path) { return send({.path = std::move(path)}); }
+  // Unlike send(), it gets even what takes longer than the server allows a request.
+  base::Task<Reply> get(std::string path);
   base::Task<Reply> post(std::string path, const base::Json& body) {
     return send({.method = "POST", .path = std::move(path), .body = base::to_json(body)});
   }

@@ -56,6 +56,7 @@ std::vector<std::string> parse_warnings(std::string_view header) {
 Reply Reply::of(net::Response response) {
   Reply reply{response.code,        std::move(response.body), std::move(response.failure), std::move(response.etag),
               response.retry_after, std::move(response.date), std::move(response.location)};
+  reply.cut_short = response.cut_short;
   for (const auto& each : response.warnings)
     std::ranges::move(parse_warnings(each), std::back_inserter(reply.warnings));
   return reply;

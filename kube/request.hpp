@@ -43,6 +43,8 @@ struct Reply {
   std::vector<std::string> warnings;
   // A 404 without a Status, for a path that the server's discovery does not list either.
   bool unserved = false;
+  // As in net::Response.
+  bool cut_short = false;
 
   static Reply of(net::Response response);
   [[nodiscard]] std::optional<base::WallTime> server_time() const { return base::parse_http_date(date); }

@@ -76,7 +76,7 @@ void Connection::flush() {
 
 void Connection::break_off(const std::string& reason) {
   for (Exchange* each : exchanges_) {
-    if (each->response().code == 0) each->fail(reason, Exchange::Outcome::cut_off);
+    if (each->response().code == 0) each->fail(reason, Exchange::Outcome::lost);
   }
   close(reason);
 }
@@ -114,7 +114,10 @@ Clock::time_point Connection::enforce_deadlines(Clock::time_point now) {
   if (closed() || exchanges_.empty()) return Clock::time_point::max();
   auto next = check_life(now);
   for (Exchange* each : exchanges_) {
-    if (each->deadline() <= now && (protocol_->holds_back(*each) || is_uploading(*each))) each->note_progress();
+    if (each->deadline() <= now && (protocol_->holds_back(*each) || is_uploading(*each))) {
+      if (each->request().gives_way) each->fail("it gave way to other replies", Exchange::Outcome::cut_short);
+      each->note_progress();
+    }
     if (each->deadline() <= now) each->fail("timed out waiting for the server", Exchange::Outcome::timed_out);
     // Its deadline may come nearer, and a stalled reply's share of the link goes to others only at a flush.
     next = std::min({next, each->deadline(), now + each->request().timeout});

@@ -74,7 +74,7 @@ void Exchange::finish() {
 
 void Exchange::fail(std::string reason, Outcome outcome) {
   if (ended()) return;
-  response_ = {.failure = std::move(reason)};
+  response_ = {.failure = std::move(reason), .cut_short = outcome == Outcome::cut_short};
   end(outcome);
 }
 

@@ -22,10 +22,11 @@ class Exchange {
     answered,
     failed,
     timed_out,
+    cut_short,
     // The server says that it has not acted on the request.
     refused,
     // The connection ended before any of the answer came.
-    cut_off,
+    lost,
   };
 
   // With a sink, a successful answer's body goes there instead of into the Response.
@@ -49,7 +50,8 @@ class Exchange {
   [[nodiscard]] bool ended() const { return outcome_ != Outcome::pending; }
   [[nodiscard]] bool streamed() const { return streamed_; }
   [[nodiscard]] bool has_headers() const { return has_headers_; }
-  [[nodiscard]] bool compressed() const { return gunzip_.has_value(); }
+  // An API server compresses only what is larger than 128 KiB.
+  [[nodiscard]] bool bulk() const { return request_.bulk || gunzip_.has_value(); }
   [[nodiscard]] base::Clock::time_point deadline() const;
 
   std::function<void()> on_end;

@@ -43,13 +43,7 @@ struct Http2::Callbacks {
 
   static int data(nghttp2_session*, std::uint8_t, std::int32_t id, const std::uint8_t* bytes, std::size_t size,
                   void* self) {
-    Http2& http = of(self);
-    http.down_.note_arrived(static_cast<std::int64_t>(size), http.now_);
-    if (Stream* stream = http.find(id)) {
-      stream->received += static_cast<std::int64_t>(size);
-      stream->active_at = http.now_;
-      stream->exchange->take_body(as_text(bytes, size));
-    }
+    of(self).take_data(id, as_text(bytes, size));
     return 0;
   }
 
@@ -160,19 +154,31 @@ void Http2::take_frame(const nghttp2_frame& frame) {
   if (stream == nullptr || (frame.hd.type != NGHTTP2_HEADERS && frame.hd.type != NGHTTP2_DATA)) return;
   Exchange& exchange = *stream->exchange;
   if (frame.hd.type == NGHTTP2_HEADERS && exchange.response().code >= 200) {
-    take_receipt(stream->mark);
+    // A refusal may come before the body has arrived.
+    if (stream->unsent() == 0) take_receipt(stream->mark);
     stream->active_at = now_;
     exchange.end_headers();
   }
   if ((frame.hd.flags & NGHTTP2_FLAG_END_STREAM) != 0) exchange.finish();
 }
 
+void Http2::take_data(std::int32_t id, std::string_view piece) {
+  down_.note_arrived(std::ssize(piece), now_);
+  Stream* stream = find(id);
+  if (stream == nullptr) return;
+  if (!stream->has_own_window()) note_queue_moved(std::ssize(piece));
+  stream->received += std::ssize(piece);
+  stream->active_at = now_;
+  stream->exchange->take_body(piece);
+}
+
 void Http2::take_close(std::int32_t id, std::uint32_t error) {
   if (const Stream* stream = find(id)) {
+    using enum Exchange::Outcome;
     // nghttp2 says this too of the streams that a GOAWAY leaves out.
-    const bool refused = error == NGHTTP2_REFUSED_STREAM && !stream->exchange->has_headers();
+    const auto unanswered = error == NGHTTP2_REFUSED_STREAM ? refused : failed;
     stream->exchange->fail(fmt::format("the stream was reset: {}", nghttp2_http2_strerror(error)),
-                           refused ? Exchange::Outcome::refused : Exchange::Outcome::failed);
+                           stream->exchange->has_headers() ? cut_short : unanswered);
   }
   streams_.erase(id);
 }

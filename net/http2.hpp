@@ -29,9 +29,11 @@ class Http2 final : public Protocol {
     // Of the request's body.
     std::int64_t sent = 0;
     std::int64_t allowed = 0;
-    // What `uploaded_` was when it last sent.
+    // What `uploaded_` was when it opened or last sent.
     std::int64_t mark = 0;
     std::int64_t received = 0;
+    // What other replies may still bring before this one's turn on the link.
+    std::int64_t ahead = 0;
     // When it last received, or was allowed to.
     base::Clock::time_point active_at;
     bool opened = false;
@@ -44,12 +46,14 @@ class Http2 final : public Protocol {
   // Null once its exchange has ended.
   Stream* find(std::int32_t id);
   void take_frame(const nghttp2_frame& frame);
+  void take_data(std::int32_t id, std::string_view piece);
   void take_close(std::int32_t id, std::uint32_t error);
   void drain(std::string& bytes);
 
   [[nodiscard]] std::int64_t window(std::int32_t id) const;
   void grant(std::int32_t id, std::int64_t bytes);
   void grant_on_opening(std::int32_t id);
+  void note_queue_moved(std::int64_t bytes);
   void grant_to_downloads();
   bool allow_upload();
   void ask_for_receipt();

@@ -28,11 +28,24 @@ void Http2::grant(std::int32_t id, std::int64_t bytes) {
 void Http2::grant_on_opening(std::int32_t id) {
   Stream* stream = find(id);
   if (stream == nullptr) return;
-  const auto unanswered = std::ranges::count_if(streams_, [](const auto& each) {
-    return each.second.opened && !each.second.has_own_window() && !each.second.exchange->has_headers();
-  });
+  std::int64_t unanswered = 0;
+  for (const auto& [other_id, other] : streams_) {
+    if (!other.opened || other.has_own_window()) continue;
+    if (!other.exchange->has_headers()) ++unanswered;
+    stream->ahead += window(other_id);
+  }
+  stream->mark = uploaded_;
   stream->opened = true;
   if (!stream->exchange->request().heartbeat) grant(id, opening_grant(down_.bytes(now_), unanswered));
+}
+
+// A request is not overdue while what was under way before it is still arriving.
+void Http2::note_queue_moved(std::int64_t bytes) {
+  for (auto& [id, stream] : streams_) {
+    if (stream.ahead <= 0 || stream.exchange->has_headers()) continue;
+    stream.ahead -= bytes;
+    stream.exchange->note_progress();
+  }
 }
 
 void Http2::grant_to_downloads() {
@@ -43,9 +56,8 @@ void Http2::grant_to_downloads() {
     if (stream.exchange->ended() || !stream.exchange->has_headers()) continue;
     const bool silent = now_ - stream.active_at > kStall;
     if (stream.has_own_window() && silent) continue;
-    // An API server compresses only what is larger than 128 KiB.
     const Download download{
-        .stream = id, .window = window(id), .received = stream.received, .bulk = stream.exchange->compressed()};
+        .stream = id, .window = window(id), .received = stream.received, .bulk = stream.exchange->bulk()};
     if (stream.has_own_window()) {
       grant(id, own_grant(download, budget));
     } else if (!silent || download.window == 0) {

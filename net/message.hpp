@@ -24,6 +24,10 @@ struct Request {
   bool heartbeat = false;
   // The reply has no end, as that of a watch, so nothing may wait for it to finish.
   bool endless = false;
+  // The reply is known to be large, so others go first.
+  bool bulk = false;
+  // Waiting for its turn on the link counts as silence, and ends it as cut short.
+  bool gives_way = false;
   // An ETag from an earlier reply, or empty.
   std::string if_none_match;
 };
@@ -38,6 +42,8 @@ struct Response {
   std::vector<std::string> warnings;
   // The failure is not this request's own: the server cannot be reached.
   bool unreachable = false;
+  // The reply had begun when the server reset it or it gave way. The connection is sound.
+  bool cut_short = false;
 
   [[nodiscard]] bool ok() const { return code >= 200 && code < 300; }
 };

@@ -79,11 +79,11 @@ Task<Response> Transport::round_trip(const Call& call) {
     if (connections_.size() > 1) sweep_by(Clock::now() + kSpareRest);
 
     Response& response = exchange.response();
-    const bool cut_off = exchange.outcome() == Outcome::cut_off;
+    const bool lost = exchange.outcome() == Outcome::lost;
     // Each kept connection of HTTP/1.1 may have been closed, and each is found out only once.
-    if (cut_off && proven && (!connection->socket().speaks_http2() || ++refusals < kMostRefusals)) continue;
+    if (lost && proven && (!connection->socket().speaks_http2() || ++refusals < kMostRefusals)) continue;
     if (exchange.outcome() == Outcome::refused && ++refusals < kMostRefusals) continue;
-    if (cut_off) response.unreachable = !connection->retired();
+    if (lost) response.unreachable = !connection->retired();
     if (exchange.outcome() == Outcome::timed_out) response.unreachable = conclude_from_silence(*connection, exchange);
     co_return std::move(response);
   }

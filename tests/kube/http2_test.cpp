@@ -84,12 +84,24 @@ TEST_P(Http2, AResetOrATimeoutHarmsNoOtherStream) {
                      answer(200, "fine")});
   const OpenStream watch(talk.client);
   ASSERT_TRUE(watch.begins());
-  EXPECT_THAT(talk.get().failure, HasSubstr("reset"));
+  EXPECT_THAT(base::run(talk.client.send({.path = "/api"})).failure, HasSubstr("reset"));
   EXPECT_THAT(base::run(talk.client.send({.path = "/api", .timeout = 100ms})).failure, HasSubstr("timed out"));
   EXPECT_EQ(talk.get().body, "fine");
   EXPECT_THAT(talk.connections(), testing::Each(0U));
   EXPECT_FALSE(watch.ended);
   EXPECT_TRUE(talk.client.link_up());
+}
+
+TEST_P(Http2, AnObjectThatTheServerKeepsCuttingShortIsFetchedByAWatch) {
+  const Answer cut = with_fault(open_stream({"half"}), Fault::reset_after_body);
+  const std::string object = R"({"metadata":{"name":"big"}})";
+  Conversation talk({cut, answer(200, object), cut, cut, open_stream({R"({"type":"ADDED","object":)" + object + "}\n"}),
+                     cut, cut, answer(403, "{}")});
+  const auto get = [&] { return base::run(talk.client.get("/api/v1/nodes/big")); };
+  EXPECT_EQ(get().body, object);
+  EXPECT_EQ(get().body, object);
+  EXPECT_EQ(talk.server.heard().at(4).line, "GET /api/v1/nodes?watch=1&fieldSelector=metadata.name%3Dbig");
+  EXPECT_THAT(get().failure, HasSubstr("reset"));
 }
 
 TEST_P(Http2, ANewCertificateTakesANewConnectionAndEndsTheWatches) {
