@@ -168,6 +168,7 @@ void Http2::take_data(std::int32_t id, std::string_view piece) {
   if (stream == nullptr) return;
   if (!stream->has_own_window()) note_queue_moved(std::ssize(piece));
   stream->received += std::ssize(piece);
+  stream->ahead = 0;
   stream->active_at = now_;
   stream->exchange->take_body(piece);
 }

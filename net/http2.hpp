@@ -34,7 +34,7 @@ class Http2 final : public Protocol {
     std::int64_t received = 0;
     // What other replies may still bring before this one's turn on the link.
     std::int64_t ahead = 0;
-    // When it last received, or was allowed to.
+    // When it last received, was allowed to, or saw the queue before it move.
     base::Clock::time_point active_at;
     bool opened = false;
 
@@ -53,6 +53,7 @@ class Http2 final : public Protocol {
   [[nodiscard]] std::int64_t window(std::int32_t id) const;
   void grant(std::int32_t id, std::int64_t bytes);
   void grant_on_opening(std::int32_t id);
+  void join_queue(Stream& stream);
   void note_queue_moved(std::int64_t bytes);
   void grant_to_downloads();
   bool allow_upload();

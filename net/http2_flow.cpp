@@ -18,9 +18,27 @@ std::int64_t Http2::window(std::int32_t id) const {
 void Http2::grant(std::int32_t id, std::int64_t bytes) {
   if (bytes <= 0) return;
   nghttp2_submit_window_update(session_.get(), NGHTTP2_FLAG_NONE, id, static_cast<std::int32_t>(bytes));
-  if (Stream* stream = find(id)) {
-    stream->active_at = now_;
-    stream->exchange->note_progress();
+  if (Stream* stream = find(id)) join_queue(*stream);
+}
+
+// A stream is not silent while what was under way before it is still arriving.
+void Http2::join_queue(Stream& stream) {
+  stream.active_at = now_;
+  stream.exchange->note_progress();
+  stream.ahead = 0;
+  for (const auto& [id, other] : streams_) {
+    if (&other != &stream && other.opened && !other.has_own_window()) stream.ahead += window(id);
+  }
+}
+
+void Http2::note_queue_moved(std::int64_t bytes) {
+  for (auto& [id, stream] : streams_) {
+    // After such a gap the queue was empty: the windows were larger than the replies.
+    if (now_ - stream.active_at > 2 * kStall) stream.ahead = 0;
+    if (stream.ahead <= 0) continue;
+    stream.ahead -= bytes;
+    stream.active_at = now_;
+    stream.exchange->note_progress();
   }
 }
 
@@ -28,24 +46,13 @@ void Http2::grant(std::int32_t id, std::int64_t bytes) {
 void Http2::grant_on_opening(std::int32_t id) {
   Stream* stream = find(id);
   if (stream == nullptr) return;
-  std::int64_t unanswered = 0;
-  for (const auto& [other_id, other] : streams_) {
-    if (!other.opened || other.has_own_window()) continue;
-    if (!other.exchange->has_headers()) ++unanswered;
-    stream->ahead += window(other_id);
-  }
+  const auto unanswered = std::ranges::count_if(streams_, [](const auto& each) {
+    return each.second.opened && !each.second.has_own_window() && !each.second.exchange->has_headers();
+  });
   stream->mark = uploaded_;
   stream->opened = true;
-  if (!stream->exchange->request().heartbeat) grant(id, opening_grant(down_.bytes(now_), unanswered));
-}
-
-// A request is not overdue while what was under way before it is still arriving.
-void Http2::note_queue_moved(std::int64_t bytes) {
-  for (auto& [id, stream] : streams_) {
-    if (stream.ahead <= 0 || stream.exchange->has_headers()) continue;
-    stream.ahead -= bytes;
-    stream.exchange->note_progress();
-  }
+  const std::int64_t bytes = stream->exchange->request().heartbeat ? 0 : opening_grant(down_.bytes(now_), unanswered);
+  bytes > 0 ? grant(id, bytes) : join_queue(*stream);
 }
 
 void Http2::grant_to_downloads() {
@@ -54,16 +61,11 @@ void Http2::grant_to_downloads() {
   std::vector<Download> downloads;
   for (const auto& [id, stream] : streams_) {
     if (stream.exchange->ended() || !stream.exchange->has_headers()) continue;
-    const bool silent = now_ - stream.active_at > kStall;
-    if (stream.has_own_window() && silent) continue;
     const Download download{
         .stream = id, .window = window(id), .received = stream.received, .bulk = stream.exchange->bulk()};
-    if (stream.has_own_window()) {
-      grant(id, own_grant(download, budget));
-    } else if (!silent || download.window == 0) {
-      // A reply in which the server has stopped is left out, since its window is not in flight.
-      downloads.push_back(download);
-    }
+    // The server has stopped in this reply, so its window is not in flight.
+    if (download.window > 0 && now_ - stream.active_at > kStall) continue;
+    stream.has_own_window() ? grant(id, own_grant(download, budget)) : downloads.push_back(download);
   }
   for (const Grant& each : share_budget(std::move(downloads), budget)) grant(each.stream, each.bytes);
 }
