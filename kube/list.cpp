@@ -24,10 +24,6 @@ std::string Selection::with_query(std::string_view query) const {
   return whole;
 }
 
-int limit_after_break(int limit, int arrived) {
-  return std::max(1, arrived > 0 ? std::min(limit, arrived) / 2 : limit / 4);
-}
-
 Task<Reply> Pager::next_page(const ItemHandler& each, Interrupt* interrupt) {
   std::vector<std::string> arrived;
   ListSplitter splitter([&](std::string_view text) {
@@ -50,7 +46,9 @@ Task<Reply> Pager::next_page(const ItemHandler& each, Interrupt* interrupt) {
                   .timeout = std::chrono::seconds(60)};
   Reply reply = co_await client_.stream(std::move(request), sink, interrupt);
   broke_off_ = readable && !reply.ok() && (interrupt == nullptr || !interrupt->triggered());
-  if (broke_off_ || reply.code == 504) limit_ = limit_after_break(limit_, static_cast<int>(arrived.size()));
+  // A break before the first item says nothing about the page's size, but a server that ran out of time does.
+  if (broke_off_ && !arrived.empty()) limit_ = std::max(1, std::min(limit_, static_cast<int>(arrived.size())) / 2);
+  if (reply.code == 504) limit_ = std::max(1, limit_ / 2);
   if (!reply.ok()) {
     delivered_.insert(arrived.begin(), arrived.end());
     co_return take_refusal(std::move(reply));

@@ -33,9 +33,6 @@ using ItemHandler = std::function<void(const base::Json&)>;
 // off is asked for again, a few times. The body of an ok() reply is the list's resourceVersion.
 base::Task<Reply> list(Client& client, Selection selection, ItemHandler each, Interrupt* interrupt = nullptr);
 
-// The size of the next page, after one of at most `limit` items broke off when `arrived` of them had come.
-int limit_after_break(int limit, int arrived);
-
 // A list in progress, which keeps its place and the size of its pages across failures.
 class Pager {
  public:
