@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "base/async.hpp"
@@ -14,12 +16,13 @@ class LargeReads {
  public:
   using Send = std::function<base::Task<Reply>(Request, net::BodySink, net::Interrupt*)>;
 
-  // A GET. If that is cut short or gets no turn on the link, another when no other is being repeated. Then a watch.
+  // A GET. If that is cut short or gets no turn on the link, another once all older ones have ended. Then a watch.
   base::Task<Reply> get(Send send, std::string path);
 
  private:
-  bool repeating_ = false;
-  base::Signal turn_;
+  std::uint64_t started_ = 0;
+  std::set<std::uint64_t> under_way_;
+  base::Signal one_ended_;
 };
 
 }  // namespace kube

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace net {
 namespace {
@@ -30,7 +31,9 @@ std::int64_t Budget::bytes(base::Clock::time_point now) const {
 }
 
 std::vector<Grant> share_budget(std::vector<Download> downloads, std::int64_t budget) {
-  std::ranges::sort(downloads, {}, [](const Download& each) { return std::pair(each.bulk, each.stream); });
+  std::ranges::sort(downloads, {}, [](const Download& each) {
+    return std::tuple(each.bulk, each.bulk && each.gives_way, each.stream);
+  });
   std::int64_t spare = budget;
   for (const Download& each : downloads) spare -= each.window;
   // One ordinary reply moves even while bulk has the whole budget.
@@ -40,9 +43,9 @@ std::vector<Grant> share_budget(std::vector<Download> downloads, std::int64_t bu
   for (const Download& each : downloads) {
     // Its size is unknown, so it is taken to be of the order of what has come. Many small ones then move at once.
     const std::int64_t share = each.bulk ? budget : std::clamp(2 * each.received, kSmallestShare, budget);
-    const std::int64_t wanted = share - each.window;
-    if (wanted < share / 4 || each.window > 2 * each.received) continue;
-    // Each grant costs two TLS records, so none is tiny.
+    const std::int64_t wanted = std::max<std::int64_t>(0, share - each.window);
+    if (!each.bulk && each.window > 2 * each.received) continue;
+    // Each grant costs two TLS records, so none is tiny. What it saves up for goes to no later one.
     if (const std::int64_t bytes = std::min(wanted, spare); bytes >= std::min(share / 4, kSmallestShare))
       grants.push_back({.stream = each.stream, .bytes = bytes});
     spare -= wanted;

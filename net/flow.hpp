@@ -40,6 +40,7 @@ struct Download {
   std::int64_t received = 0;
   // Known to be large.
   bool bulk = false;
+  bool gives_way = false;
 };
 
 struct Grant {

@@ -61,8 +61,11 @@ void Http2::grant_to_downloads() {
   std::vector<Download> downloads;
   for (const auto& [id, stream] : streams_) {
     if (stream.exchange->ended() || !stream.exchange->has_headers()) continue;
-    const Download download{
-        .stream = id, .window = window(id), .received = stream.received, .bulk = stream.exchange->bulk()};
+    const Download download{.stream = id,
+                            .window = window(id),
+                            .received = stream.received,
+                            .bulk = stream.exchange->bulk(),
+                            .gives_way = stream.exchange->request().gives_way};
     // The server has stopped in this reply, so its window is not in flight.
     if (download.window > 0 && now_ - stream.active_at > kStall) continue;
     stream.has_own_window() ? grant(id, own_grant(download, budget)) : downloads.push_back(download);

@@ -98,7 +98,7 @@ void Socket::send(std::string_view bytes) {
   do {
     std::string_view part = bytes.substr(0, kLargestWrite);
     bytes.remove_prefix(part.size());
-    for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) part = layer->encrypt(part);
+    for (std::size_t i = layers_.size(); i > 0; --i) part = layers_[i - 1].encrypt(part);
     unsent_ += part;
     if (!awaiting_room_) write_unsent();
   } while (!bytes.empty());

@@ -94,13 +94,18 @@ TEST_P(Http2, AResetOrATimeoutHarmsNoOtherStream) {
 
 TEST_P(Http2, AnObjectThatTheServerKeepsCuttingShortIsFetchedByAWatch) {
   const Answer cut = with_fault(open_stream({"half"}), Fault::reset_after_body);
-  const std::string object = R"({"metadata":{"name":"big"}})";
-  Conversation talk({cut, answer(200, object), cut, cut, open_stream({R"({"type":"ADDED","object":)" + object + "}\n"}),
-                     cut, cut, answer(403, "{}")});
+  const std::string object = R"({"metadata":{"name":"big","resourceVersion":"7"},"spec":{}})";
+  const Answer metadata = answer(200, R"({"metadata":{"name":"big","resourceVersion":"7"}})");
+  const Answer stale_then_current =
+      open_stream({R"({"type":"ADDED","object":{"metadata":{"name":"big","resourceVersion":"6"}}})", "\n",
+                   R"({"type":"MODIFIED","object":)" + object + "}\n"});
+  Conversation talk(
+      {cut, answer(200, object), cut, cut, metadata, stale_then_current, cut, cut, metadata, answer(403, "{}")});
   const auto get = [&] { return base::run(talk.client.get("/api/v1/nodes/big")); };
   EXPECT_EQ(get().body, object);
   EXPECT_EQ(get().body, object);
-  EXPECT_EQ(talk.server.heard().at(4).line, "GET /api/v1/nodes?watch=1&fieldSelector=metadata.name%3Dbig");
+  EXPECT_EQ(talk.server.heard().at(5).line,
+            "GET /api/v1/nodes?watch=1&resourceVersion=0&fieldSelector=metadata.name%3Dbig");
   EXPECT_THAT(get().failure, HasSubstr("reset"));
 }
 

@@ -80,6 +80,7 @@ TEST_P(List, AsksForABrokenPageAgainInSmallerPartsThatGrowBack) {
   EXPECT_TRUE(listing.reply.ok());
   EXPECT_THAT(listing.names, ElementsAre("a", "b", "c", "d", "e", "f"));
   std::vector<std::string> asked;
+  asked.reserve(listing.heard.size());
   for (const auto& each : listing.heard) asked.push_back(each.line.substr(each.line.find('=') + 1));
   EXPECT_THAT(asked, ElementsAre("6", "6&continue=p", "2&continue=p", "4&continue=q", "6&continue=r"));
 }

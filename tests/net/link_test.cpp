@@ -1,5 +1,6 @@
 #include <deque>
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "net/flow.hpp"
