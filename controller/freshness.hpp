@@ -16,6 +16,7 @@ struct Sighting {
   std::uint64_t metadata = 0;
 
   static Sighting of(const base::Json& work);
+  bool operator==(const Sighting&) const = default;
 };
 
 // `began_deletion`: the stored Work is not being deleted, and this one is. `history_doubted`: the hub may have been

@@ -104,8 +104,7 @@ WorkCache::Intake WorkCache::take(const Json& work, bool from_folder) {
     changed = source::is_whole(whole) && take_body(*entry, whole);
   }
   if (changed) at_source.changed_at = base::Clock::now();
-  // An echo brings nothing that is worth a write to the disk, and a list nothing at all.
-  if (changed || before.version != at_source.seen.version) save(*entry);
+  if (changed || before != at_source.seen) save(*entry);
   store_.commit_if_large();
   return {entry, changed};
 }

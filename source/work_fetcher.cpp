@@ -99,7 +99,7 @@ Task<> WorkFetcher::fetch(std::string name, Lane* lane) {
   most_in_flight_ = reply.unanswered() ? kNarrowestLane : std::min(most_in_flight_ + 1, kWidestLane);
   failure ? retry_.failed(*failure) : retry_.succeeded();
   auto found = wanted_.find(name);
-  if (found != wanted_.end() && failure && hub_.link_up() && ++found->second.refusals == kRefusalsAwaited) {
+  if (found != wanted_.end() && failure && !reply.unanswered() && ++found->second.refusals == kRefusalsAwaited) {
     wanted_since_.erase(wanted_since_.find(found->second.since));
     progressed_();
   }
@@ -107,8 +107,7 @@ Task<> WorkFetcher::fetch(std::string name, Lane* lane) {
   const bool keeps_place = failure && !hub_.link_up();
   if (!keeps_place) --lane->in_flight;
   start_more();
-  if (found != wanted_.end())
-    co_await retry_.pause(base::Backoff{}.delay(found->second.refusals + (keeps_place ? 3 : 1)));
+  if (found != wanted_.end()) co_await retry_.pause(base::Backoff{}.delay(++found->second.failures));
   if (keeps_place) --lane->in_flight;
   if (found = wanted_.find(name); found != wanted_.end()) {
     found->second.in_hand = false;

@@ -33,6 +33,8 @@ class WorkFetcher {
     bool listed = true;
     // A request for it is under way, or it has its place in a lane.
     bool in_hand = false;
+    unsigned failures = 0;
+    // Those of them in which the hub answered.
     unsigned refusals = 0;
   };
   // The backlog of a list must not keep a fresh change waiting.

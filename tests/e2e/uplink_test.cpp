@@ -24,6 +24,7 @@ class Uplink : public Site {
 TEST_F(Uplink, AManifestCrossesOnceThroughStatusLabelsARestartAndItsDeletion) {
   Agent& agent = start_agent();
   const Json work = deliver("app", {deployment("app"), config_map("bulk", noise(kLarge))});
+  const Json other = deliver("other", {config_map("other", noise(kLarge))});
   const std::size_t before = hub_link.bytes();
   member().patch_status(deployment("app"), yaml("{replicas: 9}"));
   eventually("the status arrives",
@@ -33,8 +34,10 @@ TEST_F(Uplink, AManifestCrossesOnceThroughStatusLabelsARestartAndItsDeletion) {
              [&] { return kube::label(member().get(deployment("app")), work::kPermanentId) == "new-id"; });
   stays("its report has been taken", [&] { return is_judged(hub().get(work), "True"); }, 1s);
   agent.stop();
+  hub().remove(other);
   start_agent();
   withdraw(work);
+  withdraw(other);
   EXPECT_FALSE(member().has(config_map("bulk")));
   EXPECT_LT(hub_link.bytes() - before, kLarge * 3 / 4);
 }
