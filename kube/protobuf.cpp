@@ -49,6 +49,18 @@ std::string_view version_in_protobuf(std::string_view object) {
                      kResourceVersion);
 }
 
+base::Json status_in_protobuf(std::string_view object) {
+  if (!object.starts_with(kProtobufMagic)) return nullptr;
+  object.remove_prefix(kProtobufMagic.size());
+  if (bytes_field(bytes_field(object, 1), 2) != "Status") return nullptr;
+  const std::string_view status = bytes_field(object, kContent);
+  const std::string_view details = bytes_field(status, 5);
+  return base::Object{{"kind", "Status"},
+                      {"message", bytes_field(status, 3)},
+                      {"reason", bytes_field(status, 4)},
+                      {"details", base::Object{{"name", bytes_field(details, 1)}, {"kind", bytes_field(details, 3)}}}};
+}
+
 std::string protobuf_field(unsigned number, std::string_view bytes) {
   return varint((number * 8ULL) + kWireBytes) + varint(bytes.size()) + std::string(bytes);
 }

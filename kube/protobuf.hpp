@@ -4,10 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "base/json.hpp"
+
 namespace kube {
 
 // The resourceVersion of an object in Kubernetes' protobuf encoding; empty if the bytes are anything else.
 std::string_view version_in_protobuf(std::string_view object);
+
+// The Status that these bytes encode, as far as a client needs it; null if they are anything else.
+base::Json status_in_protobuf(std::string_view object);
 
 // One field of a message. A message is its fields, joined.
 std::string protobuf_field(unsigned number, std::string_view bytes);

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "kube/protobuf.hpp"
 
 namespace kube {
 namespace {
@@ -65,7 +66,8 @@ Reply Reply::of(net::Response response) {
 std::string Reply::problem() const {
   if (unanswered()) return failure;
   try {
-    const Json parsed = base::parse_json(body);
+    Json parsed = status_in_protobuf(body);
+    if (parsed.is_null()) parsed = base::parse_json(body);
     if (const auto message = base::text(parsed, {"message"}); !message.empty()) return base::shortened(message, 8192);
   } catch (const base::Error&) {
     // A proxy's page is not shown: it may quote the request, credentials and all.
@@ -79,7 +81,7 @@ Json Reply::status() const {
     Json parsed = code >= 400 ? base::parse_json(body) : Json();
     return base::text(parsed, {"kind"}) == "Status" ? parsed : Json();
   } catch (const base::Error&) {
-    return nullptr;
+    return status_in_protobuf(body);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "source/local_overrides.hpp"
 
+#include "base/error.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 

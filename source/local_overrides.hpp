@@ -1,8 +1,5 @@
 #pragma once
 
-#include "apply/manifest.hpp"
-#include "config/settings.hpp"
-#include "policy/render.hpp"
 #include "policy/site_overrides.hpp"
 #include "source/folder_follower.hpp"
 

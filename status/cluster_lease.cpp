@@ -75,7 +75,7 @@ base::Task<bool> ClusterLease::renew() {
   const bool exists = !base::text(metadata_, {"resourceVersion"}).empty();
   accounted_for_[1] = renewed_at_ = next_renew_time(renewed_at_, base::wall_now());
   // A write that does not conflict changes only the version, and protobuf is the shortest reply that tells it.
-  const bool lean = exists && !ask_for_json_ && base::find(metadata_, {"managedFields"}) == nullptr;
+  const bool lean = exists && base::find(metadata_, {"managedFields"}) == nullptr;
   const Json lease = renewal();
   const std::string packed = lean ? as_protobuf(lease, renewed_at_) : "";
   kube::Request request{.method = exists ? "PUT" : "POST",
@@ -86,17 +86,11 @@ base::Task<bool> ClusterLease::renew() {
   const kube::Reply reply = co_await send(std::move(request));
   if (reply.lost_race() || (exists && reply.not_found())) co_return false;
   if (reply.not_found()) base::fail("the hub has no namespace {}; create it there", work::kClusterLeaseNamespace);
-  if (!lean) {
-    metadata_ = base::at(reply.json(), {"metadata"});
-  } else if (const auto version = kube::version_in_protobuf(reply.body); reply.ok() && !version.empty()) {
-    base::ensure(metadata_, {"resourceVersion"}) = version;
-  } else {
-    // The next try asks for JSON, in which the hub's reason can be read.
-    ask_for_json_ = true;
-    retry_.heed(reply.retry_after);
-    co_return false;
-  }
-  ask_for_json_ = false;
+  reply.require_ok();
+  if (lean) base::ensure(metadata_, {"resourceVersion"}) = kube::version_in_protobuf(reply.body);
+  // A hub that answers in another encoding is read afresh before the next renewal.
+  if (!lean || base::text(metadata_, {"resourceVersion"}).empty())
+    metadata_ = lean ? Json() : base::at(reply.json(), {"metadata"});
   accounted_for_[0] = renewed_at_;
   seen_ = true;
   co_return true;

@@ -50,7 +50,6 @@ class ClusterLease {
   // The last renewTime seen on the hub and the last one sent, which may have arrived even if no answer did.
   std::array<base::WallTime, 2> accounted_for_{};
   bool seen_ = false;
-  bool ask_for_json_ = false;
   kube::Retry retry_{"renewing the cluster's Lease", {.longest = interval_}, hub_};
 };
 

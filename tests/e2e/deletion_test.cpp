@@ -93,8 +93,8 @@ TEST_F(Deletion, AnObjectIsHandedToAWaitingWorkUnlessThatIsSuspended) {
   EXPECT_FALSE(member().has(config_map("b")));
 }
 
-TEST_F(Deletion, ACopyOfTheLabelsIsNotEnoughToBeDeleted) {
-  start_agent();
+TEST_F(Deletion, NeitherACopyOfTheLabelsNorAListedNameIsEnoughToBeDeleted) {
+  Agent& agent = start_agent();
   const Json work = deliver("app", {config_map("parent")});
   const Json parent = member().get(config_map("parent"));
   Json child = config_map("child", "theirs");
@@ -103,8 +103,14 @@ TEST_F(Deletion, ACopyOfTheLabelsIsNotEnoughToBeDeleted) {
   child = member().create(child);
 
   await_applied(revise(work, {config_map("parent", "revised")}));
+  agent.stop();
+  member().remove(parent);
+  const Json stranger = member().create(config_map("parent", "theirs"));
+  hub().remove(work);
+  start_agent();
   withdraw(work);
   EXPECT_EQ(member().get(child), child);
+  EXPECT_EQ(member().get(stranger), stranger);
 }
 
 TEST_F(Deletion, AWorkThatVanishesLeavesAnOrphanWhichItsSuccessorAdopts) {

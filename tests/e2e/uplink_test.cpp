@@ -55,6 +55,21 @@ TEST_F(Uplink, SomebodyElsesWriteToTheStatusIsNoticedAlsoWhileTheAgentIsAway) {
   await_applied(work);
 }
 
+TEST_F(Uplink, ARefusalThatComesAsProtobufIsUnderstood) {
+  const Json work = put_work("settings", {config_map("settings")});
+  const auto put_status = [&](std::string_view name) {
+    Json stale = merged(work, setting({"metadata", "resourceVersion"}, "1"));
+    base::ensure(stale, {"metadata", "name"}) = name;
+    return base::run(hub().client().send({.method = "PUT",
+                                          .path = hub().path_of(stale) + "/status",
+                                          .body = base::to_json(stale),
+                                          .accept = kube::media::kProtobufMetadata}));
+  };
+  EXPECT_TRUE(put_status("settings").lost_race());
+  EXPECT_THAT(put_status("settings").problem(), testing::HasSubstr("the object has been modified"));
+  EXPECT_TRUE(put_status("absent").object_missing());
+}
+
 TEST_F(Uplink, AnObjectIsNotDeletedWhileTheWorkThatWantsItIsOnItsWay) {
   Agent& agent = start_agent();
   const Json first = deliver("first", {config_map("moved")});
