@@ -12,8 +12,8 @@
 #include "config/load.hpp"
 #include "config/revise.hpp"
 #include "config/values.hpp"
-#include "kube/proxy.hpp"
-#include "kube/route.hpp"
+#include "net/proxy.hpp"
+#include "net/route.hpp"
 
 namespace cli {
 namespace {
@@ -79,7 +79,7 @@ config::Flags flags_to_write(const Arguments& arguments) {
 std::string reachable_endpoint(const config::Settings& settings) {
   if (settings.cluster.kubeconfig.empty()) return {};
   const kube::Endpoint member = config::member_endpoint(settings);
-  const std::string host = kube::Route::of(member).server.host;
+  const std::string host = net::Route::of(member).server.host;
   return host == "localhost" || host == "::1" || host.starts_with("127.") ? "" : member.url;
 }
 
@@ -125,7 +125,7 @@ void print_next_steps(const config::Settings& settings, const std::string& hub_u
   if (member.starts_with("/home/") || member.starts_with("/root/")) {
     fmt::print("The service cannot see home directories: move the member's kubeconfig, and set cluster.kubeconfig.\n");
   }
-  if (!kube::proxy_from_environment(hub_url).empty()) {
+  if (!net::proxy_from_environment(hub_url).empty()) {
     fmt::print("The hub was reached through HTTPS_PROXY: give the service that too, or set proxy-url in {}.\n",
                kJoinedKubeconfig);
   }

@@ -8,7 +8,8 @@ namespace controller {
 namespace {
 
 constexpr std::size_t kMostObjectsAtHand = 16;
-// A watch by name hears of nothing else, but holds a connection. Past this, one watch hears of the whole kind.
+// A watch by name hears of nothing else, but holds a stream, or over HTTP/1.1 a connection. Past this, one watch hears
+// of the whole kind.
 constexpr std::ptrdiff_t kMostWatchesByName = 8;
 
 // In a field selector these three mean something.

@@ -33,6 +33,24 @@ std::optional<std::string> take_quoted(std::string_view& rest) {
   return std::nullopt;
 }
 
+// A server prints the whole of an invalid structure, such as a Job's Pod template, before it says what is wrong with
+// it.
+std::string without_long_values(std::string_view message) {
+  constexpr std::size_t kLongestValue = 200;
+  std::string kept;
+  std::size_t opened_at = 0;
+  int depth = 0;
+  while (!message.empty()) {
+    const std::string_view rest = message;
+    if (!take_quoted(message)) message.remove_prefix(1);
+    if (rest.front() == '{' && depth++ == 0) opened_at = kept.size();
+    kept += rest.substr(0, rest.size() - message.size());
+    if (rest.front() == '}' && depth > 0 && --depth == 0 && kept.size() - opened_at > kLongestValue)
+      kept.replace(opened_at, std::string::npos, "{...}");
+  }
+  return kept;
+}
+
 void skip_any(std::string_view& rest, std::string_view these) {
   rest.remove_prefix(std::min(rest.find_first_not_of(these), rest.size()));
 }
@@ -68,7 +86,8 @@ std::string Reply::problem() const {
   try {
     Json parsed = status_in_protobuf(body);
     if (parsed.is_null()) parsed = base::parse_json(body);
-    if (const auto message = base::text(parsed, {"message"}); !message.empty()) return base::shortened(message, 8192);
+    if (const auto message = base::text(parsed, {"message"}); !message.empty())
+      return base::shortened(without_long_values(message), 8192);
   } catch (const base::Error&) {
     // A proxy's page is not shown: it may quote the request, credentials and all.
     return fmt::format("HTTP status {}, and the reply is not JSON", code);

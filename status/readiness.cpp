@@ -174,6 +174,9 @@ Readiness readiness_of(const Json& live, interpret::Health health) {
   }
   Readiness readiness = is_known ? kind->judge(live) : conventional_readiness(live);
   if (readiness.state != State::ready || health != interpret::Health::unhealthy) return readiness;
+  if (base::find(live, {"status", "loadBalancer"}) != nullptr &&
+      base::items(live, {"status", "loadBalancer", "ingress"}).empty())
+    return progressing("its load balancer has given it no address");
   return progressing("the health rule for its kind says Unhealthy");
 }
 

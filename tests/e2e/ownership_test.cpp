@@ -99,11 +99,15 @@ TEST_F(Ownership, TwoWorksSwapTheirObjectsWithoutDeletingThem) {
 
 TEST_F(Ownership, ARefusedWorkDoesNotGetAnObjectThatWasDeletedWhileTheAgentWasDown) {
   Agent& agent = start_agent();
-  deliver("holder", {config_map("settings", "the holder's")});
+  const Json holder = deliver("holder", {config_map("settings", "the holder's")});
   await_refusal(put_work("refused", {config_map("settings", "the other's")}));
   agent.stop();
   member().remove(config_map("settings"));
+  // Otherwise the holder would most often win the race anyway.
+  hub().patch(holder, setting({"spec", "suspendDispatching"}, true));
   start_agent();
+  stays("the other Work does not make it", [&] { return live_value("settings").empty(); });
+  hub().patch(holder, setting({"spec", "suspendDispatching"}, false));
   eventually("it is back", [&] { return !live_value("settings").empty(); });
   EXPECT_EQ(live_value("settings"), "the holder's");
 }

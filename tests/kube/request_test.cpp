@@ -101,5 +101,16 @@ TEST(Warnings, AreUnquotedAndTakenOnlyWithCode299) {
   EXPECT_THAT(parse_warnings("299 - unquoted"), ElementsAre());
 }
 
+TEST(Reply, TheCauseIsNotLostBehindALongInvalidValue) {
+  const auto problem_with = [](const std::string& value) {
+    const base::Object status{{"kind", "Status"},
+                              {"message", "spec: Invalid value: " + value + ": field is immutable"}};
+    return Reply{.code = 422, .body = base::to_json(status)}.problem();
+  };
+  EXPECT_EQ(problem_with(R"({"a":{"b":"}\""},"c":")" + std::string(20000, 'x') + R"("})"),
+            "spec: Invalid value: {...}: field is immutable");
+  EXPECT_EQ(problem_with(R"({"a":1})"), R"(spec: Invalid value: {"a":1}: field is immutable)");
+}
+
 }  // namespace
 }  // namespace kube

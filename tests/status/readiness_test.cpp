@@ -68,6 +68,9 @@ TEST(Readiness, FollowsEachKindsConventions) {
 
 TEST(Readiness, WhatAnInterpreterCallsUnhealthyIsNotReady) {
   EXPECT_EQ(readiness_of(support::yaml("{kind: Kiln}"), interpret::Health::unhealthy).state, State::progressing);
+  EXPECT_THAT(
+      readiness_of(support::yaml("{kind: Ingress, status: {loadBalancer: {}}}"), interpret::Health::unhealthy).cause,
+      testing::HasSubstr("no address"));
 }
 
 TEST(Readiness, AWorkNamesWhatFailedFirst) {

@@ -1,5 +1,0 @@
-#pragma once
-#include "net/route.hpp"
-namespace kube {
-using net::Route;
-}  // namespace kube
