@@ -19,6 +19,7 @@ spec:
       additionalPrinterColumns:
         - {name: Kind, type: string, jsonPath: '.spec.workload.manifests[0].kind'}
         - {name: Applied, type: string, jsonPath: '.status.conditions[?(@.type=="Applied")].status'}
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Health, type: string, jsonPath: '.status.manifestStatuses[0].health'}
         - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Applied")].message', priority: 1}
         - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
