@@ -107,4 +107,40 @@ base::Object resource_list(const Amounts& amounts) {
   return list;
 }
 
+References pod_references(const Json& spec) {
+  References found;
+  const auto add = [&found](std::string_view kind, const Json& holder, base::Path path) {
+    if (const auto name = base::text(holder, path); !name.empty()) found.emplace(kind, name);
+  };
+  if (base::text(spec, {"serviceAccountName"}) != "default") add("ServiceAccount", spec, {"serviceAccountName"});
+  for (const auto& secret : base::items(spec, {"imagePullSecrets"})) add("Secret", secret, {"name"});
+  for (const std::string_view list : {"containers", "initContainers", "ephemeralContainers"}) {
+    for (const auto& container : base::items(spec, {list})) {
+      for (const auto& variable : base::items(container, {"env"})) {
+        add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
+        add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
+      }
+      for (const auto& variables : base::items(container, {"envFrom"})) {
+        add("ConfigMap", variables, {"configMapRef", "name"});
+        add("Secret", variables, {"secretRef", "name"});
+      }
+    }
+  }
+  for (const auto& volume : base::items(spec, {"volumes"})) {
+    add("ConfigMap", volume, {"configMap", "name"});
+    add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
+    for (const auto& projection : base::items(volume, {"projected", "sources"})) {
+      add("ConfigMap", projection, {"configMap", "name"});
+      add("Secret", projection, {"secret", "name"});
+    }
+    // Each storage driver has its own key, but they name their Secrets in only these three ways.
+    for (const auto& driver : base::fields(volume)) {
+      add("Secret", driver.value(), {"secretName"});
+      add("Secret", driver.value(), {"secretRef", "name"});
+      add("Secret", driver.value(), {"nodePublishSecretRef", "name"});
+    }
+  }
+  return found;
+}
+
 }  // namespace kube

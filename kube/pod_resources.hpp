@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -9,7 +10,7 @@
 #include "base/json.hpp"
 #include "kube/quantity.hpp"
 
-// What a Pod asks of a Node, counted as the Kubernetes scheduler counts it.
+// What a Pod asks of a Node, counted as the Kubernetes scheduler counts it, and which objects it needs.
 namespace kube {
 
 // By resource name: millicores of `cpu`, and whole units of the rest.
@@ -28,5 +29,9 @@ Amounts pod_requests(const base::Json& pod, Limits limits = Limits::ignored);
 
 // A map of quantities, as the API has it.
 base::Object resource_list(const Amounts& amounts);
+
+// The ConfigMaps, Secrets, claims and ServiceAccount that a Pod's spec names, by kind and name. They point into `spec`.
+using References = std::set<std::pair<std::string_view, std::string_view>>;
+References pod_references(const base::Json& spec);
 
 }  // namespace kube

@@ -17,61 +17,6 @@ std::int64_t count_at(const Part& count) {
   return number;
 }
 
-class References {
- public:
-  explicit References(const Json& object) : ns_(kube::namespace_of(object)) {}
-
-  void add(std::string_view kind, const Json& value, base::Path path) {
-    const auto name = base::text(value, path);
-    if (!name.empty()) keys_.insert({"", std::string(kind), ns_, std::string(name)});
-  }
-
-  void add_pod(const Json& pod, const base::Array& claim_templates) {
-    if (base::text(pod, {"serviceAccountName"}) != "default") add("ServiceAccount", pod, {"serviceAccountName"});
-    for (const auto& secret : base::items(pod, {"imagePullSecrets"})) add("Secret", secret, {"name"});
-    for (const std::string_view list : {"containers", "initContainers", "ephemeralContainers"}) {
-      for (const auto& container : base::items(pod, {list})) add_container(container);
-    }
-    for (const auto& volume : base::items(pod, {"volumes"})) add_volume(volume);
-    // A StatefulSet makes these claims itself, in each cluster.
-    for (const auto& claim : claim_templates) {
-      keys_.erase({"", "PersistentVolumeClaim", ns_, std::string(kube::name_of(claim))});
-    }
-  }
-
-  std::set<kube::ObjectKey> keys() && { return std::move(keys_); }
-
- private:
-  void add_container(const Json& container) {
-    for (const auto& variable : base::items(container, {"env"})) {
-      add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
-      add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
-    }
-    for (const auto& variables : base::items(container, {"envFrom"})) {
-      add("ConfigMap", variables, {"configMapRef", "name"});
-      add("Secret", variables, {"secretRef", "name"});
-    }
-  }
-
-  void add_volume(const Json& volume) {
-    add("ConfigMap", volume, {"configMap", "name"});
-    add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
-    for (const auto& projection : base::items(volume, {"projected", "sources"})) {
-      add("ConfigMap", projection, {"configMap", "name"});
-      add("Secret", projection, {"secret", "name"});
-    }
-    // Each storage driver has its own key, but they name their Secrets in only these three ways.
-    for (const auto& driver : base::fields(volume)) {
-      add("Secret", driver.value(), {"secretName"});
-      add("Secret", driver.value(), {"secretRef", "name"});
-      add("Secret", driver.value(), {"nodePublishSecretRef", "name"});
-    }
-  }
-
-  std::string ns_;
-  std::set<kube::ObjectKey> keys_;
-};
-
 const Json* pod_spec_of(const Json& object) {
   const auto pointer = pod_spec_pointer(object);
   return pointer ? base::find_at(object, *pointer) : nullptr;
@@ -118,13 +63,21 @@ Json replica_requirements(const Json& workload) {
 }
 
 std::set<kube::ObjectKey> dependencies_of(const Json& object) {
-  References references(object);
+  kube::References found;
   if (const Json* pod = pod_spec_of(object)) {
-    references.add_pod(*pod, base::items(object, {"spec", "volumeClaimTemplates"}));
+    found = kube::pod_references(*pod);
+    // A StatefulSet makes these claims itself, in each cluster.
+    for (const auto& claim : base::items(object, {"spec", "volumeClaimTemplates"}))
+      found.erase({"PersistentVolumeClaim", kube::name_of(claim)});
   } else if (is_of_kind(object, "networking.k8s.io", {"Ingress"})) {
-    for (const auto& entry : base::items(object, {"spec", "tls"})) references.add("Secret", entry, {"secretName"});
+    for (const auto& entry : base::items(object, {"spec", "tls"}))
+      found.emplace("Secret", base::text(entry, {"secretName"}));
+    found.erase({"Secret", ""});
   }
-  return std::move(references).keys();
+  std::set<kube::ObjectKey> keys;
+  for (const auto& [kind, name] : found)
+    keys.insert({"", std::string(kind), std::string(kube::namespace_of(object)), std::string(name)});
+  return keys;
 }
 
 }  // namespace policy

@@ -69,68 +69,17 @@ int pod_requirements(lua_State* state) {
   return push_result(state, needs);
 }
 
-// The objects that a Pod's spec names, sorted by kind and name.
-class PodReferences {
- public:
-  explicit PodReferences(const Json& spec) {
-    if (base::text(spec, {"serviceAccountName"}) != "default") add("ServiceAccount", spec, {"serviceAccountName"});
-    for (const auto& secret : base::items(spec, {"imagePullSecrets"})) add("Secret", secret, {"name"});
-    for (const auto& volume : base::items(spec, {"volumes"})) add_volume(volume);
-    for (const auto* list : {"initContainers", "containers", "ephemeralContainers"}) {
-      for (const auto& container : base::items(spec, {list})) add_container(container);
-    }
-  }
-
-  // Null if there are none.
-  [[nodiscard]] Json in(std::string_view ns) const {
-    base::Array list;
-    for (const auto& [kind, name] : found_) {
-      list.emplace_back(base::Object{{"apiVersion", "v1"}, {"kind", kind}, {"name", name}});
-      if (!ns.empty()) list.back().get_object()["namespace"] = ns;
-    }
-    return list.empty() ? Json() : Json(std::move(list));
-  }
-
- private:
-  void add(std::string_view kind, const Json& holder, base::Path path) {
-    if (const auto name = base::text(holder, path); !name.empty()) found_.emplace(kind, name);
-  }
-
-  void add_container(const Json& container) {
-    for (const auto& source : base::items(container, {"envFrom"})) {
-      add("ConfigMap", source, {"configMapRef", "name"});
-      add("Secret", source, {"secretRef", "name"});
-    }
-    for (const auto& variable : base::items(container, {"env"})) {
-      add("ConfigMap", variable, {"valueFrom", "configMapKeyRef", "name"});
-      add("Secret", variable, {"valueFrom", "secretKeyRef", "name"});
-    }
-  }
-
-  void add_volume(const Json& volume) {
-    add("ConfigMap", volume, {"configMap", "name"});
-    add("PersistentVolumeClaim", volume, {"persistentVolumeClaim", "claimName"});
-    // Each type of volume that needs a Secret names it in one of these ways.
-    for (const auto& source : base::fields(volume)) {
-      add("Secret", source.value(), {"secretName"});
-      add("Secret", source.value(), {"secretRef", "name"});
-      add("Secret", source.value(), {"nodePublishSecretRef", "name"});
-    }
-    for (const auto& source : base::items(volume, {"projected", "sources"})) {
-      add("ConfigMap", source, {"configMap", "name"});
-      add("Secret", source, {"secret", "name"});
-    }
-  }
-
-  std::set<std::pair<std::string_view, std::string_view>> found_;
-};
-
 int pod_dependencies(lua_State* state) {
   expect_arguments(state, "getPodDependencies", 2);
   const Json pod = template_argument(state);
   const auto ns = lua_isnil(state, 2) ? "default" : string_argument(state, 2);
   if (ns.size() > 253) base::fail("argument 2 is too long for a namespace");
-  return push_result(state, PodReferences(base::at(pod, {"spec"})).in(ns));
+  base::Array list;
+  for (const auto& [kind, name] : kube::pod_references(base::at(pod, {"spec"}))) {
+    list.emplace_back(base::Object{{"apiVersion", "v1"}, {"kind", kind}, {"name", name}});
+    if (!ns.empty()) list.back().get_object()["namespace"] = ns;
+  }
+  return push_result(state, list.empty() ? Json() : Json(std::move(list)));
 }
 
 }  // namespace
