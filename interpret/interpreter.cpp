@@ -10,14 +10,6 @@ namespace {
 
 using base::Json;
 
-const KindRules& built_in_rules(const Json& object) {
-  static constexpr KindRules kDefaults;
-  const auto api_version = kube::api_version_of(object);
-  const KindRules* rules = kubernetes_rules(api_version, kube::kind_of(object));
-  if (rules == nullptr) rules = third_party_rules(api_version, kube::kind_of(object));
-  return rules != nullptr ? *rules : kDefaults;
-}
-
 std::shared_ptr<Rule> rule_for(const RuleBook& book, Operation operation, const Json& object) {
   return book.find(operation, kube::api_version_of(object), kube::kind_of(object)).rule;
 }

@@ -9,10 +9,15 @@ namespace interpret {
 
 using base::Json;
 
-const KindRules* find_kind(std::span<const KindRules> table, std::string_view api_version, std::string_view kind) {
-  const auto found = std::ranges::find_if(
-      table, [&](const KindRules& each) { return each.kind == kind && each.api_version == api_version; });
-  return found == table.end() ? nullptr : &*found;
+const KindRules& built_in_rules(const Json& object) {
+  static const KindRules defaults;
+  const std::pair type(kube::kind_of(object), kube::api_version_of(object));
+  for (const auto table : {kubernetes_kinds(), third_party_kinds()}) {
+    for (const KindRules& each : table) {
+      if (std::pair(each.kind, each.api_version) == type) return each;
+    }
+  }
+  return defaults;
 }
 
 void add_generations(base::Object& status, const Json& live) {

@@ -8,7 +8,7 @@ namespace interpret {
 namespace {
 
 using base::Json;
-using Names = std::initializer_list<std::string_view>;
+using Names = std::vector<std::string_view>;
 
 RetainedFields retain_deployment(const Json& desired, const Json& live) {
   // An update keeps a label that was put on in the member, so that one counts too.
@@ -70,7 +70,7 @@ RetainedFields retain_cluster_role(const Json& desired, const Json& /*live*/) {
 std::int64_t count(const Json& live, std::string_view field) { return base::integer(live, {"status", field}); }
 
 // The hub decodes these into Go structs: `always` are the counters that those write even at 0.
-Json counters(const Json& live, Names always, Names unless_empty) {
+Json counters(const Json& live, const Names& always, const Names& unless_empty) {
   const auto* status = base::at(live, {"status"}).if_object();
   if (status == nullptr) return nullptr;
   base::Object picked;
@@ -84,30 +84,14 @@ Json counters(const Json& live, Names always, Names unless_empty) {
   return picked;
 }
 
-Json rollout(const Json& live, Names always, Names unless_empty) {
-  Json status = counters(live, always, unless_empty);
-  if (status.is_null()) return status;
-  if (const auto observed = count(live, "observedGeneration")) status.get_object()["observedGeneration"] = observed;
-  add_generations(status.get_object(), live);
-  return status;
-}
-
-Json deployment_status(const Json& live) {
-  return rollout(live, {},
-                 {"replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas"});
-}
-
-Json stateful_set_status(const Json& live) {
-  return rollout(live, {"replicas", "availableReplicas"}, {"readyReplicas", "currentReplicas", "updatedReplicas"});
-}
-
-Json replica_set_status(const Json& live) {
-  return rollout(live, {"replicas"}, {"readyReplicas", "availableReplicas"});
-}
-
-Json daemon_set_status(const Json& live) {
-  return rollout(live, {"currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady"},
-                 {"updatedNumberScheduled", "numberAvailable", "numberUnavailable"});
+StatusRule rollout(const Names& always, const Names& unless_empty) {
+  return [=](const Json& live) {
+    Json status = counters(live, always, unless_empty);
+    if (status.is_null()) return status;
+    if (const auto observed = count(live, "observedGeneration")) status.get_object()["observedGeneration"] = observed;
+    add_generations(status.get_object(), live);
+    return status;
+  };
 }
 
 bool is_load_balancer(const Json& service) { return base::text(service, {"spec", "type"}) == "LoadBalancer"; }
@@ -169,28 +153,35 @@ Verdict pod_healthy(const Json& live) {
 
 Verdict claim_bound(const Json& live) { return base::text(live, {"status", "phase"}) == "Bound"; }
 
-constexpr auto kKubernetesKinds = std::to_array<KindRules>({
-    {"apps/v1", "Deployment", retain_deployment, deployment_status, replicas_rolled_out},
-    {"apps/v1", "StatefulSet", nullptr, stateful_set_status, replicas_rolled_out},
-    {"apps/v1", "ReplicaSet", nullptr, replica_set_status, replicas_available},
-    {"apps/v1", "DaemonSet", nullptr, daemon_set_status, daemons_rolled_out},
-    {"autoscaling/v2", "HorizontalPodAutoscaler", nullptr, autoscaler_status},
-    {"batch/v1", "Job", retain_job, job_status},
-    {"networking.k8s.io/v1", "Ingress", nullptr, nullptr, has_address},
-    {"policy/v1", "PodDisruptionBudget", nullptr, budget_status, budget_met},
-    {"rbac.authorization.k8s.io/v1", "ClusterRole", retain_cluster_role},
-    {"v1", "PersistentVolume", retain_volume},
-    {"v1", "PersistentVolumeClaim", retain_claim, nullptr, claim_bound},
-    {"v1", "Pod", retain_pod, nullptr, pod_healthy},
-    {"v1", "Secret", retain_secret},
-    {"v1", "Service", nullptr, service_status, service_reachable},
-    {"v1", "ServiceAccount", retain_service_account},
-});
-
 }  // namespace
 
-const KindRules* kubernetes_rules(std::string_view api_version, std::string_view kind) {
-  return find_kind(kKubernetesKinds, api_version, kind);
+std::span<const KindRules> kubernetes_kinds() {
+  static const std::vector<KindRules> table{
+      {"apps/v1", "Deployment", retain_deployment,
+       rollout({}, {"replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas"}),
+       replicas_rolled_out},
+      {"apps/v1", "StatefulSet", nullptr,
+       rollout({"replicas", "availableReplicas"}, {"readyReplicas", "currentReplicas", "updatedReplicas"}),
+       replicas_rolled_out},
+      {"apps/v1", "ReplicaSet", nullptr, rollout({"replicas"}, {"readyReplicas", "availableReplicas"}),
+       replicas_available},
+      {"apps/v1", "DaemonSet", nullptr,
+       rollout({"currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady"},
+               {"updatedNumberScheduled", "numberAvailable", "numberUnavailable"}),
+       daemons_rolled_out},
+      {"autoscaling/v2", "HorizontalPodAutoscaler", nullptr, autoscaler_status},
+      {"batch/v1", "Job", retain_job, job_status},
+      {"networking.k8s.io/v1", "Ingress", nullptr, nullptr, has_address},
+      {"policy/v1", "PodDisruptionBudget", nullptr, budget_status, budget_met},
+      {"rbac.authorization.k8s.io/v1", "ClusterRole", retain_cluster_role},
+      {"v1", "PersistentVolume", retain_volume},
+      {"v1", "PersistentVolumeClaim", retain_claim, nullptr, claim_bound},
+      {"v1", "Pod", retain_pod, nullptr, pod_healthy},
+      {"v1", "Secret", retain_secret},
+      {"v1", "Service", nullptr, service_status, service_reachable},
+      {"v1", "ServiceAccount", retain_service_account},
+  };
+  return table;
 }
 
 }  // namespace interpret
