@@ -188,11 +188,9 @@ std::string help_of(const Command& command, const std::string& title, const std:
 }
 
 void settle_option(const Option& option, Words given, Arguments& arguments) {
-  try {
-    if (option.placeholder.empty() && !given.empty() && !config::parse_boolean(given.back())) return;
-  } catch (const config::ConfigError& error) {
-    config::reject("--{}: {}", option.name, error.what());
-  }
+  const auto is_on = [&] { return config::parse_boolean(given.back()); };
+  if (option.placeholder.empty() && !given.empty() && !config::or_reject(fmt::format("--{}: ", option.name), is_on))
+    return;
   if (given.empty() && !default_of(option).empty()) given.emplace_back(default_of(option));
   if (option.required && (given.empty() || given.back().empty())) config::reject("--{} is required", option.name);
   for (const std::string& value : given) {

@@ -24,11 +24,7 @@ constexpr std::string_view kJoinedKubeconfig = "hub.kubeconfig";
 
 template <class Parse>
 auto parsed_option(std::string_view option, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const base::Error& error) {
-    config::reject("--{}: {}", option, error.what());
-  }
+  return config::or_reject(fmt::format("--{}: ", option), [&] { return parse(text); });
 }
 
 // `karmadactl token create --print-register-command` prints "karmadactl register HUB ...", which may be pasted whole.

@@ -55,15 +55,6 @@ class Publisher {
   int failures_ = 0;
 };
 
-kube::Endpoint hub_to_publish_on(const Arguments& arguments) {
-  try {
-    return kube::open_endpoint(
-        {.files = {arguments.value("karmada-kubeconfig")}, .context = arguments.value("karmada-context")});
-  } catch (const base::Error& error) {
-    throw config::ConfigError(error.what());
-  }
-}
-
 policy::Publication plan_for(kube::Client& hub, const policy::Input& input, std::string_view set) {
   const auto clusters = base::run(read_hub_clusters(hub));
   const auto on_hub = base::run(read_bindings_and_works(hub));
@@ -77,7 +68,9 @@ policy::Publication plan_for(kube::Client& hub, const policy::Input& input, std:
 int publish(const Arguments& arguments) {
   const std::string set = arguments.value("set");
   if (set.empty() || !kube::is_label_value(set)) config::reject("--set takes a name that is valid as a label's value");
-  kube::Client hub(hub_to_publish_on(arguments), {.name = "hub"});
+  const kube::KubeconfigSource source{.files = {arguments.value("karmada-kubeconfig")},
+                                      .context = arguments.value("karmada-context")};
+  kube::Client hub(config::or_reject("", [&] { return kube::open_endpoint(source); }), {.name = "hub"});
   const auto plan = plan_for(hub, policy::Input::from(policy::read_paths(arguments.positionals)), set);
 
   Publisher publisher(hub, arguments);

@@ -19,6 +19,16 @@ template <class... Args>
   throw ConfigError(fmt::format(message, std::forward<Args>(args)...));
 }
 
+// Gives what `action` gives. Its base::Error becomes a ConfigError, with `prefix` before the message.
+template <class Action>
+auto or_reject(std::string_view prefix, const Action& action) {
+  try {
+    return action();
+  } catch (const base::Error& error) {
+    reject("{}{}", prefix, error.what());
+  }
+}
+
 // The candidate that is the fewest slips of the hand away from `word`. Case, `_` and `-` do not count.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -33,11 +33,8 @@ Files home_kubeconfig(std::string_view server, std::string_view remedy) {
 }
 
 kube::Endpoint open_or_reject(std::string_view server, const kube::KubeconfigSource& source) {
-  try {
-    return kube::open_endpoint(source);
-  } catch (const base::Error& error) {
-    reject("the {}'s {}: {}", server, source.files.empty() ? "ServiceAccount" : "kubeconfig", error.what());
-  }
+  const auto prefix = fmt::format("the {}'s {}: ", server, source.files.empty() ? "ServiceAccount" : "kubeconfig");
+  return or_reject(prefix, [&] { return kube::open_endpoint(source); });
 }
 
 }  // namespace

@@ -37,14 +37,9 @@ class Loader {
  public:
   void read_text(std::string_view text, const std::filesystem::path& file) {
     settings_.file = file;
-    std::vector<base::YamlDocument> documents;
-    try {
-      documents = base::parse_yaml(
-          text, file.string(),
-          {.parser = base::YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true});
-    } catch (const base::Error& error) {
-      throw ConfigError(error.what());
-    }
+    const base::YamlOptions strict{
+        .parser = base::YamlParser::yaml_cpp, .refuse_duplicate_keys = true, .scalars_as_text = true};
+    const auto documents = or_reject("", [&] { return base::parse_yaml(text, file.string(), strict); });
     if (documents.empty()) return;
     if (documents.size() > 1) reject("{}: a second document: the file must hold one", place(documents[1], ""));
     read_section(documents.front(), documents.front().value, "");
@@ -187,19 +182,12 @@ std::filesystem::path file_to_read(const Flags& flags) {
   return usual ? kUsualFile : "";
 }
 
-std::string text_of(const std::filesystem::path& file) {
-  try {
-    return base::read_file(file);
-  } catch (const base::Error& error) {
-    throw ConfigError(error.what());
-  }
-}
-
 }  // namespace
 
 Settings load(const Flags& flags, std::vector<std::string>& warnings) {
   Loader loader;
-  if (const auto file = file_to_read(flags); !file.empty()) loader.read_text(text_of(file), file);
+  if (const auto file = file_to_read(flags); !file.empty())
+    loader.read_text(or_reject("", [&] { return base::read_file(file); }), file);
   loader.read_flags(flags, warnings);
   loader.check_together();
   Settings settings = loader.finish();
@@ -209,16 +197,10 @@ Settings load(const Flags& flags, std::vector<std::string>& warnings) {
   return settings;
 }
 
-Settings parse_file(std::string_view text, const std::filesystem::path& file) {
+Settings parse_file(std::string_view text, const std::filesystem::path& file, bool whole) {
   Loader loader;
   loader.read_text(text, file);
-  return loader.finish();
-}
-
-Settings parse_whole_file(std::string_view text, const std::filesystem::path& file) {
-  Loader loader;
-  loader.read_text(text, file);
-  loader.check_together();
+  if (whole) loader.check_together();
   return loader.finish();
 }
 

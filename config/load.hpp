@@ -18,9 +18,7 @@ using Flags = std::map<std::string, std::vector<std::string>, std::less<>>;
 // The defaults, then the file, then the flags. Throws ConfigError, with a line for each thing that is wrong.
 Settings load(const Flags& flags, std::vector<std::string>& warnings);
 
-// Only what this text says, which need not be a whole configuration. Throws ConfigError.
-Settings parse_file(std::string_view text, const std::filesystem::path& file);
-// The same, but it must be whole.
-Settings parse_whole_file(std::string_view text, const std::filesystem::path& file);
+// Only what this text says, which need not be a whole configuration unless `whole` is set. Throws ConfigError.
+Settings parse_file(std::string_view text, const std::filesystem::path& file, bool whole = false);
 
 }  // namespace config

@@ -27,11 +27,7 @@ void write_setting(base::Json& tree, const Setting& setting, const std::vector<s
   const Given given{
       .words = is_list ? base::split(fmt::to_string(fmt::join(values, ",")), ',') : std::vector{values.back()},
       .folder = "."};
-  try {
-    setting.binding.set(given);
-  } catch (const ConfigError& error) {
-    reject("--{}: {}", setting.flag, error.what());
-  }
+  or_reject(fmt::format("--{}: ", setting.flag), [&] { setting.binding.set(given); });
   const auto dot = setting.key.find('.');
   if (!is_list && values.back().empty()) {
     base::erase(tree, {setting.key.substr(0, dot), setting.key.substr(dot + 1)});
@@ -64,7 +60,7 @@ Revision revise(std::string_view text, const std::filesystem::path& file, const 
     if (base::at(tree, {section.key()}).is_null()) base::erase(tree, {section.key()});
   }
   Revision revision{.text = changed ? base::to_yaml(tree) : std::string(text)};
-  revision.settings = parse_whole_file(revision.text, file);
+  revision.settings = parse_file(revision.text, file, /*whole=*/true);
   return revision;
 }
 
