@@ -179,6 +179,10 @@ const Object& fields(const Json& value, Path path) {
   return found.is_object() ? found.get_object() : kNoFields;
 }
 
+bool lists(const Json& value, Path path, std::string_view word) {
+  return std::ranges::any_of(items(value, path), [word](const Json& item) { return text(item) == word; });
+}
+
 Json& ensure(Json& value, Path path) {
   Json* here = &value;
   for (const auto key : path) {

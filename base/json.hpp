@@ -54,6 +54,9 @@ bool flag(const Json& value, Path path = {});
 const Array& items(const Json& value, Path path = {});
 const Object& fields(const Json& value, Path path = {});
 
+// Whether there is a list at `path` with this string in it.
+bool lists(const Json& value, Path path, std::string_view word);
+
 // The place at `path`, after making each step an object if it is not one. It moves no value unless it adds a key.
 Json& ensure(Json& value, Path path);
 // Keeps the order of the other keys. Says whether there was something to remove.

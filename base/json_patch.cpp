@@ -104,24 +104,17 @@ std::optional<Pointer> parse_pointer(std::string_view text) {
 }
 
 std::string pointer_step(std::string_view key) {
-  std::string step = "/";
-  for (const char each : key) {
-    if (each == '~' || each == '/') {
-      step += each == '~' ? "~0" : "~1";
-    } else {
-      step += each;
-    }
-  }
-  return step;
+  std::string step(key);
+  boost::replace_all(step, "~", "~0");
+  boost::replace_all(step, "/", "~1");
+  return "/" + step;
 }
 
 std::optional<std::size_t> list_index(std::string_view step, std::size_t size) {
-  std::int64_t index = 0;
-  const auto [end, error] = std::from_chars(step.begin(), step.end(), index);
-  if (error != std::errc() || end != step.end()) return std::nullopt;
-  if (index < 0) index += static_cast<std::int64_t>(size);
-  if (index < 0 || static_cast<std::size_t>(index) >= size) return std::nullopt;
-  return static_cast<std::size_t>(index);
+  auto index = parse_as<std::int64_t>(step);
+  if (index && *index < 0) *index += static_cast<std::int64_t>(size);
+  if (!index || *index < 0 || static_cast<std::size_t>(*index) >= size) return std::nullopt;
+  return static_cast<std::size_t>(*index);
 }
 
 Json* find_at(Json& root, const Pointer& pointer) {

@@ -34,13 +34,17 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 std::string url_escape(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const auto taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   while (!text.empty()) {
-    const auto end = std::min(text.find(separator), text.size());
-    auto piece = boost::trim_copy(std::string(text.substr(0, end)));
+    auto piece = boost::trim_copy(std::string(take_until(text, separator)));
     if (!piece.empty()) pieces.push_back(std::move(piece));
-    text.remove_prefix(std::min(end + 1, text.size()));
   }
   return pieces;
 }

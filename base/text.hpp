@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,16 @@ std::optional<std::string> from_base64(std::string_view text);
 // Safe as one segment of a URL's path or as one value of its query.
 std::string url_escape(std::string_view text);
 
+// Empty unless all of the text is one number that fits.
+template <class Number>
+std::optional<Number> parse_as(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// Takes a piece off the front of `text`, and the separator after it, which it leaves out.
+std::string_view take_until(std::string_view& text, char separator);
 // The trimmed, non-empty pieces.
 std::vector<std::string> split(std::string_view text, char separator);
 

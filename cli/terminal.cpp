@@ -7,16 +7,14 @@
 
 #include <fmt/format.h>
 
+#include "base/environment.hpp"
 #include "base/text.hpp"
 
 namespace cli {
 namespace {
 
 std::string painted(std::string_view text, Colour colour) {
-  static const bool wanted = [] {
-    const char* refusal = std::getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) == 1 && (refusal == nullptr || *refusal == 0);
-  }();
+  static const bool wanted = isatty(STDOUT_FILENO) == 1 && base::environment("NO_COLOR").empty();
   if (!wanted || colour == Colour::plain) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
 }

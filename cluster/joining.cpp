@@ -67,7 +67,7 @@ std::string agent_kubeconfig(const kube::Endpoint& hub, const std::string& name,
 }
 
 base::Task<> require_free_name(kube::Client& hub, std::string name, std::string id) {
-  const kube::Reply reply = co_await hub.get(cluster_path(name));
+  const kube::Reply reply = co_await hub.get(work::cluster_path(name));
   if (reply.not_found()) co_return;
   require(reply, "look for the Cluster on the hub");
   if (!id.empty() && base::text(reply.json(), {"spec", "id"}) == id) co_return;
@@ -90,7 +90,7 @@ base::Task<> grant_rights(kube::Client& hub, std::string name, std::string ns) {
 // New rights take a moment to reach the hub's authorizer.
 base::Task<> prove_rights(kube::Client& hub, std::string name) {
   for (unsigned tries = 1;; ++tries) {
-    const kube::Reply reply = co_await hub.get(cluster_path(name));
+    const kube::Reply reply = co_await hub.get(work::cluster_path(name));
     if (reply.ok() || reply.not_found()) co_return;
     if (tries == 6) require(reply, "use the new certificate");
     co_await base::sleep(base::Backoff{}.delay(tries));

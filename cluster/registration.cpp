@@ -6,6 +6,7 @@
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace cluster {
 namespace {
@@ -26,7 +27,7 @@ base::Task<> require_unused_id(kube::Client& hub, std::string name, std::string 
   const std::function<void(const Json&)> look = [&](const Json& each) {
     if (base::text(each, {"spec", "id"}) == id && kube::name_of(each) != name) holder = kube::name_of(each);
   };
-  const kube::Selection clusters{.path = cluster_path("")};
+  const kube::Selection clusters{.path = work::cluster_path()};
   const kube::Reply listed = co_await kube::list(hub, clusters, look);
   require(listed, "list the hub's Clusters");
   if (holder.empty()) co_return;
@@ -48,10 +49,10 @@ base::Task<> offer_namespace(kube::Client& hub, std::string ns) {
 // `karmadactl register` grants no update of the Cluster, only of its status. Karmada takes the spec from that too,
 // where a CRD does not, so only the reply tells whether the change was made.
 base::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, std::string id) {
-  kube::Reply reply = co_await hub.put(cluster_path(membership.name), wanted);
+  kube::Reply reply = co_await hub.put(work::cluster_path(membership.name), wanted);
   const std::string cause = reply.ok() ? "the hub changed it back" : reply.problem();
   if (reply.code == 403 && cause.find("cannot update resource") != std::string::npos) {
-    reply = co_await hub.put(cluster_path(membership.name) + "/status", wanted);
+    reply = co_await hub.put(work::cluster_path(membership.name) + "/status", wanted);
   }
   if (reply.unanswered() || reply.lost_race() || reply.code == 429) require(reply, "update the Cluster");
   if (reply.ok() && with_our_spec(reply.json(), membership, id) == reply.json()) {
@@ -63,10 +64,6 @@ base::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, 
 }
 
 }  // namespace
-
-std::string cluster_path(std::string_view name) {
-  return kube::api_path(work::kClusterApiVersion, "clusters", "", name);
-}
 
 base::Task<std::string> cluster_id(kube::Client& member) {
   const kube::Reply reply = co_await member.get(kube::api_path("v1", "namespaces", "", "kube-system"));
@@ -106,19 +103,19 @@ Json with_our_spec(Json cluster, const Membership& membership, std::string_view 
 
 base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership) {
   const std::string id = co_await cluster_id(member);
-  kube::Reply reply = co_await hub.get(cluster_path(membership.name));
+  kube::Reply reply = co_await hub.get(work::cluster_path(membership.name));
   if (reply.not_found()) {
     co_await require_unused_id(hub, membership.name, id);
     co_await offer_namespace(hub, membership.ns);
     const Json fresh =
         with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
-    reply = co_await hub.post(cluster_path(""), fresh);
+    reply = co_await hub.post(work::cluster_path(), fresh);
     if (!reply.lost_race()) {
       require(reply, "create the Cluster");
       base::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});
       co_return Registered{.id = id, .uid = std::string(kube::uid_of(reply.json()))};
     }
-    reply = co_await hub.get(cluster_path(membership.name));
+    reply = co_await hub.get(work::cluster_path(membership.name));
   }
   require(reply, "read the Cluster");
   const Json cluster = reply.json();

@@ -41,7 +41,6 @@ struct Registered {
 // Throws IdentityTaken, or base::Error if another attempt may succeed.
 base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership);
 
-std::string cluster_path(std::string_view name);
 base::Task<std::string> cluster_id(kube::Client& member);
 
 // The Cluster with the agent's fields of its spec set, and all others kept.

@@ -11,6 +11,7 @@
 #include "cluster/system_objects.hpp"
 #include "kube/object.hpp"
 #include "kube/retry.hpp"
+#include "work/names.hpp"
 
 namespace cluster {
 namespace {
@@ -143,7 +144,7 @@ base::Task<std::optional<CertificateRotation::SecretCopy>> CertificateRotation::
 
 base::Task<> CertificateRotation::renew(kube::Identity old) {
   const kube::Certificate certificate = kube::read_chain(old.certificate_pem);
-  const kube::Reply cluster = co_await hub_.get(cluster_path(options_.cluster));
+  const kube::Reply cluster = co_await hub_.get(work::cluster_path(options_.cluster));
   if (cluster.code == 401 && certificate.not_after < base::wall_now()) {
     base::fail("the certificate expired at {} and cannot renew itself: join again",
                base::timestamp(certificate.not_after));

@@ -6,6 +6,7 @@
 #include "kube/retry.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace cluster {
 namespace {
@@ -131,7 +132,7 @@ base::Task<base::Json> SecretReporter::token_secret(std::string account) {
 }
 
 base::Task<> SecretReporter::deliver(std::string name, base::Json data, std::string cluster_id) {
-  const kube::Reply found = co_await hub_.get(cluster_path(membership_.name));
+  const kube::Reply found = co_await hub_.get(work::cluster_path(membership_.name));
   require(found, "read the Cluster");
   const base::Json cluster = found.json();
   if (base::text(cluster, {"spec", "id"}) != cluster_id) base::fail("the Cluster is no longer this member's");

@@ -9,6 +9,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 
+#include "base/text.hpp"
 #include "config/config_error.hpp"
 
 namespace config {
@@ -17,10 +18,7 @@ namespace {
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
+  return base::parse_as<Number>(text);
 }
 
 std::optional<double> milliseconds_in(std::string_view unit) {

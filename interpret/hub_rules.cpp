@@ -19,15 +19,11 @@ constexpr base::Backoff kAskAgainForKind{.first = std::chrono::seconds(20), .lon
 Json agent_webhooks(const Json& configuration) {
   base::Array used;
   for (const auto& hook : base::items(configuration, {"webhooks"})) {
-    const auto is_ours = [](const Json& name) {
-      return name == "*" ||
-             std::ranges::any_of(kOperations, [&](Operation each) { return name == names_of(each).webhook; });
+    const auto is_ours = [](const Json& rule) {
+      const auto names = [&](Operation each) { return base::lists(rule, {"operations"}, names_of(each).webhook); };
+      return base::lists(rule, {"operations"}, "*") || std::ranges::any_of(kOperations, names);
     };
-    if (std::ranges::any_of(base::items(hook, {"rules"}), [&](const Json& rule) {
-          return std::ranges::any_of(base::items(rule, {"operations"}), is_ours);
-        })) {
-      used.push_back(hook);
-    }
+    if (std::ranges::any_of(base::items(hook, {"rules"}), is_ours)) used.push_back(hook);
   }
   return used.empty() ? Json() : Json(std::move(used));
 }

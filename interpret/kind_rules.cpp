@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
 
 namespace interpret {
@@ -23,10 +24,7 @@ const KindRules& built_in_rules(const Json& object) {
 void add_generations(base::Object& status, const Json& live) {
   if (const auto generation = base::integer(live, {"metadata", "generation"})) status["generation"] = generation;
   const auto text = kube::annotation(live, "resourcetemplate.karmada.io/generation");
-  std::int64_t of_template = 0;
-  if (std::from_chars(text.begin(), text.end(), of_template).ptr == text.end() && of_template != 0) {
-    status["resourceTemplateGeneration"] = of_template;
-  }
+  if (const auto number = base::parse_as<std::int64_t>(text).value_or(0)) status["resourceTemplateGeneration"] = number;
 }
 
 }  // namespace interpret

@@ -22,8 +22,7 @@ constexpr std::int64_t kLongestWebhookSeconds = 30;
 constexpr base::Duration kWebhookPatience = std::chrono::seconds(1);
 
 bool lists(const Json& rule, std::string_view list, std::string_view value) {
-  return std::ranges::any_of(base::items(rule, {list}),
-                             [&](const Json& each) { return base::text(each) == value || each == "*"; });
+  return base::lists(rule, {list}, value) || base::lists(rule, {list}, "*");
 }
 
 std::string host_of_service(const Json& service, const std::string& dns_name, std::int64_t port) {
@@ -105,7 +104,7 @@ class Webhook final : public Rule {
   }
 
   void connect() {
-    if (std::ranges::count(base::items(hook_, {"interpreterContextVersions"}), Json("v1alpha1")) == 0) {
+    if (!base::lists(hook_, {"interpreterContextVersions"}, "v1alpha1")) {
       base::fail("its interpreterContextVersions lack v1alpha1");
     }
     WebhookAddress address = webhook_address(hook_, service_);

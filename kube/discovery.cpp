@@ -17,10 +17,6 @@ constexpr std::chrono::seconds kTrustAMissFor{1};
 constexpr unsigned kTriesOfDiscovery = 3;
 constexpr std::chrono::seconds kPatienceWithDiscovery{2};
 
-bool allows_verb(const Json& resource, std::string_view verb) {
-  return std::ranges::count(base::items(resource, {"verbs"}), Json(verb)) > 0;
-}
-
 }  // namespace
 
 std::vector<Resource> resources_in(const Json& list) {
@@ -28,14 +24,14 @@ std::vector<Resource> resources_in(const Json& list) {
   for (const auto& each : base::items(list, {"resources"})) {
     const auto plural = base::text(each, {"name"});
     if (plural.empty() || plural.find('/') != std::string_view::npos) continue;
-    found.push_back(
-        {.api_version = std::string(base::text(list, {"groupVersion"})),
-         .kind = std::string(base::text(each, {"kind"})),
-         .plural = std::string(plural),
-         .namespaced = base::flag(each, {"namespaced"}),
-         .readable = allows_verb(each, "get"),
-         .watchable = allows_verb(each, "watch"),
-         .writable = allows_verb(each, "create") || allows_verb(each, "update") || allows_verb(each, "patch")});
+    const auto allows = [&each](std::string_view verb) { return base::lists(each, {"verbs"}, verb); };
+    found.push_back({.api_version = std::string(base::text(list, {"groupVersion"})),
+                     .kind = std::string(base::text(each, {"kind"})),
+                     .plural = std::string(plural),
+                     .namespaced = base::flag(each, {"namespaced"}),
+                     .readable = allows("get"),
+                     .watchable = allows("watch"),
+                     .writable = allows("create") || allows("update") || allows("patch")});
   }
   // OpenShift serves Template both as `templates` and as `processedtemplates`, which only takes a POST.
   std::ranges::sort(found, {}, [](const Resource& each) {

@@ -5,19 +5,16 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace kube {
 
 using base::Json;
 
-std::uint64_t version_number(std::string_view version) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(version.begin(), version.end(), number);
-  return error == std::errc() && end == version.end() ? number : 0;
-}
+std::uint64_t version_number(std::string_view version) { return base::parse_as<std::uint64_t>(version).value_or(0); }
 
 bool has_finalizer(const Json& object, std::string_view finalizer) {
-  return std::ranges::any_of(base::items(object, {"metadata", "finalizers"}),
-                             [&](const Json& each) { return base::text(each) == finalizer; });
+  return base::lists(object, {"metadata", "finalizers"}, finalizer);
 }
 
 const Json& condition(const Json& object, std::string_view type) {

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace kube {
 namespace {
 
@@ -34,10 +36,9 @@ std::optional<QuantityScale> scale_of(std::string_view suffix) {
   }
   if (suffix[0] != 'e' && suffix[0] != 'E') return std::nullopt;
   suffix.remove_prefix(suffix[1] == '+' && !suffix.substr(2).starts_with('-') ? 2 : 1);
-  int power = 0;
-  const auto [end, error] = std::from_chars(suffix.begin(), suffix.end(), power);
-  if (error != std::errc() || end != suffix.end()) return std::nullopt;
-  return QuantityScale{.format = Quantity::Format::exponent, .power_of_ten = power};
+  const auto power = base::parse_as<int>(suffix);
+  if (!power) return std::nullopt;
+  return QuantityScale{.format = Quantity::Format::exponent, .power_of_ten = *power};
 }
 
 // On the digits themselves, so that no length of fraction loses precision.

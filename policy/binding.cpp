@@ -88,9 +88,8 @@ bool Binding::preserves() const {
 
 bool Binding::suspended_on(std::string_view cluster) const {
   if (policy == nullptr) return false;
-  const Part suspension = Part(*policy->source)["spec"]["suspension"];
-  return base::flag(suspension.value(), {"dispatching"}) ||
-         suspension["dispatchingOnClusters"]["clusterNames"].lists(cluster);
+  return base::flag(policy->spec(), {"suspension", "dispatching"}) ||
+         base::lists(policy->spec(), {"suspension", "dispatchingOnClusters", "clusterNames"}, cluster);
 }
 
 Json Binding::manifest_for(std::string_view cluster) const {

@@ -83,21 +83,15 @@ struct FieldShape {
   bool required = false;
 };
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const auto taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
 std::vector<FieldShape> fields_of_shape(std::string_view shape) {
   std::vector<FieldShape> fields;
   for (auto rest = std::ranges::find(kShapes, shape, [](const auto& row) { return row.first; })->second;
        !rest.empty();) {
-    auto field = take_until(rest, ' ');
+    auto field = base::take_until(rest, ' ');
     const bool required = field.starts_with('!');
     field.remove_prefix(required ? 1 : 0);
-    const auto name = take_until(field, ':');
-    const auto type = take_until(field, '=');
+    const auto name = base::take_until(field, ':');
+    const auto type = base::take_until(field, '=');
     fields.push_back({name, type, field, required});
   }
   return fields;

@@ -52,10 +52,6 @@ std::vector<Part> Part::items() const {
   return parts;
 }
 
-bool Part::lists(std::string_view word) const {
-  return std::ranges::any_of(base::items(*value_), [&](const Json& item) { return base::text(item) == word; });
-}
-
 void settle_labels_and_annotations(Json& object) {
   for (const std::string_view name : {"labels", "annotations"}) {
     Json* map = base::find(object, {"metadata", name});

@@ -44,8 +44,6 @@ class Part {
   [[nodiscard]] std::string_view text() const { return base::text(*value_); }
   [[nodiscard]] bool given() const { return !value_->is_null(); }
   [[nodiscard]] bool has_items() const { return !base::items(*value_).empty(); }
-  // Whether it is a list with this string in it.
-  [[nodiscard]] bool lists(std::string_view word) const;
 
   [[nodiscard]] const Source& source() const { return *source_; }
   [[nodiscard]] std::string say(std::string_view remark) const { return source_->say(pointer_, remark); }

@@ -4,6 +4,7 @@
 #include "base/metrics.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace status {
 namespace {
@@ -15,10 +16,6 @@ constexpr base::Duration kVersionPeriod = std::chrono::minutes(1);
 constexpr base::Duration kLongestWaitForWorks = std::chrono::seconds(30);
 // Bounds the rate of writes, should someone else keep undoing ours.
 constexpr base::Duration kRestAfterRound{200};
-
-std::string cluster_path(std::string_view name = {}) {
-  return kube::api_path(work::kClusterApiVersion, "clusters", "", name);
-}
 
 std::string_view reported_readiness(const Json& cluster) {
   return base::text(kube::condition(cluster, "Ready"), {"status"});
@@ -62,7 +59,8 @@ void ClusterReporter::watch_cluster() {
                                    [this] {
                                      if (!listed_) lose_cluster();
                                    }};
-  cluster_watch_.emplace(hub_, kube::Selection{.path = cluster_path(), .fields = "metadata.name=" + options_.cluster},
+  cluster_watch_.emplace(hub_,
+                         kube::Selection{.path = work::cluster_path(), .fields = "metadata.name=" + options_.cluster},
                          std::move(handlers));
 }
 
@@ -203,7 +201,7 @@ base::Task<bool> ClusterReporter::publish() {
   Json cluster = cluster_;
   base::ensure(cluster, {"status"}) = std::move(status);
   kube::Request request{.method = "PUT",
-                        .path = cluster_path(options_.cluster) + "/status",
+                        .path = work::cluster_path(options_.cluster) + "/status",
                         .body = base::to_json(cluster),
                         .accept = kube::media::kMetadata};
   const kube::Reply reply = co_await hub_.send(std::move(request));
@@ -222,7 +220,7 @@ base::Task<bool> ClusterReporter::publish() {
 
 base::Task<> ClusterReporter::read_cluster_again() {
   const std::string known(kube::version_of(cluster_));
-  const kube::Reply reply = co_await hub_.get(cluster_path(options_.cluster));
+  const kube::Reply reply = co_await hub_.get(work::cluster_path(options_.cluster));
   // What the watch has brought meanwhile may be newer still.
   if (!gone_ && kube::version_of(cluster_) == known) take_cluster(reply.json());
 }

@@ -4,6 +4,7 @@
 
 #include "base/metrics.hpp"
 #include "kube/quantity.hpp"
+#include "status/work_status.hpp"
 
 namespace status {
 namespace {
@@ -97,11 +98,7 @@ void put_facts(Json& status, MemberFacts facts, base::WallTime now) {
   if (!facts.resources.is_null()) put_resources(status, std::move(facts.resources));
 }
 
-bool says_ready(const Json& status) {
-  return std::ranges::any_of(base::items(status, {"conditions"}), [](const Json& each) {
-    return base::text(each, {"type"}) == "Ready" && base::text(each, {"status"}) == "True";
-  });
-}
+bool says_ready(const Json& status) { return base::text(find_condition(status, "Ready"), {"status"}) == "True"; }
 
 void export_cluster_metrics(const std::string& cluster, const Json& status) {
   const base::metrics::Labels labels{{"member_cluster", cluster}};

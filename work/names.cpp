@@ -6,10 +6,14 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "kube/object.hpp"
+#include "kube/request.hpp"
+#include "work/keys.hpp"
 
 namespace work {
 
 std::string execution_space(std::string_view cluster) { return "karmada-es-" + std::string(cluster); }
+
+std::string cluster_path(std::string_view name) { return kube::api_path(kClusterApiVersion, "clusters", "", name); }
 
 std::string name_for(const base::Json& object) {
   std::string name = boost::to_lower_copy(std::string(kube::name_of(object)));

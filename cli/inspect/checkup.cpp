@@ -10,6 +10,7 @@
 #include "cli/inspect/snapshot.hpp"
 #include "cluster/registration.hpp"
 #include "source/folder_source.hpp"
+#include "work/names.hpp"
 
 namespace cli {
 namespace {
@@ -107,7 +108,7 @@ class Checkup {
     const std::string subject = "cluster ID";
     try {
       const std::string id = base::run(cluster::cluster_id(*links_.member.client));
-      const kube::Reply reply = base::run(hub.client->get(cluster::cluster_path(settings_.cluster.name)));
+      const kube::Reply reply = base::run(hub.client->get(work::cluster_path(settings_.cluster.name)));
       if (reply.not_found()) return findings_.push_back({Level::ok, subject, id + ", not registered yet"});
       const std::string registered(base::text(reply.json(), {"spec", "id"}));
       if (registered == id) return findings_.push_back({Level::ok, subject, id});

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace cli {
 namespace {
 
@@ -22,10 +24,7 @@ struct Edit {
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
-    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
-  }
+  while (!text.empty()) lines.push_back(base::take_until(text, '\n'));
   return lines;
 }
 
