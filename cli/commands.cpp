@@ -13,16 +13,8 @@ Command publish_command();
 Command version_command();
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  commands.push_back(run_command());
-  commands.push_back(status_command());
-  commands.push_back(diff_command());
-  commands.push_back(check_command());
-  commands.push_back(join_command());
-  commands.push_back(render_command());
-  commands.push_back(publish_command());
-  commands.push_back(version_command());
-  return commands;
+  return {run_command(),  status_command(), diff_command(),    check_command(),
+          join_command(), render_command(), publish_command(), version_command()};
 }
 
 std::string Arguments::value(std::string_view option) const {

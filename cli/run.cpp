@@ -9,8 +9,8 @@
 #include "agent/agent.hpp"
 #include "agent/systemd.hpp"
 #include "cli/commands.hpp"
-#include "cli/servers.hpp"
 #include "cli/version.hpp"
+#include "config/endpoints.hpp"
 #include "store/directory_lock.hpp"
 
 namespace cli {
@@ -49,7 +49,7 @@ base::Task<bool> wait_for_directory(store::DirectoryLock& lock, agent::Probes& p
   co_return true;
 }
 
-base::Task<> serve(const config::Settings& settings, Servers& servers, agent::Probes& probes) {
+base::Task<> serve(const config::Settings& settings, kube::Client& member, kube::Client* hub, agent::Probes& probes) {
   StopRequest stop;
   base::spawn(probes.beat());
   // Without waiting for any server, so that a boot never waits for the uplink.
@@ -60,9 +60,7 @@ base::Task<> serve(const config::Settings& settings, Servers& servers, agent::Pr
   std::optional<agent::Agent> agent;
   const bool has_directory = co_await wait_for_directory(lock, probes, stop);
   if (has_directory) {
-    agent
-        .emplace(settings, boost::asio::ip::host_name() + "_" + lock.holder_id(), servers.member, servers.hub(), probes)
-        .start();
+    agent.emplace(settings, boost::asio::ip::host_name() + "_" + lock.holder_id(), member, hub, probes).start();
     co_await stop.wakeup.wait();
   }
   agent::systemd::notify("STOPPING=1");
@@ -77,11 +75,18 @@ base::Task<> serve(const config::Settings& settings, Servers& servers, agent::Pr
 int run_agent(const Arguments& arguments) {
   // One thread does nearly all the work, and each further arena would hold memory of its own.
   mallopt(M_ARENA_MAX, 1);
-  Servers servers(arguments.settings);
+  const config::Settings& settings = arguments.settings;
+  kube::Client member(config::member_endpoint(settings),
+                      {.name = "member", .rate = settings.cluster.qps, .burst = settings.cluster.burst});
+  std::optional<kube::Client> hub;
+  if (settings.directory.empty()) {
+    hub.emplace(config::hub_endpoint(settings),
+                kube::ClientOptions{.name = "hub", .rate = settings.hub.qps, .burst = settings.hub.burst});
+  }
   export_build_info();
-  agent::Probes probes(arguments.settings.listen);
+  agent::Probes probes(settings.listen);
   try {
-    base::run(serve(arguments.settings, servers, probes));
+    base::run(serve(settings, member, hub ? &*hub : nullptr, probes));
   } catch (const std::exception& error) {
     base::log::error("cannot go on", {{"cause", error.what()}});
   }

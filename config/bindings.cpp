@@ -18,13 +18,6 @@ Binding single(Field& field, std::string_view placeholder, std::string default_t
           .set = [&field, parse](const Given& given) { field = parse(given.words.front()); }};
 }
 
-Binding label(std::string& field, std::size_t longest) {
-  return single(field, "NAME", field, [longest](const std::string& word) {
-    require_dns_label(word, longest);
-    return word;
-  });
-}
-
 // karmada-agent passes over a word that it does not know, so a flag may hold one. The file is ours, and strict.
 void check_known(std::string_view word, const std::vector<std::string>& known, const Given& given) {
   if (std::ranges::find(known, word) != known.end()) return;
@@ -82,9 +75,12 @@ Binding text(std::string& field) {
   return single(field, "TEXT", field, [](const std::string& word) { return word; });
 }
 
-Binding cluster_name(std::string& field) { return label(field, kLongestClusterName); }
-
-Binding namespace_name(std::string& field) { return label(field, 63); }
+Binding dns_label(std::string& field, std::size_t longest) {
+  return single(field, "NAME", field, [longest](const std::string& word) {
+    require_dns_label(word, longest);
+    return word;
+  });
+}
 
 Binding object_name(std::string& field) {
   return single(field, "NAME", field, [](const std::string& word) {

@@ -6,8 +6,7 @@
 namespace config::bind {
 
 Binding text(std::string& field);
-Binding cluster_name(std::string& field);
-Binding namespace_name(std::string& field);
+Binding dns_label(std::string& field, std::size_t longest = 63);
 Binding object_name(std::string& field);
 Binding url(std::string& field);
 Binding path(std::filesystem::path& field, std::string_view placeholder);

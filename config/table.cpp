@@ -4,6 +4,7 @@
 
 #include "config/bindings.hpp"
 #include "config/config_error.hpp"
+#include "config/values.hpp"
 
 namespace config {
 namespace {
@@ -13,11 +14,12 @@ using namespace std::chrono_literals;
 
 Rows cluster_rows(Settings::Cluster& cluster) {
   return {
-      {"cluster.name", "cluster-name", bind::cluster_name(cluster.name), "This cluster's name on the hub. Required."},
+      {"cluster.name", "cluster-name", bind::dns_label(cluster.name, kLongestClusterName),
+       "This cluster's name on the hub. Required."},
       {"cluster.kubeconfig", "kubeconfig", bind::path(cluster.kubeconfig, "FILE"),
        "The member's kubeconfig. Else $KUBECONFIG, the pod's ServiceAccount, ~/.kube/config."},
       {"cluster.context", "cluster-context", bind::text(cluster.context), "Its context, if not the current one."},
-      {"cluster.namespace", "cluster-namespace", bind::namespace_name(cluster.ns),
+      {"cluster.namespace", "cluster-namespace", bind::dns_label(cluster.ns),
        "Where reported credentials are kept, in the member and on the hub."},
       {"cluster.apiEndpoint", "cluster-api-endpoint", bind::url(cluster.api_endpoint),
        "Where the hub can reach the member. Only reported."},
@@ -105,7 +107,7 @@ Rows election_rows(Settings::LeaderElection& election) {
   return {
       {"leaderElection.enabled", "leader-elect", bind::boolean(election.enabled),
        "Let only one of several agents act."},
-      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::namespace_name(election.ns),
+      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::dns_label(election.ns),
        "The member's namespace for the leader Lease."},
       {"leaderElection.leaseDuration", "leader-elect-lease-duration", bind::duration(election.lease_duration, 1s),
        "How long a standby waits for a silent leader."},
@@ -122,7 +124,7 @@ Rows rotation_rows(Settings::CertRotation& rotation) {
        "The pause between two looks at the hub certificate, with certRotation on."},
       {"certRotation.remainingTimeThreshold", "cert-rotation-remaining-time-threshold",
        bind::fraction(rotation.remaining_fraction, true), "Renew it when this part of its life is left."},
-      {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::namespace_name(rotation.secret_space),
+      {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::dns_label(rotation.secret_space),
        "The member's namespace of the Secret that holds the hub's kubeconfig."},
       {"certRotation.secretName", "karmada-kubeconfig-secret", bind::object_name(rotation.secret_name),
        "That Secret's name."},

@@ -28,6 +28,8 @@ Json agent_webhooks(const Json& configuration) {
   return used.empty() ? Json() : Json(std::move(used));
 }
 
+kube::Selection all_of(std::string_view plural) { return {.path = kube::api_path(kConfigApiVersion, plural)}; }
+
 Json service_address(const Json& service) {
   base::Object spec;
   for (const std::string_view key : {"type", "clusterIP", "externalName", "ports"}) {
@@ -43,14 +45,10 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
  public:
   using Extract = Json (*)(const Json&);
 
-  static std::shared_ptr<Mirror> start(HubRules& owner, kube::Selection selection, Extract extract) {
-    auto mirror = std::make_shared<Mirror>(owner, std::move(selection), extract);
-    mirror->watch();
-    return mirror;
-  }
-
   Mirror(HubRules& owner, kube::Selection selection, Extract extract)
-      : owner_(owner), selection_(std::move(selection)), extract_(extract) {}
+      : owner_(owner), selection_(std::move(selection)), extract_(extract) {
+    watch();
+  }
 
   // Null before the first list.
   [[nodiscard]] const Json& parts() const { return parts_; }
@@ -119,13 +117,8 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
 HubRules::HubRules(kube::Client& hub, Listener listener)
     : hub_(hub),
       listener_(std::move(listener)),
-      customizations_(Mirror::start(
-          *this, {.path = kube::api_path(kConfigApiVersion, "resourceinterpretercustomizations")}, customization_spec)),
-      webhooks_(Mirror::start(*this,
-                              {.path = kube::api_path(kConfigApiVersion, "resourceinterpreterwebhookconfigurations")},
-                              agent_webhooks)) {}
-
-HubRules::~HubRules() = default;
+      customizations_(std::make_shared<Mirror>(*this, all_of("resourceinterpretercustomizations"), customization_spec)),
+      webhooks_(std::make_shared<Mirror>(*this, all_of("resourceinterpreterwebhookconfigurations"), agent_webhooks)) {}
 
 void HubRules::follow_services() {
   std::map<std::string, std::shared_ptr<Mirror>> needed;
@@ -142,7 +135,8 @@ void HubRules::follow_services() {
       if (!mirror) {
         const auto fields =
             fmt::format("metadata.namespace={},metadata.name={}", service.substr(0, slash), service.substr(slash + 1));
-        mirror = Mirror::start(*this, {.path = kube::api_path("v1", "services"), .fields = fields}, service_address);
+        const kube::Selection one{.path = kube::api_path("v1", "services"), .fields = fields};
+        mirror = std::make_shared<Mirror>(*this, one, service_address);
       }
       needed[service] = mirror;
     }

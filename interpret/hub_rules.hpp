@@ -17,7 +17,6 @@ class HubRules {
   using Listener = std::function<void(const base::Json&)>;
 
   HubRules(kube::Client& hub, Listener listener);
-  ~HubRules();
   HubRules(const HubRules&) = delete;
   HubRules& operator=(const HubRules&) = delete;
 

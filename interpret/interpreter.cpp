@@ -1,7 +1,6 @@
 #include "interpret/interpreter.hpp"
 
 #include "interpret/kind_rules.hpp"
-#include "interpret/rule_book.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 
@@ -48,21 +47,18 @@ base::Task<Json> reflect_by(std::shared_ptr<Rule> rule, Operation operation, con
 
 }  // namespace
 
-Interpreter::Interpreter() : book_(std::make_unique<RuleBook>()) {}
-Interpreter::~Interpreter() = default;
-
 void Interpreter::configure(const Configuration& configuration) {
-  *book_ = RuleBook(configuration.hub, configuration.local, configuration.with_priority_class, *book_);
+  book_ = RuleBook(configuration.hub, configuration.local, configuration.with_priority_class, book_);
 }
 
 base::Task<Json> Interpreter::retain(Json desired, const Json& live) {
-  if (auto rule = rule_for(*book_, Operation::retain, desired))
+  if (auto rule = rule_for(book_, Operation::retain, desired))
     co_return co_await retain_by(std::move(rule), desired, live);
   co_return desired;
 }
 
 bool Interpreter::has_retain_rule(const Json& desired) const {
-  return rule_for(*book_, Operation::retain, desired) != nullptr;
+  return rule_for(book_, Operation::retain, desired) != nullptr;
 }
 
 RetainedFields Interpreter::retained_fields(const Json& desired, const Json& live) const {
@@ -73,12 +69,12 @@ RetainedFields Interpreter::retained_fields(const Json& desired, const Json& liv
 base::Task<Reflection> Interpreter::reflect(const Json& live) {
   const KindRules& built_in = built_in_rules(live);
   Reflection reflection;
-  if (auto rule = rule_for(*book_, Operation::status, live)) {
+  if (auto rule = rule_for(book_, Operation::status, live)) {
     reflection.status = co_await reflect_by(std::move(rule), Operation::status, live, reflection.status_error);
   } else {
     reflection.status = built_in.status != nullptr ? built_in.status(live) : kube::keep(base::at(live, {"status"}));
   }
-  if (auto rule = rule_for(*book_, Operation::health, live)) {
+  if (auto rule = rule_for(book_, Operation::health, live)) {
     const Json healthy = co_await reflect_by(std::move(rule), Operation::health, live, reflection.health_error);
     if (healthy.is_bool()) reflection.health = health_of(healthy.get_bool());
   } else {
@@ -90,7 +86,7 @@ base::Task<Reflection> Interpreter::reflect(const Json& live) {
 std::uint64_t Interpreter::revision(std::string_view api_version, std::string_view kind) const {
   std::uint64_t revision = 0;
   for (const Operation operation : kOperations)
-    revision = revision * 31 + book_->find(operation, api_version, kind).hash;
+    revision = revision * 31 + book_.find(operation, api_version, kind).hash;
   return revision;
 }
 

@@ -7,6 +7,7 @@
 #include "base/async.hpp"
 #include "base/json.hpp"
 #include "interpret/retained.hpp"
+#include "interpret/rule_book.hpp"
 
 namespace interpret {
 
@@ -32,17 +33,10 @@ struct Configuration {
   bool with_priority_class = false;
 };
 
-class RuleBook;
-
 // The per-kind rules. For each operation the first of these that covers the kind answers alone: a local customization,
 // one from the hub, a webhook, the built-in rule. Objects passed in have `apiVersion` and `kind`.
 class Interpreter {
  public:
-  Interpreter();
-  ~Interpreter();
-  Interpreter(const Interpreter&) = delete;
-  Interpreter& operator=(const Interpreter&) = delete;
-
   // Calls under way finish with the rules that they began with.
   void configure(const Configuration& configuration);
 
@@ -59,7 +53,7 @@ class Interpreter {
   [[nodiscard]] std::uint64_t revision(std::string_view api_version, std::string_view kind) const;
 
  private:
-  std::unique_ptr<RuleBook> book_;
+  RuleBook book_;
 };
 
 }  // namespace interpret

@@ -104,8 +104,6 @@ Json Reply::status() const {
   }
 }
 
-Json Reply::missing() const { return code == 404 ? base::at(status(), {"details"}) : Json(); }
-
 bool Reply::lost_race() const {
   if (code != 409) return false;
   const Json refusal = status();

@@ -14,7 +14,6 @@ namespace kube {
 namespace media {
 inline constexpr std::string_view kJson = "application/json";
 inline constexpr std::string_view kMergePatch = "application/merge-patch+json";
-inline constexpr std::string_view kJsonPatch = "application/json-patch+json";
 inline constexpr std::string_view kApplyPatch = "application/apply-patch+yaml";
 inline constexpr std::string_view kProtobuf = "application/vnd.kubernetes.protobuf";
 // As `accept`: only the object's metadata, from a server that can do that.
@@ -56,9 +55,9 @@ struct Reply {
   [[nodiscard]] bool forbidden() const { return code == 403 && !status().is_null(); }
   [[nodiscard]] bool not_found() const { return code == 404 && (unserved || !status().is_null()); }
   // A 404 that names nothing is about the path: the kind is not served there.
-  [[nodiscard]] bool object_missing() const { return !base::text(missing(), {"name"}).empty(); }
-  // The `details` of a 404, or null.
-  [[nodiscard]] base::Json missing() const;
+  [[nodiscard]] bool object_missing() const {
+    return code == 404 && !base::text(status(), {"details", "name"}).empty();
+  }
   [[nodiscard]] bool conflict() const { return code == 409 && !status().is_null(); }
   // Another write came first, so reading again helps. It does not help with a webhook's 409 or a field manager's.
   [[nodiscard]] bool lost_race() const;

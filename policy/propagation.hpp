@@ -32,7 +32,6 @@ class Propagations {
 
   // The policies that select a template, the winner first.
   [[nodiscard]] std::vector<Candidate> candidates(const Json& object) const;
-  [[nodiscard]] const std::vector<Propagation>& all() const { return policies_; }
 
  private:
   std::vector<Propagation> policies_;

@@ -79,14 +79,8 @@ Database::Database(const std::filesystem::path& file, Access access)
   check_format(access == Access::write);
 }
 
-Database Database::temporary() {
-  Database database("", kWritable);
-  database.check_format(true);
-  return database;
-}
-
-Database Database::in_memory() {
-  Database database(":memory:", kWritable);
+Database Database::unnamed(const char* uri) {
+  Database database(uri, kWritable);
   database.check_format(true);
   return database;
 }

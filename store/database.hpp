@@ -42,8 +42,8 @@ class Database {
   };
   Database(const std::filesystem::path& file, Access access);
   // In a file that has no name and ends with the process.
-  static Database temporary();
-  static Database in_memory();
+  static Database temporary() { return unnamed(""); }
+  static Database in_memory() { return unnamed(":memory:"); }
 
   std::optional<std::string> get(Table table, std::string_view key);
   void each(Table table, const RowVisitor& visit);
@@ -68,6 +68,7 @@ class Database {
   enum class Query : std::uint8_t { get, each, put, erase };
 
   Database(const std::string& uri, int flags);
+  static Database unnamed(const char* uri);
   void check_format(bool may_create);
   void begin_reading();
   sqlite3_stmt* prepared(Query query, Table table);

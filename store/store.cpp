@@ -136,11 +136,7 @@ void Store::each(Table table, const RowVisitor& visit) {
   if (visitors_error) std::rethrow_exception(visitors_error);
 }
 
-void Store::put(Table table, std::string_view key, std::string value) { queue(table, key, std::move(value)); }
-
-void Store::erase(Table table, std::string_view key) { queue(table, key, std::nullopt); }
-
-void Store::queue(Table table, std::string_view key, std::optional<std::string> value) {
+void Store::put(Table table, std::string_view key, std::optional<std::string> value) {
   pending_bytes_ += 128 + (value ? value->capacity() : 0);
   pending_[{table, std::string(key)}] = std::move(value);
   notify(listeners.written);

@@ -34,8 +34,8 @@ class Store {
 
   std::optional<std::string> get(Table table, std::string_view key);
   void each(Table table, const RowVisitor& visit);
-  void put(Table table, std::string_view key, std::string value);
-  void erase(Table table, std::string_view key);
+  void put(Table table, std::string_view key, std::optional<std::string> value);
+  void erase(Table table, std::string_view key) { put(table, key, std::nullopt); }
 
   // Empty if there is none.
   std::string value(std::string_view key) { return get(Table::values, key).value_or(""); }
@@ -66,7 +66,6 @@ class Store {
 
  private:
   explicit Store(Database database) : database_(std::move(database)) {}
-  void queue(Table table, std::string_view key, std::optional<std::string> value);
   // False while it is still running.
   bool await_checkpoint();
   void survive(const std::function<void()>& action);

@@ -59,12 +59,10 @@ void align(std::vector<Edit>& edits, Lines before, Lines after) {
 }
 
 std::vector<Edit> edits_between(Lines before, Lines after) {
-  const std::size_t shorter = std::min(before.size(), after.size());
-  std::size_t head = 0;
-  while (head < shorter && before[head] == after[head]) ++head;
-  std::size_t tail = 0;
-  while (head + tail < shorter && before.rbegin()[static_cast<long>(tail)] == after.rbegin()[static_cast<long>(tail)])
-    ++tail;
+  const std::size_t head = std::ranges::mismatch(before, after).in1 - before.begin();
+  const std::size_t tail =
+      std::mismatch(before.rbegin(), before.subspan(head).rend(), after.rbegin(), after.subspan(head).rend()).first -
+      before.rbegin();
   std::vector<Edit> edits;
   mark_all(edits, ' ', before.first(head));
   align(edits, before.subspan(head, before.size() - head - tail), after.subspan(head, after.size() - head - tail));
