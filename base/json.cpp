@@ -5,7 +5,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include <boost/endian/conversion.hpp>
 #include <boost/locale/utf.hpp>

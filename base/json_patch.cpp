@@ -1,7 +1,6 @@
 #include "base/json_patch.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <boost/algorithm/string/replace.hpp>
 

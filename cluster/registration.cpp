@@ -3,8 +3,8 @@
 #include "base/error.hpp"
 #include "base/log.hpp"
 #include "cluster/system_objects.hpp"
+#include "kube/list.hpp"
 #include "kube/object.hpp"
-#include "kube/watch.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 

@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cluster/registration.hpp"
 #include "cluster/signing.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/object.hpp"

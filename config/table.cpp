@@ -1,7 +1,5 @@
 #include "config/table.hpp"
 
-#include <initializer_list>
-
 #include "config/bindings.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"

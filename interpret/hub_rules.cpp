@@ -1,7 +1,5 @@
 #include "interpret/hub_rules.hpp"
 
-#include <set>
-
 #include "interpret/customization.hpp"
 #include "interpret/operation.hpp"
 #include "interpret/webhook.hpp"

@@ -1,8 +1,5 @@
 #include "interpret/kind_rules.hpp"
 
-#include <algorithm>
-#include <charconv>
-
 #include "base/text.hpp"
 #include "kube/object.hpp"
 

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "interpret/kind_rules.hpp"
 #include "kube/object.hpp"

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 #include <tuple>
-#include <vector>
 
 #include "interpret/rule.hpp"
 

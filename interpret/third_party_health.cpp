@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kube/object.hpp"
-
 namespace interpret::health {
 namespace {
 

@@ -1,4 +1,3 @@
-#include <array>
 
 #include "interpret/kind_rules.hpp"
 #include "interpret/third_party_health.hpp"

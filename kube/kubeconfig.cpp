@@ -1,6 +1,5 @@
 #include "kube/kubeconfig.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include <fmt/ranges.h>

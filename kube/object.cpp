@@ -1,8 +1,5 @@
 #include "kube/object.hpp"
 
-#include <algorithm>
-#include <charconv>
-
 #include <fmt/format.h>
 
 #include "base/text.hpp"

@@ -1,7 +1,6 @@
 #include "kube/quantity.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 

@@ -1,6 +1,5 @@
 #include "status/slice_report.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "base/text.hpp"

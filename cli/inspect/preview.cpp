@@ -1,7 +1,5 @@
 #include "cli/inspect/preview.hpp"
 
-#include <set>
-
 #include "agent/interpreters.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"

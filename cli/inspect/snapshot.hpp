@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "agent/sources.hpp"
 #include "cli/inspect/link.hpp"
 #include "controller/work_cache.hpp"

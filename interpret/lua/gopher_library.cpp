@@ -1,6 +1,5 @@
 // Library functions as gopher-lua 1.1.1 has them. docs/interpreters.md lists what still differs.
 
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>

@@ -1,4 +1,3 @@
-#include <set>
 
 #include "interpret/lua/libraries.hpp"
 #include "interpret/lua/values.hpp"

@@ -4,7 +4,6 @@
 
 #include <lua.hpp>
 
-#include "base/error.hpp"
 #include "interpret/lua/limits.hpp"
 #include "interpret/lua/script.hpp"
 
