@@ -34,9 +34,15 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 std::string url_escape(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
+std::string_view take_front(std::string_view& text, std::size_t size) {
+  const auto front = text.substr(0, size);
+  text.remove_prefix(front.size());
+  return front;
+}
+
 std::string_view take_until(std::string_view& text, char separator) {
-  const auto taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  const auto taken = take_front(text, text.find(separator));
+  take_front(text, 1);
   return taken;
 }
 

@@ -15,14 +15,16 @@ std::optional<std::string> from_base64(std::string_view text);
 // Safe as one segment of a URL's path or as one value of its query.
 std::string url_escape(std::string_view text);
 
-// Empty unless all of the text is one number that fits.
-template <class Number>
-std::optional<Number> parse_as(std::string_view text) {
+// Empty unless all of the text is one number that fits. An integer may be given its radix.
+template <class Number, class... Radix>
+std::optional<Number> parse_as(std::string_view text, Radix... radix) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, radix...);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+// Takes up to `size` bytes off the front of `text`.
+std::string_view take_front(std::string_view& text, std::size_t size);
 // Takes a piece off the front of `text`, and the separator after it, which it leaves out.
 std::string_view take_until(std::string_view& text, char separator);
 // The trimmed, non-empty pieces.

@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
+#include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "base/yaml_scalar.hpp"
 
@@ -123,10 +124,9 @@ class YamlPrinter {
     if (lines.ends_with("\n\n")) out_ += '+';
     out_ += lines.ends_with('\n') ? "\n" : "-\n";
     while (!lines.empty()) {
-      const auto end = std::min(lines.find('\n'), lines.size());
-      if (end > 0) pad(indent);
-      out_.append(lines.substr(0, end)).append(1, '\n');
-      lines.remove_prefix(std::min(end + 1, lines.size()));
+      const auto line = take_until(lines, '\n');
+      if (!line.empty()) pad(indent);
+      out_.append(line).append(1, '\n');
     }
   }
 

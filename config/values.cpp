@@ -29,12 +29,6 @@ std::optional<double> milliseconds_in(std::string_view unit) {
   return std::nullopt;
 }
 
-std::string_view take_front(std::string_view& text, std::size_t size) {
-  const std::string_view front = text.substr(0, size);
-  text.remove_prefix(front.size());
-  return front;
-}
-
 }  // namespace
 
 bool parse_boolean(std::string_view text) {
@@ -70,8 +64,8 @@ base::Duration parse_duration(std::string_view text) {
   if (rest == "0") return {};
   double total = 0;
   for (bool first = true; first || !rest.empty(); first = false) {
-    const auto count = whole_text_as<double>(take_front(rest, rest.find_first_not_of(kDigits)));
-    const auto unit = milliseconds_in(take_front(rest, rest.find_first_of(kDigits)));
+    const auto count = whole_text_as<double>(base::take_front(rest, rest.find_first_not_of(kDigits)));
+    const auto unit = milliseconds_in(base::take_front(rest, rest.find_first_of(kDigits)));
     if (!count || !unit) reject("\"{}\" is not a duration such as 500ms, 10s, 1m30s or 24h", text);
     total += *count * *unit;
   }

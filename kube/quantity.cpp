@@ -68,9 +68,7 @@ std::int64_t divided_outwards(__int128 value, __int128 divisor) {
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const auto digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
-  return digits;
+  return base::take_front(text, text.find_first_not_of("0123456789"));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // Library functions as gopher-lua 1.1.1 has them. docs/interpreters.md lists what still differs.
 
-#include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "base/text.hpp"
 #include "interpret/lua/go_format.hpp"
 #include "interpret/lua/libraries.hpp"
 
@@ -75,13 +75,10 @@ int math_mod(lua_State* state) {
   return 1;
 }
 
-template <class Number, class... Base>
-std::optional<double> number_filling(std::string_view text, Base... base) {
+template <class Number, class... Radix>
+std::optional<double> number_filling(std::string_view text, Radix... radix) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return static_cast<double>(number);
+  return base::parse_as<Number>(text, radix...);
 }
 
 // Only text with a point is read as a real number, so "1e3", "inf" and "nan" are none.

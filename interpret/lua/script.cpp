@@ -26,9 +26,8 @@ struct Session {
 void compile(lua_State* state, std::string_view source) {
   const lua_Reader next_piece = [](lua_State* loading, void* data, std::size_t* size) {
     Limits::of(loading).enforce(loading);
-    auto& rest = *static_cast<std::string_view*>(data);
-    const auto piece = rest.substr(0, 512);
-    rest.remove_prefix(*size = piece.size());
+    const auto piece = base::take_front(*static_cast<std::string_view*>(data), 512);
+    *size = piece.size();
     return piece.data();
   };
   if (lua_load(state, next_piece, &source, "=script") != 0) lua_error(state);
