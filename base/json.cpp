@@ -5,7 +5,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include <boost/endian/conversion.hpp>
 #include <boost/locale/utf.hpp>
@@ -177,6 +176,10 @@ const Array& items(const Json& value, Path path) {
 const Object& fields(const Json& value, Path path) {
   const Json& found = at(value, path);
   return found.is_object() ? found.get_object() : kNoFields;
+}
+
+bool lists(const Json& value, Path path, std::string_view word) {
+  return std::ranges::any_of(items(value, path), [word](const Json& item) { return text(item) == word; });
 }
 
 Json& ensure(Json& value, Path path) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 
+#include "base/text.hpp"
 #include "config/config_error.hpp"
 
 namespace config {
@@ -17,10 +17,7 @@ namespace {
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
+  return base::parse_as<Number>(text);
 }
 
 std::optional<double> milliseconds_in(std::string_view unit) {
@@ -30,12 +27,6 @@ std::optional<double> milliseconds_in(std::string_view unit) {
     if (name == unit) return size;
   }
   return std::nullopt;
-}
-
-std::string_view take_front(std::string_view& text, std::size_t size) {
-  const std::string_view front = text.substr(0, size);
-  text.remove_prefix(front.size());
-  return front;
 }
 
 }  // namespace
@@ -73,8 +64,8 @@ base::Duration parse_duration(std::string_view text) {
   if (rest == "0") return {};
   double total = 0;
   for (bool first = true; first || !rest.empty(); first = false) {
-    const auto count = whole_text_as<double>(take_front(rest, rest.find_first_not_of(kDigits)));
-    const auto unit = milliseconds_in(take_front(rest, rest.find_first_of(kDigits)));
+    const auto count = whole_text_as<double>(base::take_front(rest, rest.find_first_not_of(kDigits)));
+    const auto unit = milliseconds_in(base::take_front(rest, rest.find_first_of(kDigits)));
     if (!count || !unit) reject("\"{}\" is not a duration such as 500ms, 10s, 1m30s or 24h", text);
     total += *count * *unit;
   }
