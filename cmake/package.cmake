@@ -22,8 +22,8 @@ and keeps them in repair while the hub is away. It replaces karmada-agent.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# For a kubeconfig that names no authority of its own.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+# For a kubeconfig that names no authority of its own, and for change windows.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, tzdata")
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA cmake/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 include(CPack)

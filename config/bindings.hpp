@@ -30,6 +30,9 @@ Binding log_format(base::log::Format& field);
 Binding reported_secrets(Settings::Hub& hub);
 Binding controllers(Settings::Controllers& controllers);
 Binding feature_gates(Settings::Features& features);
+Binding scope_namespaces(kube::Scope::Patterns& field);
+Binding scope_kinds(kube::Scope::Patterns& field);
+Binding change_windows(std::vector<ChangeWindow>& field);
 Binding ignored(Shape shape);
 
 }  // namespace config::bind

@@ -12,6 +12,9 @@ namespace config {
 class ConfigError : public base::Error {
  public:
   using base::Error::Error;
+
+  // Where in a setting's value the mistake is, as a JSON pointer.
+  std::string pointer;
 };
 
 template <class... Args>
@@ -27,6 +30,22 @@ auto or_reject(std::string_view prefix, const Action& action) {
   } catch (const base::Error& error) {
     reject("{}{}", prefix, error.what());
   }
+}
+
+// A ConfigError from `action` is about what lies at this pointer, or about this item of the list.
+template <class Action>
+void at_pointer(const std::string& pointer, const Action& action) {
+  try {
+    action();
+  } catch (ConfigError& error) {
+    error.pointer.insert(0, pointer);
+    throw;
+  }
+}
+
+template <class List, class Item, class Action>
+void at_item(const List& list, const Item& item, const Action& action) {
+  at_pointer(fmt::format("/{}", &item - list.data()), action);
 }
 
 // The candidate that is the fewest slips of the hand away from `word`. Case, `_` and `-` do not count.

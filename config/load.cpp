@@ -19,7 +19,8 @@ std::string scalar_text(const base::Json& value) {
 }
 
 std::vector<std::string> words_in(const base::Json& value, Shape shape) {
-  if (shape == Shape::word || shape == Shape::boolean) return {scalar_text(value)};
+  if (shape == Shape::tree && !value.is_string()) return {};
+  if (shape != Shape::list && shape != Shape::switches) return {scalar_text(value)};
   if (value.is_string()) return base::split(base::text(value), ',');
   if (value.is_object() && shape != Shape::switches) reject("expected a list, such as [a, b]");
   std::vector<std::string> words;
@@ -56,7 +57,8 @@ class Loader {
       if (shape == Shape::list || shape == Shape::switches) {
         given.words = base::split(fmt::to_string(fmt::join(found->second, ",")), ',');
       }
-      attempt(setting, fmt::format("--{}", setting.flag), [&] { setting.binding.set(given); });
+      const auto origin = [&](const std::string&) { return fmt::format("--{}", setting.flag); };
+      attempt(setting, origin, [&] { setting.binding.set(given); });
       for (const auto& each : passed_over) warnings.push_back(fmt::format("--{}: {}", setting.flag, each));
     }
   }
@@ -87,6 +89,9 @@ class Loader {
     if (origins_.contains("deletionGuard.window") && !origins_.contains("deletionGuard.limit")) {
       blame({"deletionGuard.window"}, "a window guards nothing without deletionGuard.limit");
     }
+    // Either token would let the hub go around the scope.
+    if (settings_.scope.is_set() && !origins_.contains("hub.reportSecrets"))
+      settings_.hub.report_credentials = settings_.hub.report_impersonator = false;
     settings_.sync.retry_base_delay = std::min(settings_.sync.retry_base_delay, settings_.sync.retry_max_delay);
   }
 
@@ -110,14 +115,17 @@ class Loader {
     for (const auto& field : base::fields(value)) {
       const std::string name(field.key());
       const std::string key = section.empty() ? name : fmt::format("{}.{}", section, name);
-      const std::string where = place(document, fmt::format("{}/{}", pointer, name));
+      const auto where = [&](const std::string& inner) {
+        return place(document, fmt::format("{}/{}{}", pointer, name, inner));
+      };
       const auto setting = std::ranges::find(table_, key, &Setting::key);
       if (!key.empty() && setting != table_.end() && name.find('.') == std::string::npos) {
-        attempt(*setting, fmt::format("{}: {}", where, key), [&] { read_value(*setting, field.value()); });
+        const auto origin = [&](const std::string& inner) { return fmt::format("{}: {}", where(inner), key); };
+        attempt(*setting, origin, [&] { read_value(*setting, field.value()); });
       } else if (!first_key_under(key).empty()) {
         read_section(document, field.value(), key);
       } else {
-        mistakes_.push_back(fmt::format("{}: unknown key \"{}\"; {}", where, base::printable(key), advice_on(key)));
+        mistakes_.push_back(fmt::format("{}: unknown key \"{}\"; {}", where(""), base::printable(key), advice_on(key)));
       }
     }
   }
@@ -125,12 +133,14 @@ class Loader {
   void read_value(const Setting& setting, const base::Json& value) const {
     if (value.is_null()) {
       // `reportSecrets:` with its items commented out could mean none of them or the default, which is all.
-      if (setting.binding.shape == Shape::list && !setting.binding.default_text.empty()) {
-        reject("it has no value: write [] for none, or leave the key out for {}", setting.binding.default_text);
-      }
+      const Binding& binding = setting.binding;
+      const std::string_view absence = binding.absence_means.empty() ? binding.default_text : binding.absence_means;
+      if (binding.shape == Shape::list && !absence.empty())
+        reject("it has no value: write [] for none, or leave the key out for {}", absence);
       return;
     }
     setting.binding.set({.words = words_in(value, setting.binding.shape),
+                         .tree = value,
                          .folder = std::filesystem::absolute(settings_.file).parent_path()});
   }
 
@@ -154,12 +164,14 @@ class Loader {
     return fmt::format("the nearest is \"{}\"", nearest(key, keys));
   }
 
-  void attempt(const Setting& setting, const std::string& origin, const std::function<void()>& action) {
-    origins_[setting.key] = origin;
+  // `origin` says where the setting was given, or the part of it at a pointer.
+  void attempt(const Setting& setting, const std::function<std::string(const std::string&)>& origin,
+               const std::function<void()>& action) {
+    origins_[setting.key] = origin("");
     try {
       action();
     } catch (const ConfigError& error) {
-      mistakes_.push_back(fmt::format("{}: {}", origin, base::printable(error.what())));
+      mistakes_.push_back(fmt::format("{}: {}", origin(error.pointer), base::printable(error.what())));
     }
   }
 

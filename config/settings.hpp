@@ -7,6 +7,8 @@
 
 #include "base/log.hpp"
 #include "base/time.hpp"
+#include "config/change_windows.hpp"
+#include "kube/scope.hpp"
 
 namespace config {
 
@@ -51,6 +53,11 @@ struct Settings {
   std::filesystem::path customizations;
   // Empty: none was given, so the store is temporary.
   std::filesystem::path state_directory;
+  // Empty: the store is not encrypted.
+  std::filesystem::path state_key_file;
+
+  kube::Scope scope;
+  std::vector<ChangeWindow> change_windows;
 
   struct LeaderElection {
     bool enabled = true;

@@ -48,6 +48,19 @@ Rows source_rows(Settings& all) {
        "ResourceInterpreterCustomizations that add or replace rules locally."},
       {"stateDirectory", "state-directory", bind::path(all.state_directory, "DIR"),
        "Where Works are remembered. Else $STATE_DIRECTORY, else a temporary store."},
+      {"stateKeyFile", "state-key-file", bind::path(all.state_key_file, "FILE"),
+       "64 hex digits, with which the store is encrypted."},
+  };
+}
+
+Rows site_rows(Settings& all) {
+  return {
+      {"scope.namespaces", "scope-namespaces", bind::scope_namespaces(all.scope.namespaces),
+       "The only namespaces that Works may touch; * is any text."},
+      {"scope.clusterKinds", "scope-cluster-kinds", bind::scope_kinds(all.scope.cluster_kinds),
+       "The only cluster-scoped kinds that they may, as Kind.group."},
+      {"changeWindows", "change-windows", bind::change_windows(all.change_windows),
+       "When new revisions and deletions may land: a list of from, to, days and timeZone."},
   };
 }
 
@@ -160,8 +173,8 @@ Rows ignored_rows() {
 
 std::vector<Setting> table(Settings& settings) {
   Rows all;
-  for (const Rows& rows : {cluster_rows(settings.cluster), source_rows(settings), sync_rows(settings),
-                           status_rows(settings.status), election_rows(settings.leader_election),
+  for (const Rows& rows : {cluster_rows(settings.cluster), source_rows(settings), site_rows(settings),
+                           sync_rows(settings), status_rows(settings.status), election_rows(settings.leader_election),
                            rotation_rows(settings.cert_rotation), process_rows(settings), ignored_rows()}) {
     all.insert(all.end(), rows.begin(), rows.end());
   }

@@ -15,6 +15,8 @@ namespace config {
 struct Given {
   // One word, unless the setting is a list.
   std::vector<std::string> words;
+  // In place of words, for the shape `tree`.
+  base::Json tree;
   // The configuration file's folder; empty for a flag.
   std::filesystem::path folder;
   // Receives what karmada-agent passes over in a flag, and so must not stop the agent.
@@ -23,8 +25,8 @@ struct Given {
   [[nodiscard]] bool in_file() const { return !folder.empty(); }
 };
 
-// `switches` is a list of `Name=bool`, which the file may also write as a map.
-enum class Shape : std::uint8_t { word, boolean, list, switches };
+// `switches` is a list of `Name=bool`, which the file may also write as a map. A flag gives a `tree` as YAML.
+enum class Shape : std::uint8_t { word, boolean, list, switches, tree };
 
 // How one setting's text reaches its field.
 struct Binding {
@@ -33,6 +35,8 @@ struct Binding {
   std::string default_text;
   // Throws ConfigError.
   std::function<void(const Given&)> set;
+  // For a list whose absence means more than an empty one.
+  std::string_view absence_means;
 };
 
 struct Setting {

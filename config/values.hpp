@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/duration.hpp"
 #include "config/settings.hpp"
 
 // Text to values, in the spellings that Go's flags and YAML have. Each throws ConfigError, saying what it expected.
@@ -12,9 +13,8 @@ namespace config {
 bool parse_boolean(std::string_view text);
 int parse_integer(std::string_view text);
 double parse_number(std::string_view text);
-// Such as "1m30s". Rounded away from zero to whole milliseconds.
 base::Duration parse_duration(std::string_view text);
-std::string format_duration(base::Duration time);
+using base::format_duration;
 // "host:port", ":port" or "[::1]:port"; "0" and "" are off.
 Settings::Address parse_address(std::string_view text);
 // A path written in the configuration file, which lies in `folder`.

@@ -36,6 +36,16 @@ hub:
 
 # Where Works are remembered, so that repair goes on without the hub. Left out: $STATE_DIRECTORY.
 stateDirectory: /var/lib/worksync
+# A file with 64 hex digits, as from `openssl rand -hex 32`, with which the store is encrypted.
+# stateKeyFile: state.key                    # example
+
+scope:
+  # With either of these, Works may touch nothing else, and the hub is given no token unless reportSecrets asks.
+  # namespaces: [shop, "team-*"]             # example
+  # clusterKinds: [PriorityClass.scheduling.k8s.io]    # example
+
+# When new revisions and deletions may land. Repairs go on at all times.
+# changeWindows: [{from: "22:00", to: "05:00", days: [Mon-Thu], timeZone: Europe/Berlin}]    # example
 
 sync:
   # Works handled at once.

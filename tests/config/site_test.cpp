@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+
+#include "config/config_error.hpp"
+#include "config/load.hpp"
+
+namespace config {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Settings site_with(const std::string& text) { return parse_file("cluster: {name: a}\n" + text, "site.yaml", true); }
+
+// In UTC, or "open".
+std::string opening_after(const std::string& windows, std::string_view now) {
+  const auto opening =
+      next_opening(site_with("changeWindows: " + windows).change_windows, base::parse_timestamp(now).value());
+  return opening ? base::timestamp(opening->time) : "open";
+}
+
+TEST(ChangeWindows, OpenByTheClockOnTheWall) {
+  const std::string night = "[{from: 22:00, to: 5:00, days: [Fri], timeZone: Europe/Berlin}]";
+  const std::string early = "[{from: 02:30, to: 04:00, timeZone: Europe/Berlin}]";
+  const std::string brief = "[{from: 02:15, to: 02:45, days: sunday, timeZone: Europe/Berlin}]";
+  const std::string two =
+      "[{from: 00:00, to: 24:00, days: Sat-Mon, timeZone: UTC}, {from: 9:00, to: 10:00, timeZone: Asia/Kolkata}]";
+  // 2027-01-01 is a Friday. Berlin skips 02:00 to 03:00 on March 28, and has it twice on October 31.
+  const std::vector<std::tuple<std::string, std::string_view, std::string_view>> rows{
+      {"[]", "2027-01-01T12:00:00Z", "open"},
+      {night, "2027-01-01T03:00:00Z", "2027-01-01T21:00:00Z"},
+      {night, "2027-01-01T20:59:59Z", "2027-01-01T21:00:00Z"},
+      {night, "2027-01-01T21:00:00Z", "open"},
+      {night, "2027-01-02T03:59:59Z", "open"},
+      {night, "2027-01-02T04:00:00Z", "2027-01-08T21:00:00Z"},
+      {night, "2027-03-27T12:00:00Z", "2027-04-02T20:00:00Z"},
+      {night, "2045-07-03T12:00:00Z", "2045-07-07T20:00:00Z"},
+      {early, "2027-03-28T00:00:00Z", "2027-03-28T01:00:00Z"},
+      {early, "2027-03-28T01:59:00Z", "open"},
+      {early, "2027-03-28T02:00:00Z", "2027-03-29T00:30:00Z"},
+      {early, "2027-10-31T00:00:00Z", "2027-10-31T00:30:00Z"},
+      {early, "2027-10-31T01:10:00Z", "2027-10-31T01:30:00Z"},
+      {early, "2027-10-31T02:59:00Z", "open"},
+      {brief, "2027-03-22T00:00:00Z", "2027-04-04T00:15:00Z"},
+      {"[{from: 22:00, to: 02:30, timeZone: Europe/Berlin}]", "2027-10-31T00:40:00Z", "2027-10-31T01:00:00Z"},
+      {two, "2027-01-01T01:00:00Z", "2027-01-01T03:30:00Z"},
+      {two, "2027-01-01T05:00:00Z", "2027-01-02T00:00:00Z"},
+      {two, "2027-01-04T23:59:59Z", "open"}};
+  for (const auto& [windows, now, expected] : rows) EXPECT_EQ(opening_after(windows, now), expected) << windows << now;
+}
+
+TEST(SiteSettings, AMistakeIsNamedWithItsOwnLine) {
+  const std::string window = "changeWindows:\n- {from: 1:00, to: 2:00}\n- from: 22:00\n";
+  const std::vector<std::tuple<std::string, int, std::string_view>> rows{
+      {window + "  to: 25:00", 5, "25:00"},
+      {window + "  to: 5", 5, "time of day"},
+      {window + "  to: 5:00pm", 5, "5:00pm"},
+      {window + "  to: 22:00", 4, "the same time"},
+      {window, 4, "both its ends"},
+      {window + "  to: 5:00\n  timeZone: Europe/Berlim", 6, "Europe/Berlim"},
+      {window + "  to: 5:00\n  timeZone: Europe", 6, "time zone"},
+      {window + "  to: 5:00\n  timezone: UTC", 6, "timeZone"},
+      {window + "  to: 5:00\n  days:\n  - Mon\n  - Thor", 8, "Thor"},
+      {window + "  to: 5:00\n  days: []", 6, "no day"},
+      {"changeWindows: {from: 1:00, to: 2:00}", 2, "a list"},
+      {"changeWindows: 22:00-05:00", 2, "a list"},
+      {"scope:\n  namespaces:\n  - shop\n  - Shop Floor", 5, "Shop Floor"},
+      {"scope:\n  namespaces: ['shop-?']", 3, "shop-?"},
+      {"scope:\n  namespaces:\n  # - shop", 3, "no value"},
+      {"scope:\n  clusterKinds: [storageclasses.storage.k8s.io]", 3, "storageclasses"},
+      {"scope:\n  clusterKinds: [storage.k8s.io/StorageClass]", 3, "StorageClass"}};
+  for (const auto& row : rows) {
+    const auto place = fmt::format("site.yaml:{}: ", std::get<1>(row));
+    EXPECT_THAT([&] { site_with(std::get<0>(row)); },
+                ThrowsMessage<ConfigError>(AllOf(HasSubstr(place), HasSubstr(std::get<2>(row)))));
+  }
+}
+
+TEST(SiteSettings, AFlagGivesWindowsAsYaml) {
+  std::vector<std::string> warnings;
+  const Flags flags{{"cluster-name", {"a"}}, {"change-windows", {"[{from: 22:00, to: 05:00, days: [Sat, Sun]}]"}}};
+  EXPECT_EQ(load(flags, warnings).change_windows.at(0).days, 0b1100000);
+}
+
+TEST(SiteSettings, WithAScopeTheHubGetsNoTokenUnlessAsked) {
+  const Settings::Hub unasked = site_with("scope: {namespaces: []}").hub;
+  EXPECT_FALSE(unasked.report_credentials || unasked.report_impersonator);
+  EXPECT_TRUE(site_with("scope: {namespaces: [a]}\nhub: {reportSecrets: KubeCredentials}").hub.report_credentials);
+}
+
+}  // namespace
+}  // namespace config
