@@ -28,6 +28,10 @@ inline constexpr std::string_view kUpdateStrategy = "worksync.io/update-strategy
 inline constexpr std::string_view kKeep = "worksync.io/keep";
 inline constexpr std::string_view kRecreate = "worksync.io/recreate";
 inline constexpr std::string_view kLastStated = "worksync.io/last-stated";
+inline constexpr std::string_view kPaused = "worksync.io/paused";
+inline constexpr std::string_view kUrgent = "worksync.io/urgent";
+inline constexpr std::string_view kDependsOn = "worksync.io/depends-on";
+inline constexpr std::string_view kRollbackAfter = "worksync.io/rollback-after";
 inline constexpr std::string_view kConfirmDeletion = "worksync.io/confirm-deletion";
 
 }  // namespace work
