@@ -32,7 +32,8 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
       target_{.client = member,
               .discovery = discovery_,
               .interpreter = interpreter_,
-              .field_validation = settings.sync.field_validation},
+              .field_validation = settings.sync.field_validation,
+              .scope = settings.scope},
       overrides_(local_overrides(settings, store_)),
       source_(source_of_works(settings, hub, overrides_)),
       controller_(settings, store_, target_, *source_,
@@ -181,6 +182,7 @@ void Agent::report_slices() {
       .cluster = settings_.cluster.name,
       .service_exports = settings_.controllers.service_export,
       .multi_cluster_services = settings_.controllers.endpointslice_collect && settings_.features.multi_cluster_service,
+      .scope = settings_.scope,
       .may_write = [this] { return leadership_.may_write_hub(); }};
   base::spawn(slices_.emplace(*hub_, member_, options).run());
 }

@@ -56,10 +56,13 @@ std::vector<base::Pointer> ignored_fields(const base::Json& manifest) {
 Controls Controls::of(const base::Json& manifest) {
   Controls controls{.overwrite = kube::annotation(manifest, work::kConflictResolution) == "overwrite"};
   try {
+    controls.urgent = choice(manifest, work::kUrgent, kTruthNames) == 1;
     controls.strategy = static_cast<Strategy>(choice(manifest, work::kUpdateStrategy, kStrategyNames));
     controls.keep = choice(manifest, work::kKeep, kTruthNames) == 1;
     controls.recreate = choice(manifest, work::kRecreate, kTruthNames) == 1;
     controls.ignored = ignored_fields(manifest);
+    controls.dependencies = work::dependencies_of(manifest);
+    controls.rollback_after = work::rollback_after_of(manifest);
   } catch (const base::Error& error) {
     controls.keep = true;
     controls.problem = error.what();

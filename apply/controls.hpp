@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json_patch.hpp"
+#include "work/dependencies.hpp"
 
 namespace apply {
 
@@ -18,7 +19,11 @@ struct Controls {
   bool keep = false;
   // An immutable change is made by deleting the object, and what blocks it is pruned first.
   bool recreate = false;
+  // Its Work does not wait for a change window.
+  bool urgent = false;
   std::vector<base::Pointer> ignored;
+  std::vector<work::Dependency> dependencies;
+  std::optional<base::Duration> rollback_after;
   // Names the value that cannot be read, or is empty.
   std::string problem;
 

@@ -61,6 +61,15 @@ void fold_string_data(Json& secret) {
   base::erase(secret, {"stringData"});
 }
 
+// Karmada's marks and our annotations say how a Job gets here, and not what it does.
+std::uint64_t run_of(Json job) {
+  work::unstamp(job);
+  for (const auto& field : base::Object(base::fields(job, {"metadata", "annotations"}))) {
+    if (field.key().starts_with("worksync.io/")) base::erase(job, {"metadata", "annotations", field.key()});
+  }
+  return base::hash_json(job) | 1;
+}
+
 void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& customize) {
   Json& object = manifest.object;
   if (base::too_deep(object)) base::fail("it is nested deeper than the limit of {}", base::kMaxDepth);
@@ -71,8 +80,12 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   // With a UID it is an export, which also holds what the cluster that it came from assigned.
   kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
   base::erase(object, {"metadata", "annotations", work::kLastStated});
+  // Only the site may pause. From the hub it would be a pause that the hub could never lift.
+  base::erase(object, {"metadata", "annotations", work::kPaused});
   work::stamp(object, owner);
-  if (customize) customize(object);
+  if (is_job(manifest.key)) manifest.run = run_of(object);
+  manifest.template_generation = work::template_generation_of(object);
+  if (customize) manifest.overridden_by = customize(object);
   if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
   require_text_values(object);
   fold_string_data(object);

@@ -21,6 +21,18 @@ struct Manifest {
   bool identified = false;
   // Why it cannot be applied, or empty.
   std::string problem;
+  bool out_of_scope = false;
+  // The site's overrides that changed it.
+  std::vector<std::string> overridden_by;
+  // Of a Job: a hash of what the hub asks to be run. 0 for any other kind.
+  std::uint64_t run = 0;
+
+  // How it stands to the Work's newest revision. `waiting`: it is of that revision, and none is in force for its
+  // object.
+  enum class Age : std::uint8_t { newest, earlier, waiting };
+  Age age = Age::newest;
+  // The highest that the hub is known to have sent for its object.
+  std::int64_t template_generation = 0;
 
   // Gives it a namespace if the kind needs one, and none if not.
   void fit_scope(const kube::Resource& resource);
@@ -28,14 +40,16 @@ struct Manifest {
   [[nodiscard]] std::string describe() const;
 };
 
-// Changes a stamped manifest, as a site's overrides do. Throws base::Error.
-using Customize = std::function<void(base::Json&)>;
+// Changes a stamped manifest, as a site's overrides do, and names those that changed it. Throws base::Error.
+using Customize = std::function<std::vector<std::string>(base::Json&)>;
 
 // Why this does not name an object, or empty.
 std::string identity_problem(const base::Json& manifest);
 
 // The Work's manifests, stamped and customized, in the order in which to apply them.
 std::vector<Manifest> prepare(base::Json work, const work::Owner& owner, const Customize& customize);
+
+inline bool is_job(const kube::ObjectKey& key) { return key.kind == "Job" && key.group == "batch"; }
 
 // Its kind is served by a CRD or an aggregated server, so an operator may have to finalize it.
 bool is_custom(const kube::ObjectKey& key);

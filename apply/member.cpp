@@ -14,6 +14,14 @@ using base::Json;
 
 }  // namespace
 
+base::Task<Member::Located> Member::locate(kube::ObjectKey key) const {
+  auto resource = co_await discovery.resolve_in_group(key.group, key.kind);
+  if (key.ns.empty()) key.ns = "default";
+  if (resource && !resource->namespaced) key.ns.clear();
+  std::string outside = resource ? scope.why_outside(key) : "";
+  co_return Located{std::move(resource), std::move(key), std::move(outside)};
+}
+
 base::Task<Json> Member::read(const kube::Resource& resource, const kube::ObjectKey& key) const {
   const kube::Reply reply = co_await client.get(resource.path(key.ns, key.name));
   if (reply.object_missing()) co_return nullptr;

@@ -5,7 +5,7 @@
 #include "kube/client.hpp"
 #include "kube/discovery.hpp"
 #include "kube/errors.hpp"
-#include "kube/object.hpp"
+#include "kube/scope.hpp"
 
 namespace apply {
 
@@ -25,6 +25,20 @@ struct Member {
   bool dry_run = false;
   // Warn or Strict for every manifest. With any other word it depends on the manifest.
   std::string_view field_validation;
+  kube::Scope scope;
+
+  struct Located {
+    // Empty if the member does not serve the kind.
+    std::optional<kube::Resource> resource;
+    // With a namespace if, and only if, the kind has them.
+    kube::ObjectKey key;
+    // Why it is outside the scope, or empty.
+    std::string outside;
+
+    [[nodiscard]] bool is_readable() const { return resource && resource->readable && outside.empty(); }
+  };
+  // For an object whose API version is not known. Throws base::Error.
+  [[nodiscard]] base::Task<Located> locate(kube::ObjectKey key) const;
 
   // Null if there is no such object. Throws base::Error.
   [[nodiscard]] base::Task<base::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
@@ -35,7 +49,7 @@ struct Member {
   // Takes Karmada's marks off it.
   [[nodiscard]] base::Task<Written> release(const kube::Resource& resource, base::Json live) const;
 
-  [[nodiscard]] Member in_dry_run() const { return {client, discovery, interpreter, true, field_validation}; }
+  [[nodiscard]] Member in_dry_run() const { return {client, discovery, interpreter, true, field_validation, scope}; }
 };
 
 // How often to read and judge an object again when someone else's write got in between.

@@ -43,13 +43,14 @@ bool carries_id(const base::Json& live, const work::Owner& owner) {
 }
 
 Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
-                     const std::optional<Holder>& holder, bool online) {
+                     const std::optional<Holder>& holder, bool online, bool changes_revision) {
   const bool ours = carries_id(live, owner) && !holder;
   if (!online) {
     // Another agent, with newer Works than the stored ones, may have written it.
     if (!ours) return {Claim::wait, "it does not carry the stored Work's id"};
-    if (kube::annotation(live, work::kTemplateGeneration) !=
-        kube::annotation(manifest.object, work::kTemplateGeneration)) {
+    const bool is_known = changes_revision && work::template_generation_of(live) <= manifest.template_generation;
+    if (!is_known && kube::annotation(live, work::kTemplateGeneration) !=
+                         kube::annotation(manifest.object, work::kTemplateGeneration)) {
       return {Claim::wait, "its template generation differs from the stored Work's"};
     }
   }

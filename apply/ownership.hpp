@@ -33,9 +33,10 @@ bool carries_id(const base::Json& live, const work::Owner& owner);
 
 Verdict against_holder(const Holder& holder, bool overwrite);
 
-// For an object that exists. `online`: the list of Works is complete and current.
+// For an object that exists. `online`: the list of Works is complete and current. `changes_revision`: we last wrote
+// another of the Work's manifests to it.
 Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
-                     const std::optional<Holder>& holder, bool online);
+                     const std::optional<Holder>& holder, bool online, bool changes_revision = false);
 
 enum class Disposal : std::uint8_t { leave, hand_over, release, remove };
 

@@ -2,19 +2,21 @@
 
 namespace cli {
 
-// Each is defined in the file of its name.
+// Each is defined in the file of its name, and `resume` beside `pause`.
 Command run_command();
 Command status_command();
 Command diff_command();
 Command check_command();
+Command pause_command();
+Command resume_command();
 Command join_command();
 Command render_command();
 Command publish_command();
 Command version_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),  status_command(), diff_command(),    check_command(),
-          join_command(), render_command(), publish_command(), version_command()};
+  return {run_command(),    status_command(), diff_command(),   check_command(),   pause_command(),
+          resume_command(), join_command(),   render_command(), publish_command(), version_command()};
 }
 
 std::string Arguments::value(std::string_view option) const {

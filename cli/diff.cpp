@@ -38,10 +38,11 @@ int show_diff(const Arguments& arguments) {
   const bool as_json = arguments.value("output") == "json";
   base::Array changes;
   bool found = false;
-  preview_all(arguments.settings, [&](const Preview& preview) {
-    found = true;
-    as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
-  });
+  preview_all(arguments.settings, arguments.positionals.empty() ? "" : arguments.positionals.front(),
+              [&](const Preview& preview) {
+                found = true;
+                as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
+              });
   if (as_json) fmt::print("{}", base::to_pretty_json(base::Object{{"changes", changes}}));
   return found ? 1 : 0;
 }
@@ -52,9 +53,12 @@ Command diff_command() {
   return {.name = "diff",
           .summary = "Show what applying the Works would change, by server-side dry run. Exits 1 if anything would.",
           .examples = {"worksync diff --config /etc/worksync/worksync.yaml",
+                       "worksync diff deployment/web --config /etc/worksync/worksync.yaml",
                        "worksync diff --config /etc/worksync/worksync.yaml --directory next-release/",
                        "worksync diff --config /etc/worksync/worksync.yaml --output json"},
           .options = {output_option({"text", "json"})},
+          .positionals = {.placeholder = "WORK",
+                          .help = "Show only this Work, or those with this object, as web or deployment/web."},
           .takes_settings = true,
           .run = show_diff};
 }

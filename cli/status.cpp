@@ -15,7 +15,7 @@ Cell verdict_cell(const Json& entry, std::string_view field) {
   Cell cell = cell_of(entry, field);
   cell.colour = Colour::yellow;
   if (cell.text == "Applied" || cell.text == "Ready" || cell.text == "Healthy") cell.colour = Colour::green;
-  if (cell.text == "Failed" || cell.text == "Unhealthy") cell.colour = Colour::red;
+  if (cell.text == "Failed" || cell.text == "RolledBack" || cell.text == "Unhealthy") cell.colour = Colour::red;
   return cell;
 }
 
@@ -73,23 +73,58 @@ Row repair_row(const Json& repair) {
           {base::flag(repair, {"recreated"}) ? "all: it was deleted" : fmt::to_string(fmt::join(fields, ", "))}};
 }
 
-void print_overview(const Json& all, std::string_view only, bool elects) {
+std::string listed(const Json& scope, std::string_view field) {
+  std::vector<std::string_view> names;
+  for (const auto& name : base::items(scope, {field})) names.push_back(base::text(name));
+  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
+}
+
+std::vector<Row> heading_rows(const Json& all, bool elects) {
   const Json& hub = base::at(all, {"hub"});
-  print_rows({{{"Cluster:"}, cell_of(all, "cluster")},
-              link_row("Member:", base::at(all, {"member"})),
-              hub.is_null() ? Row{{"Source:"}, cell_of(all, "directory")} : link_row("Hub:", hub),
-              {{"Leader:"}, leader_cell(all, elects)},
-              {{"Store:"}, store_cell(all)}});
+  std::vector<Row> rows{{{"Cluster:"}, cell_of(all, "cluster")},
+                        link_row("Member:", base::at(all, {"member"})),
+                        hub.is_null() ? Row{{"Source:"}, cell_of(all, "directory")} : link_row("Hub:", hub),
+                        {{"Leader:"}, leader_cell(all, elects)},
+                        {{"Store:"}, store_cell(all)}};
+  if (base::at(all, {"agentRunning"}) == false)
+    rows.push_back(
+        {{"Agent:"}, {"not running: no agent applies or repairs, and what follows may be old", Colour::red}});
+  if (const Json& scope = base::at(all, {"scope"}); !scope.is_null()) {
+    rows.push_back(
+        {{"Scope:"},
+         {fmt::format("namespaces {}; cluster kinds {}", listed(scope, "namespaces"), listed(scope, "clusterKinds"))}});
+  }
+  if (const Json& window = base::at(all, {"changeWindow"}); !window.is_null()) {
+    const auto opens = base::text(window, {"opensLocally"});
+    rows.push_back({{"Window:"}, {opens.empty() ? "open" : fmt::format("closed until {}", opens)}});
+  }
+  return rows;
+}
+
+Row pause_row(const Json& pause) {
+  const auto work = base::text(pause, {"work"});
+  const auto until = base::parse_timestamp(base::text(pause, {"until"}));
+  return {{work.empty() ? "all Works" : std::string(work), Colour::yellow},
+          cell_of(pause, "since"),
+          {until ? base::timestamp(*until) : "resumed"},
+          cell_of(pause, "reason")};
+}
+
+void print_overview(const Json& all, std::string_view only, bool elects) {
+  print_rows(heading_rows(all, elects));
+  print_table({"PAUSED", "SINCE", "UNTIL", "REASON"}, base::items(all, {"pauses"}), pause_row);
   const auto& works = base::items(all, {"works"});
   if (works.empty()) {
     print_line("");
-    print_line(only.empty() ? "No Works are known." : fmt::format("No Work named {} is known.", only));
+    print_line(only.empty() ? "No Works are known."
+                            : fmt::format("No Work named {} is known, and none with such an object.", only));
   }
   print_table({"WORK", "OUTCOME", "HEALTH", "READY", "CAUSE"}, works, work_row);
-  if (!only.empty() && !works.empty()) {
-    print_table({"OBJECT", "HEALTH"}, base::items(works.front(), {"objects"}),
-                [](const Json& object) -> Row { return {cell_of(object, "object"), verdict_cell(object, "health")}; });
-  }
+  base::Array objects;
+  for (const auto& work : only.empty() ? base::Array() : works)
+    std::ranges::copy(base::items(work, {"objects"}), std::back_inserter(objects));
+  print_table({"OBJECT", "HEALTH"}, objects,
+              [](const Json& object) -> Row { return {cell_of(object, "object"), verdict_cell(object, "health")}; });
   print_table({"REPAIRED AT", "WORK", "OBJECT", "DRIFTED"}, base::items(all, {"repairs"}), repair_row);
   print_table({"ORPHAN", "LAST WORK", "SINCE"}, base::items(all, {"orphans"}), [](const Json& orphan) -> Row {
     return {cell_of(orphan, "object"), cell_of(orphan, "work"), cell_of(orphan, "since")};
@@ -113,10 +148,11 @@ Command status_command() {
   return {.name = "status",
           .summary = "Show the links, the leader, how each Work fares, recent repairs and orphans. Needs no hub.",
           .examples = {"worksync status --config /etc/worksync/worksync.yaml",
-                       "worksync status web-687f7fb96f --config /etc/worksync/worksync.yaml",
+                       "worksync status deployment/web --config /etc/worksync/worksync.yaml",
                        "worksync status --config /etc/worksync/worksync.yaml --output json"},
           .options = {output_option({"text", "json"})},
-          .positionals = {.placeholder = "WORK", .help = "Show only this Work, with each of its objects."},
+          .positionals = {.placeholder = "WORK",
+                          .help = "Show only this Work, or those with this object, as web or deployment/web."},
           .takes_settings = true,
           .run = show_status};
 }

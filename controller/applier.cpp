@@ -5,6 +5,7 @@
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "controller/planner.hpp"
+#include "status/finished_job.hpp"
 #include "status/work_status.hpp"
 
 namespace controller {
@@ -15,6 +16,7 @@ using base::Task;
 
 constexpr base::Duration kPollNewKind{100};
 constexpr int kPollsForANewKind = 30;
+constexpr base::Duration kLagOfAWatch{500};
 
 bool is_write(const Step& step) {
   return step.verb == Verb::create || step.verb == Verb::update || step.verb == Verb::adopt;
@@ -76,7 +78,11 @@ class Applier::Pass {
   Task<> apply_step(const Step& step, Observation& seen) {
     apply::Manifest& manifest = revision_.manifests[*step.manifest];
     if (step.verb == Verb::resolve) co_return co_await resolve(manifest, seen);
-    if (step.verb == Verb::read) co_return co_await read(step.key, manifest.key, seen);
+    if (step.verb == Verb::read) {
+      co_await read(step.key, manifest.key, seen);
+      if (manifest.run != 0) co_await find_expired(step.key, manifest, seen);
+      co_return;
+    }
     if (is_write(step)) co_return co_await write(step, manifest, seen);
     if (step.verb == Verb::validate) co_return co_await validate(manifest, seen);
     if (step.verb == Verb::recreate) {
@@ -88,6 +94,8 @@ class Applier::Pass {
       seen.refusal.reset();
       co_return;
     }
+    if (step.verb == Verb::finished && manifest.age != apply::Manifest::Age::waiting)
+      entry_.find(step.key)->memory.manifest_hash = seen.manifest_hash;
     const bool is_theirs = step.verb == Verb::conflict || step.verb == Verb::wait;
     const bool ours = manifest.uses(apply::Strategy::read_only) || apply::carries_id(seen.live, revision_.owner);
     finish(seen, {.step = step,
@@ -120,6 +128,10 @@ class Applier::Pass {
     const std::string key = pack(manifest.key);
     if (key != as_written) cache_.untrack(entry_, as_written);
     if (!resolved_.insert(key).second) manifest.problem = "the Work lists this object twice";
+    if (std::string outside = member_.scope.why_outside(manifest.key); !outside.empty()) {
+      manifest.problem = std::move(outside);
+      manifest.out_of_scope = true;
+    }
     if (!manifest.problem.empty()) co_return;
     InventoryEntry& object = cache_.track(entry_, key);
     object.list_with(manifest.controls);
@@ -143,6 +155,17 @@ class Applier::Pass {
     if (!live.is_null()) seen.refusal.reset();
     seen.live = std::move(live);
     seen.is_read = true;
+    listener_.read(key, seen.live);
+  }
+
+  Task<> find_expired(const std::string& key, const apply::Manifest& manifest, Observation& seen) {
+    seen.expired = kube::is_terminating(seen.live) && status::is_expiring_job(seen.live) ? seen.live : Json();
+    if (!seen.live.is_null() || applier_.watches_ == nullptr || !is_same_manifest(key, seen) ||
+        status::finished_run(now_.reported(key), manifest.run))
+      co_return;
+    // Only the watch can say how it ended, and it may be a moment behind.
+    if (applier_.watches_->expired_job(key).is_null()) co_await base::sleep(kLagOfAWatch);
+    seen.expired = applier_.watches_->expired_job(key);
   }
 
   Task<> validate(const apply::Manifest& manifest, Observation& seen) {
@@ -213,11 +236,14 @@ class Applier::Pass {
 
   Task<> prune_step(const Step& step, Observation& seen) {
     if (step.verb == Verb::read) {
-      kube::ObjectKey object = unpack(step.key);
-      if (object.ns.empty()) object.ns = "default";
-      seen.resource = co_await member_.discovery.resolve_in_group(object.group, object.kind);
+      const apply::Member::Located located = co_await member_.locate(unpack(step.key));
+      seen.resource = located.resource;
       seen.is_read = seen.asked = true;
-      if (seen.resource && seen.resource->readable) co_await read(step.key, object, seen);
+      if (located.is_readable()) co_await read(step.key, located.key, seen);
+      if (!located.outside.empty() && !member_.dry_run) {
+        base::log::warn("left in place",
+                        {{"work", entry_.name}, {"object", located.key.describe()}, {"cause", located.outside}});
+      }
       co_return;
     }
     ManifestResult result{.step = step, .before = seen.live};
@@ -262,6 +288,8 @@ class Applier::Pass {
       object.end_look(seen.live, false, false);
       if (applier_.watches_ != nullptr && seen.resource->watchable)
         object.watch = applier_.watches_->follow(*seen.resource, kube::ObjectKey::of(seen.live), false);
+    } else if (step.verb == Verb::spare) {
+      entry_.find(step.key)->listed = true;
     } else if (step.verb != Verb::fail) {
       if (step.verb == Verb::hand_over) cache_.note_handed_over(entry_, result.before, *seen.resource);
       if (step.verb == Verb::release) cache_.note_released(entry_, result.before, *seen.resource);
@@ -336,6 +364,9 @@ Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision,
   now.reported_applied = status::is_applied(status, revision.generation);
   now.was_held = status::is_held(status);
   now.guarded = guard_.enabled();
+  now.confined = !member_.scope.has_every_namespace();
+  const StatusEntries entries = entries_by_key(status);
+  now.reported = [&entries](const std::string& key) { return entries.contains(key) ? entries.at(key) : Json(); };
   // A site's overrides may have added `keep` or `ReadOnly`.
   for (const auto& manifest : revision.manifests) {
     if (InventoryEntry* object = revision.deleting ? entry.find(pack(manifest.key)) : nullptr)

@@ -15,8 +15,10 @@ class Applier {
   struct Listener {
     // When an object's result is known. The manifest is null for one that the Work lets go of.
     std::function<void(const apply::Manifest*, const Observation&)> finished;
+    // For each object that is read, or found absent.
+    std::function<void(const std::string& key, const base::Json& live)> read = [](const auto&, const auto&) {};
     // Awaited before each write, if it gives a task.
-    std::function<std::optional<base::Task<bool>>()> before_write;
+    std::function<std::optional<base::Task<>>()> before_write;
     // Asked after each step.
     std::function<bool()> must_stop = [] { return false; };
   };

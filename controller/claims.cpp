@@ -20,6 +20,10 @@ kube::ObjectKey definition_key(std::string name) {
 Claims WorkCache::claims_on(const std::string& key, const Json& live, const WorkEntry& asker) const {
   Claims claims{.contested = claimants(key).size() > 1 || orphans.has(key)};
   claims.holder = live.is_null() ? last_holder_of(key, asker) : holder_of(live, asker);
+  if (!live.is_null() && kube::annotation(live, work::kWorkName) != asker.name) {
+    const auto writer = find(kube::annotation(live, work::kWorkName));
+    if (writer && writer->find(key) != nullptr && is_paused(*writer)) claims.paused_work = writer->name;
+  }
   const InventoryEntry* own = find_in(asker.objects_, key);
   if (live.is_null() || (own != nullptr && own->listed && !asker.stored_.terminating)) return claims;
   claims.wanted_by_another = another_work_waits(live, asker);
@@ -38,8 +42,8 @@ std::optional<apply::Holder> WorkCache::holder_of(const Json& live, const WorkEn
   for (const auto& entry : candidates) {
     if (entry.get() == &asker || entry->stored_.id != id || entry->stored_.terminating) continue;
     for (const auto& object : entry->objects_) {
-      // A suspended Work's new revision is not in force, so it has not let go of what that revision dropped.
-      if ((object.listed || entry->stored_.suspended) && !object.read_only && object.is(key)) {
+      // A held Work's new revision is not in force, so it has not let go of what that revision dropped.
+      if ((object.listed || entry->stored_.keeps_dropped()) && !object.read_only && object.is(key)) {
         return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
       }
     }
@@ -52,7 +56,7 @@ std::optional<apply::Holder> WorkCache::last_holder_of(const std::string& key, c
     return std::nullopt;
   for (const auto& entry : claimants(key)) {
     const InventoryEntry& object = *entry->find(key);
-    const bool holds = (object.listed || entry->stored_.suspended) && !object.read_only && !object.refused &&
+    const bool holds = (object.listed || entry->stored_.keeps_dropped()) && !object.read_only && !object.refused &&
                        object.memory.manifest_hash != 0;
     if (holds && !entry->stored_.terminating) return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
   }
@@ -86,7 +90,9 @@ void WorkCache::add_contents(Claims& claims, const Json& container, const WorkEn
       // Pruning is our own addition to Karmada, and takes nothing that is still wanted.
       const bool wanted = object.listed && !entry->stored_.terminating && !owner.stored_.terminating;
       claims.holds_kept |= object.keep || wanted || (own && object.read_only);
-      if (!own && !object.read_only) claims.holds_objects_of = name;
+      if (own || object.read_only) continue;
+      claims.holds_objects_of = name;
+      if (is_paused(*entry)) claims.paused_work = name;
     }
   }
 }

@@ -27,20 +27,32 @@ Urgency urgency_in_a_list(const Json& work) {
 Controller::Controller(const config::Settings& settings, store::Store& store, const apply::Member& member,
                        source::Source& source, status::EventSink* events)
     : workers_(settings.sync.concurrency),
+      has_windows_(!settings.change_windows.empty()),
       store_(store),
       member_(member),
       source_(source),
       cache_(store),
       queue_(std::max(1, workers_ * 7 / 8),
              {.first = settings.sync.retry_base_delay, .longest = settings.sync.retry_max_delay}),
-      watches_(member.client, cache_, queue_),
+      pauses_(member.client, settings),
+      watches_(member, cache_, queue_, pauses_),
       prerequisites_(member, queue_),
+      dependencies_(member, cache_, &queue_),
+      gatekeeper_(settings.change_windows, member, cache_, pauses_, dependencies_),
       recorder_(settings.cluster.name, store, events),
       applier_(member, cache_, {settings.deletion_guard.limit, settings.deletion_guard.window},
                settings.controllers.work_status ? &watches_ : nullptr),
-      reconciler_(settings.controllers, member.interpreter, cache_, applier_, source, recorder_, mode_) {
-  cache_.on_let_go = [this](const std::string& key, const WorkEntry& by) { queue_others_wanting(key, by); };
-  cache_.on_abandoned = [](const WorkEntry& entry, std::size_t orphans) {
+      reconciler_(settings.controllers, member.interpreter, cache_, pauses_, gatekeeper_, applier_, source, recorder_,
+                  mode_) {
+  cache_.is_paused = [this](const WorkEntry& entry) { return !pauses_.of(entry).empty(); };
+  cache_.on_let_go = [this](const std::string& key, const WorkEntry& by) {
+    queue_others_wanting(key, by);
+    pauses_.note(key, nullptr);
+    dependencies_.review(key, &by);
+  };
+  cache_.on_abandoned = [this](const WorkEntry& entry, std::size_t orphans) {
+    dependencies_.forget_waiter(entry);
+    dependencies_.set_waits(entry, {});
     if (orphans == 0) return;
     base::log::warn("a Work is gone without having been deleted; its objects are left as they are",
                     {{"work", entry.name}, {"objects", std::to_string(orphans)}});
@@ -63,11 +75,26 @@ void Controller::start() {
   base::spawn(queue_.run_timer());
   base::spawn(cache_.orphans.run(member_));
   base::spawn(keep_house());
+  base::spawn(pauses_.follow({.changed = [this] { queue_held(); },
+                              .acts = [this] { return mode_ != Mode::idle; },
+                              .have_taken_hold = [this] { return reconciler_.keeps_to_pauses(); }}));
+  if (has_windows_) base::spawn(gatekeeper_.follow_windows([this] { queue_held(); }));
   export_counts(cache_);
 }
 
 void Controller::set_mode(Mode mode) {
-  if (std::exchange(mode_, mode) != mode && mode != Mode::idle) queue_unfinished();
+  if (std::exchange(mode_, mode) == mode || mode == Mode::idle) return;
+  queue_unfinished();
+  pauses_.reconsider();
+}
+
+void Controller::queue_held() {
+  for (const auto& [name, entry] : cache_.entries()) {
+    const Hold hold = entry->summary.hold;
+    if ((hold != Hold::none && hold != Hold::suspension) || entry->ticket().busy || !pauses_.of(*entry).empty())
+      queue_.add(entry, Urgency::overdue);
+  }
+  queue_.wake();
 }
 
 void Controller::queue_unfinished() {
@@ -168,7 +195,7 @@ void Controller::set_customization(apply::Customize customize) {
 
 base::Task<> Controller::work() {
   for (;;) {
-    const bool may_act = mode_ != Mode::idle && !draining_ && member_.client.link_up();
+    const bool may_act = mode_ != Mode::idle && !draining_ && member_.client.link_up() && pauses_.is_known();
     const WorkEntryPtr entry = may_act ? queue_.take() : nullptr;
     base::gather_events_for(may_act && queue_.length() > kBulkOfWorks ? 5ms : 0ms);
     if (!entry) {
@@ -183,6 +210,7 @@ base::Task<> Controller::work() {
     in_hand_ == 1 ? store_.commit() : store_.commit_if_large();
     untidy_.set();
     prerequisites_.await(entry, std::move(reconciled.namespaces), std::move(reconciled.groups));
+    dependencies_.review(*entry);
     queue_.done(entry, reconciled.requeue);
     --in_hand_;
     pass_ended_.notify_all();
@@ -231,6 +259,7 @@ base::Task<> Controller::keep_house() {
     store_.sync();
     watches_.tidy();
     prerequisites_.tidy();
+    dependencies_.tidy();
     export_counts(cache_);
   }
 }

@@ -46,19 +46,25 @@ class Controller {
   void take(const base::Json& work, Urgency urgency);
   void queue_others_wanting(const std::string& key, const WorkEntry& except);
   void queue_unfinished();
+  // After a pause or a change window has begun or ended.
+  void queue_held();
   base::Task<> work();
   base::Task<Reconciled> run_pass(const WorkEntryPtr& entry);
   base::Task<> keep_house();
 
   int workers_;
+  bool has_windows_;
   store::Store& store_;
   const apply::Member& member_;
   source::Source& source_;
   Mode mode_ = Mode::idle;
   WorkCache cache_;
   WorkQueue queue_;
+  Pauses pauses_;
   MemberWatches watches_;
   Prerequisites prerequisites_;
+  Dependencies dependencies_;
+  Gatekeeper gatekeeper_;
   Recorder recorder_;
   Applier applier_;
   Reconciler reconciler_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "status/work_status.hpp"
+
 namespace controller {
 
 Version version_token(const base::Json& live) {
@@ -54,6 +56,13 @@ bool InventoryEntry::is(const kube::ObjectKey& live) const {
   kube::ObjectKey written = unpack(key);
   if (live.ns.empty()) written.ns.clear();
   return pack(written) == pack(live);
+}
+
+StatusEntries entries_by_key(const base::Json& status) {
+  StatusEntries entries;
+  for (const auto& each : base::items(status, {"manifestStatuses"}))
+    entries.emplace(pack(status::key_of_entry(each)), each);
+  return entries;
 }
 
 const InventoryEntry* find_in(const Inventory& inventory, std::string_view key) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "apply/object_writer.hpp"
@@ -40,6 +41,10 @@ struct InventoryEntry {
   bool shelters = false;
   // At the reported version it held nothing but the manifest. Not stored.
   bool wholly_ours = false;
+  // Its readiness is about the Work's newest manifest for it.
+  bool current = false;
+  // It was there before the Work took it over.
+  bool adopted = false;
 
   void list_with(const apply::Controls& controls);
   // Whatever the watch shows from here on is kept for comparison with what the look finds.
@@ -56,6 +61,10 @@ struct InventoryEntry {
 };
 
 using Inventory = std::vector<InventoryEntry>;
+
+// A status's entries of manifestStatuses.
+using StatusEntries = std::map<std::string, base::Json>;
+StatusEntries entries_by_key(const base::Json& status);
 
 // Null if there is none.
 const InventoryEntry* find_in(const Inventory& inventory, std::string_view key);

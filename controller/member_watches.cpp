@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "status/finished_job.hpp"
 #include "work/keys.hpp"
 
 namespace controller {
@@ -12,17 +13,16 @@ constexpr std::size_t kMostObjectsAtHand = 16;
 // of the whole kind.
 constexpr std::ptrdiff_t kMostWatchesByName = 8;
 
-// In a field selector these three mean something.
-std::string selector_value(std::string_view text) {
-  std::string escaped;
-  for (const char each : text) {
-    if (each == '\\' || each == ',' || each == '=') escaped += '\\';
-    escaped += each;
-  }
-  return escaped;
-}
-
 }  // namespace
+
+std::string selecting_name(std::string_view name) {
+  std::string selector = "metadata.name=";
+  for (const char each : name) {
+    if (each == '\\' || each == ',' || each == '=') selector += '\\';
+    selector += each;
+  }
+  return selector;
+}
 
 struct MemberWatches::Followed {
   // With a name only if it follows that one object.
@@ -31,12 +31,22 @@ struct MemberWatches::Followed {
   // Hashes of the keys in the list under way.
   std::vector<std::uint64_t> listed;
   bool unserved = false;
+  bool current = false;
   std::optional<kube::Watch> watch;
+
+  // What the keys of its objects begin with.
+  [[nodiscard]] std::string prefix() const {
+    return scope.ns.empty() && scope.name.empty() ? fmt::format("{}/{}/", scope.group, scope.kind) : pack(scope);
+  }
+  [[nodiscard]] bool covers(const InventoryEntry& object, const std::string& keys) const {
+    return object.read_only == read_only && (scope.name.empty() ? object.key.starts_with(keys) : object.key == keys);
+  }
 };
 
 std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, const kube::ObjectKey& key,
                                             bool read_only) {
-  std::string id = read_only ? resource.path(key.ns, key.name) : resource.path();
+  const std::string ns = member_.scope.has_every_namespace() ? "" : key.ns;
+  std::string id = read_only ? resource.path(key.ns, key.name) : resource.path(ns);
   if (auto running = followed_[id].lock()) return running;
   const bool by_name = read_only && std::ranges::count_if(followed_, [](const auto& entry) {
                                       const auto running = entry.second.lock();
@@ -44,7 +54,7 @@ std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, cons
                                     }) < kMostWatchesByName;
   if (read_only && !by_name) {
     followed_.erase(id);
-    id = resource.path() + "?all";
+    id = resource.path(ns) + "?all";
     if (auto running = followed_[id].lock()) return running;
   }
 
@@ -52,9 +62,9 @@ std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, cons
   followed_[id] = made;
   Followed* followed = made.get();
   followed->read_only = read_only;
-  followed->scope = by_name ? key : kube::ObjectKey{.group = key.group, .kind = key.kind};
+  followed->scope = by_name ? key : kube::ObjectKey{.group = key.group, .kind = key.kind, .ns = ns};
   kube::Selection selection{.path = resource.path(followed->scope.ns), .metadata_only = read_only && !by_name};
-  if (by_name) selection.fields = "metadata.name=" + selector_value(key.name);
+  if (by_name) selection.fields = selecting_name(key.name);
   if (!read_only) selection.labels = fmt::format("{}=true", work::kManaged);
   kube::WatchHandlers handlers{
       .list_started = [followed] { followed->listed.clear(); },
@@ -65,12 +75,15 @@ std::shared_ptr<void> MemberWatches::follow(const kube::Resource& resource, cons
             followed->unserved = false;
             note_absences(*followed);
           },
+      .current = [followed](bool is_current) { followed->current = is_current; },
       .failed =
           [this, followed](const kube::Reply& reply) {
             // The kind's definition is gone, and so are its objects.
             if (reply.not_found() && !std::exchange(followed->unserved, true)) note_absences(*followed);
+            // Without the right to watch, each of its retries has the objects read instead.
+            if (reply.forbidden()) look_again(*followed);
           }};
-  followed->watch.emplace(member_, std::move(selection), std::move(handlers));
+  followed->watch.emplace(member_.client, std::move(selection), std::move(handlers));
   return made;
 }
 
@@ -83,6 +96,13 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
   if (followed.read_only && claimants.empty()) return;
   if (change == kube::Change::listed) followed.listed.push_back(base::hash_text(key));
   if (change == kube::Change::deleted) cache_.orphans.remove(key);
+  if (!followed.read_only && !claimants.empty()) {
+    const base::Json absent;
+    pauses_.note(key, change == kube::Change::deleted ? absent : object);
+    expired_jobs_.erase(key);
+    if (change == kube::Change::deleted && apply::is_job(followed.scope) && status::is_expiring_job(object))
+      expired_jobs_[key] = object;
+  }
 
   const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
   const bool has_owner =
@@ -105,13 +125,10 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
 void MemberWatches::note_absences(Followed& followed) {
   std::vector<std::uint64_t> listed = std::exchange(followed.listed, {});
   std::ranges::sort(listed);
-  const bool by_name = !followed.scope.name.empty();
-  const std::string wanted =
-      by_name ? pack(followed.scope) : fmt::format("{}/{}/", followed.scope.group, followed.scope.kind);
+  const std::string keys = followed.prefix();
   for (const auto& [name, entry] : cache_.entries()) {
     for (const auto& object : entry->objects()) {
-      if (object.read_only != followed.read_only || (by_name ? object.key != wanted : !object.key.starts_with(wanted)))
-        continue;
+      if (!followed.covers(object, keys)) continue;
       const bool ever_looked_at = object.reported_version != 0 || entry->ticket().busy;
       if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, base::hash_text(object.key))) {
         entry->find(object.key)->observed_version = kAbsent;
@@ -119,6 +136,27 @@ void MemberWatches::note_absences(Followed& followed) {
       }
     }
   }
+}
+
+void MemberWatches::look_again(const Followed& followed) {
+  const std::string keys = followed.prefix();
+  for (const auto& [name, entry] : cache_.entries()) {
+    for (const auto& object : entry->objects()) {
+      if (entry->ticket().busy || !followed.covers(object, keys)) continue;
+      entry->find(object.key)->begin_look();
+      queue_.add(entry, Urgency::backlog);
+    }
+  }
+}
+
+base::Json MemberWatches::expired_job(const std::string& key) const {
+  return expired_jobs_.contains(key) ? expired_jobs_.at(key) : base::Json();
+}
+
+bool MemberWatches::is_followed(const InventoryEntry& object) {
+  // An object that has lost our label is as good as deleted to the watch.
+  const bool vanished = object.observed_version == kAbsent && object.reported_version != kAbsent;
+  return object.watch && static_cast<const Followed*>(object.watch.get())->current && !vanished;
 }
 
 base::Json MemberWatches::take_seen(const InventoryEntry& object, std::string_view api_version) {
@@ -131,6 +169,10 @@ base::Json MemberWatches::take_seen(const InventoryEntry& object, std::string_vi
 
 void MemberWatches::tidy() {
   just_seen_.clear();
+  std::erase_if(expired_jobs_, [this](const auto& job) {
+    const auto has_reported = [&](const WorkEntryPtr& entry) { return entry->find(job.first)->is_untouched(); };
+    return std::ranges::all_of(cache_.claimants(job.first), has_reported);
+  });
   std::erase_if(followed_, [](const auto& entry) { return entry.second.expired(); });
 }
 

@@ -47,12 +47,12 @@ base::Task<> Orphans::run(const apply::Member& member) {
 base::Task<> Orphans::check(const apply::Member& member, std::string key) {
   const auto stored = store_.get(Table::orphans, key);
   if (!stored) co_return;
-  kube::ObjectKey object = unpack(key);
-  if (object.ns.empty()) object.ns = "default";
+  const kube::ObjectKey object = unpack(key);
   try {
-    const auto resource = co_await member.discovery.resolve_in_group(object.group, object.kind);
+    const apply::Member::Located located = co_await member.locate(object);
+    if (!located.outside.empty()) co_return;
     base::Json live;
-    if (resource) live = co_await member.read(*resource, object);
+    if (located.resource) live = co_await member.read(*located.resource, located.key);
     const work::Owner last_owner{.id = std::string(base::text(base::parse_json(*stored), {"id"}))};
     if (!apply::carries_id(live, last_owner) && store_.get(Table::orphans, key) == stored) remove(key);
   } catch (const base::Error& error) {

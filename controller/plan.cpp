@@ -18,6 +18,7 @@ Revision Revision::of(base::Json stored, const apply::Customize& customize) {
                     .has_finalizer = kube::has_finalizer(stored, work::kFinalizer),
                     .preserve = base::flag(stored, {"spec", "preserveResourcesOnDeletion"}),
                     .confirmed = kube::annotation(stored, work::kConfirmDeletion) == "true"};
+  revision.held.newest_generation = revision.generation;
   revision.manifests = apply::prepare(std::move(stored), revision.owner, customize);
   return revision;
 }
@@ -26,6 +27,14 @@ std::vector<std::size_t> Revision::as_listed() const {
   std::vector<std::size_t> indexes(manifests.size());
   for (std::size_t index = 0; index < manifests.size(); ++index) indexes[manifests[index].ordinal] = index;
   return indexes;
+}
+
+std::optional<base::Duration> Revision::rollback_after() const {
+  std::optional<base::Duration> longest;
+  for (const auto& manifest : manifests) {
+    if (manifest.age != apply::Manifest::Age::waiting) longest = std::max(longest, manifest.controls.rollback_after);
+  }
+  return longest;
 }
 
 bool Observation::ended_in(std::initializer_list<Verb> some) const {
@@ -91,10 +100,12 @@ std::vector<Step> plan(const Revision& in_force, const Inventory& inventory, con
   const auto leaving = leaving_order(in_force, inventory);
   std::string_view why_not;
   if (!steps.empty() || !observed.all_applied()) why_not = "until all manifests have applied";
+  if (in_force.held.deletions_wait && !in_force.deleting) why_not = "while the Work is held";
   if (in_force.suspended && !in_force.deleting) why_not = "while the Work is suspended";
-  // Another agent, with newer Works than the stored ones, may have written these objects since.
-  if (!now.claims_known) why_not = "until the Works that may want it have arrived";
-  if (!now.online) why_not = "until the source of Works is back";
+  // Another agent, with newer Works than the stored ones, may have written these objects since. But what a rollback
+  // prunes may be the very thing that has cut the source off.
+  if (!now.claims_known && !in_force.is_rolled_back()) why_not = "until the Works that may want it have arrived";
+  if (!now.online && !in_force.is_rolled_back()) why_not = "until the source of Works is back";
   if (why_not.empty()) return planner.for_leaving(leaving);
   for (const auto& key : leaving) {
     if (std::ranges::count(steps, key, &Step::key) == 0) steps.push_back({Verb::wait, key, {}, std::string(why_not)});

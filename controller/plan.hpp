@@ -4,6 +4,7 @@
 #include <map>
 
 #include "apply/ownership.hpp"
+#include "controller/gate.hpp"
 #include "controller/inventory.hpp"
 
 // Every decision about a Work's objects. The agent carries the steps out and `diff` prints them. Nothing here does I/O.
@@ -14,6 +15,7 @@ struct Revision {
   work::Owner owner;
   std::string uid;
   std::int64_t generation = 0;
+  // By the hub or by a pause: its objects are only looked at.
   bool suspended = false;
   bool deleting = false;
   bool has_finalizer = false;
@@ -22,7 +24,11 @@ struct Revision {
   bool confirmed = false;
   // In the order in which to apply them.
   std::vector<apply::Manifest> manifests;
+  Held held;
 
+  // The longest that its manifests name.
+  [[nodiscard]] std::optional<base::Duration> rollback_after() const;
+  [[nodiscard]] bool is_rolled_back() const { return !held.rolled_back.empty(); }
   // The indexes of the manifests, in the order in which the Work lists them.
   [[nodiscard]] std::vector<std::size_t> as_listed() const;
   static Revision of(base::Json stored, const apply::Customize& customize);
@@ -53,6 +59,10 @@ enum class Verb : std::uint8_t {
   wait,
   hold,
   fail,
+  // For a Job that has run, and that its TTL has removed.
+  finished,
+  // For an object that a rollback would otherwise prune. It stays the Work's.
+  spare,
 };
 
 struct Step {
@@ -92,6 +102,8 @@ struct Observation {
   bool asked = false;
   bool is_read = false;
   base::Json live;
+  // A finished Job that is gone or going, as it last was.
+  base::Json expired;
   // The member's no to a write, which the plan may find a way around, and any other failure.
   std::optional<base::Error> refusal;
   std::optional<base::Error> error;
@@ -133,6 +145,8 @@ struct Claims {
   // Of a Namespace or a CRD: it holds what must outlive it, and some other Work that has an object in it.
   bool holds_kept = false;
   std::string holds_objects_of;
+  // Another Work that the site has paused, and whose object this is or contains.
+  std::string paused_work;
 };
 using ClaimsOn = std::function<Claims(const std::string& key, const base::Json& live)>;
 
@@ -152,6 +166,10 @@ struct Circumstances {
   bool applied_before = false;
   bool reported_applied = false;
   bool was_held = false;
+  // An object's entry of manifestStatuses, or null.
+  std::function<base::Json(const std::string& key)> reported = [](const std::string&) { return base::Json(); };
+  // The scope has only some namespaces, and deleting a CRD would reach into all.
+  bool confined = false;
   // The deletion guard.
   bool guarded = false;
   bool guard_has_room = true;

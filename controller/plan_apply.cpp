@@ -2,6 +2,7 @@
 
 #include "apply/refusal.hpp"
 #include "controller/planner.hpp"
+#include "status/finished_job.hpp"
 #include "work/keys.hpp"
 
 namespace controller {
@@ -24,6 +25,10 @@ std::string why_terminating(const Json& live) {
 std::optional<Step> Planner::for_manifest(std::size_t index) const {
   const Manifest& manifest = revision.manifests[index];
   const Observation& seen = observed.manifests[index];
+  // With no revision in force for it, an object is at most one that an agent with another store has written.
+  const bool waits = manifest.age == Manifest::Age::waiting;
+  if (waits && !revision.suspended && (!manifest.problem.empty() || now.reported(pack(manifest.key)).is_null()))
+    return Step{Verb::skip};
   if (!manifest.problem.empty()) return lasting_failure(manifest.problem);
   // Such as the Works that only carry a report to the hub: nothing of theirs is in the member.
   if (revision.suspended && !now.applied_before && !now.only_reports) return Step{Verb::skip};
@@ -35,7 +40,8 @@ std::optional<Step> Planner::for_manifest(std::size_t index) const {
         .verb = Verb::fail, .why = "it keeps changing in the member faster than it can be written", .transient = true};
   if (!seen.is_read) return unread(manifest, seen, *object);
 
-  if (revision.suspended) return Step{Verb::observe};
+  if (has_run(manifest, seen, *object)) return Step{Verb::finished};
+  if (revision.suspended || waits) return Step{Verb::observe};
   if (manifest.uses(Strategy::read_only)) {
     if (seen.live.is_null()) return Step{.verb = Verb::fail, .why = "it does not exist, and ReadOnly never creates it"};
     return kube::is_terminating(seen.live) ? Step{.verb = Verb::fail, .why = why_terminating(seen.live)}
@@ -47,16 +53,26 @@ std::optional<Step> Planner::for_manifest(std::size_t index) const {
   return may_be_blocked ? std::nullopt : std::optional(std::move(step));
 }
 
+bool Planner::has_run(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
+  if (manifest.run == 0 || (!seen.live.is_null() && seen.expired.is_null())) return false;
+  return status::finished_run(now.reported(object.key), manifest.run) ||
+         (apply::carries_id(seen.expired, revision.owner) && !hub_changed(object, seen, now));
+}
+
 Step Planner::unread(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.
-  const bool prunes = !revision.suspended && std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
+  const bool prunes = !revision.suspended && !revision.held.deletions_wait &&
+                      std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
   if (!now.thorough && !prunes && seen.resource->watchable && !object.needs_look(seen.manifest_hash) &&
       !(object.memory.incomplete && now.retry_dropped_fields)) {
     return {Verb::skip};
   }
   // A write without a read saves a request if all is as expected, and else loses its race cleanly.
-  if (now.thorough || seen.asked || revision.suspended || claims_on(object.key, nullptr).contested) return {Verb::read};
+  if (now.thorough || seen.asked || revision.suspended || manifest.age == Manifest::Age::waiting ||
+      claims_on(object.key, nullptr).contested)
+    return {Verb::read};
   const bool is_new = now.first_try && !now.applied_before && object.reported_version == 0 &&
+                      now.reported(object.key).is_null() &&
                       (manifest.uses(Strategy::replace) || manifest.uses(Strategy::create_only));
   if (is_new && std::ranges::none_of(observed.manifests, &Observation::races)) return {Verb::create};
   const bool is_as_left = now.online && object.wholly_ours && object.is_untouched() && hub_changed(object, seen, now);
@@ -76,11 +92,16 @@ Step Planner::absent(const Manifest& manifest, const Observation& seen, const In
 
 Step Planner::present(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   const Json& live = seen.live;
+  const bool changes_revision = object.memory.manifest_hash != 0 && hub_changed(object, seen, now);
+  const Claims claims = claims_on(object.key, live);
   auto [claim, explanation] =
-      apply::decide_claim(live, manifest, revision.owner, claims_on(object.key, live).holder, now.online);
+      apply::decide_claim(live, manifest, revision.owner, claims.holder, now.online, changes_revision);
   if (claim == apply::Claim::refuse) return {.verb = Verb::conflict, .why = std::move(explanation), .lasting = true};
   if (claim == apply::Claim::wait) return {.verb = Verb::wait, .why = std::move(explanation)};
   const bool ours = claim == apply::Claim::update;
+  if (!ours && !claims.paused_work.empty())
+    return {.verb = Verb::fail,
+            .why = fmt::format("it is of Work {}, which is paused at the site", claims.paused_work)};
   if (!now.claims_known && (!ours || kube::annotation(live, work::kWorkName) != revision.owner.name))
     return {.verb = Verb::wait, .why = "the Work that holds it may be yet to arrive"};
 
@@ -118,7 +139,7 @@ Step Planner::immutable(const Manifest& manifest, const Observation& seen, const
   if (!manifest.controls.recreate)
     return refusal(
         fmt::format(R"(to have it deleted and made again, annotate the manifest with {}: "true")", work::kRecreate));
-  if (!now.online) return {.verb = Verb::wait, .why = "it is not deleted on the word of a stored Work"};
+  if (!may_delete()) return {.verb = Verb::wait, .why = "it is not deleted on the word of a stored Work"};
   if (!seen.invalid) return {Verb::validate};
   if (!seen.invalid->empty()) return lasting_failure(*seen.invalid);
   Step step = guarded(Verb::recreate, seen.live, {});

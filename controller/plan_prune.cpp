@@ -44,7 +44,11 @@ std::vector<Step> Planner::for_leaving(const std::vector<std::string>& keys) con
 
 Step Planner::leaving(const std::string& key) const {
   const Observation& seen = observation_of(observed, key);
-  if (find_in(inventory, key)->read_only) return {Verb::forget};
+  const InventoryEntry& object = *find_in(inventory, key);
+  if (object.read_only) return {Verb::forget};
+  // Also one that is gone, since that it has run must not be forgotten.
+  if (revision.is_rolled_back() && apply::is_job(unpack(key)))
+    return {.verb = Verb::spare, .why = "a rollback neither runs nor removes a Job"};
   if (seen.error) return failure(*seen.error);
   if (seen.races >= apply::kTriesInARace)
     return {.verb = Verb::fail, .why = "it keeps changing in the member faster than it can be deleted"};
@@ -59,13 +63,19 @@ Step Planner::leaving(const std::string& key) const {
   // Until it has written an object that was handed over, the Work answers for it under the id of the last holder.
   const work::Owner last_holder{.id = claims.handed_over_by};
   const work::Owner& owner = apply::carries_id(live, last_holder) ? last_holder : revision.owner;
-  const bool keep = revision.preserve || says(inventory, &InventoryEntry::keep, live) || claims.holds_kept;
+  if (auto step = apply::carries_id(live, owner) ? spared(object, live) : std::nullopt) return *step;
+  const bool keep = revision.preserve || says(inventory, &InventoryEntry::keep, live) || claims.holds_kept ||
+                    (now.confined && kube::kind_of(live) == "CustomResourceDefinition");
   switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.holder)) {
     case apply::Disposal::hand_over:
       return {Verb::hand_over};
     case apply::Disposal::release:
       return {Verb::release};
     case apply::Disposal::remove:
+      if (!claims.paused_work.empty()) {
+        return {.verb = Verb::fail,
+                .why = fmt::format("it holds objects of Work {}, which is paused at the site", claims.paused_work)};
+      }
       return guarded(Verb::remove, live, claims);
     default:
       break;
@@ -75,6 +85,19 @@ Step Planner::leaving(const std::string& key) const {
                                  });
   if (!apply::carries_id(live, owner) || !may_have_operator) return {Verb::forget};
   return {.verb = Verb::await, .why = fmt::to_string(fmt::join(finalizers_of(live), ", "))};
+}
+
+std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& live) const {
+  if (revision.held.deletions_wait) return Step{.verb = Verb::wait, .why = "while the Work is held"};
+  const bool holds_data = !apply::why_never_recreated(live).empty();
+  // A rollback could only bring it back empty.
+  if (revision.held.on_trial && holds_data) return Step{.verb = Verb::wait, .why = "until the revision is ready"};
+  if (!revision.is_rolled_back()) return std::nullopt;
+  if (holds_data) return Step{.verb = Verb::spare, .why = "a rollback never deletes what holds data"};
+  if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed revision took it over, and did not make it"};
+  if (object.keep || revision.preserve || apply::Controls::of(live).keep)
+    return Step{.verb = Verb::spare, .why = "it is to be kept"};
+  return std::nullopt;
 }
 
 Step Planner::guarded(Verb verb, const Json& live, const Claims& claims) const {
@@ -121,10 +144,10 @@ Step Planner::blocked(std::size_t index, const std::vector<std::string>& dropped
     Step removal = other.result ? other.result->step : leaving(key);
     std::string why_not = apply::why_never_recreated(other.live);
     if (kube::is_terminating(other.live)) why_not = "it is being deleted";
-    if (why_not.empty() && !manifest.controls.recreate)
+    if (why_not.empty() && !manifest.controls.recreate && !revision.is_rolled_back())
       why_not = fmt::format(R"(to prune it first, annotate the manifest with {}: "true")", work::kRecreate);
-    if (why_not.empty() &&
-        (!now.online || !now.claims_known || std::ranges::any_of(observed.manifests, &Observation::has_failed)))
+    if (why_not.empty() && (!may_delete() || (now.online && !now.claims_known) ||
+                            std::ranges::any_of(observed.manifests, &Observation::has_failed)))
       why_not = "it is pruned first once nothing else fails and the source of Works answers";
     if (why_not.empty() && !seen.invalid) return {Verb::validate, refusal.key, index};
     if (why_not.empty() && !seen.invalid->empty())

@@ -19,6 +19,11 @@ struct Planner {
   [[nodiscard]] std::vector<Step> for_leaving(const std::vector<std::string>& keys) const;
 
  private:
+  [[nodiscard]] bool has_run(const apply::Manifest& manifest, const Observation& seen,
+                             const InventoryEntry& object) const;
+  // Its deletions need no source: they undo what this very store has done.
+  [[nodiscard]] bool may_delete() const { return now.online || revision.is_rolled_back(); }
+  [[nodiscard]] std::optional<Step> spared(const InventoryEntry& object, const base::Json& live) const;
   [[nodiscard]] Step unread(const apply::Manifest& manifest, const Observation& seen,
                             const InventoryEntry& object) const;
   [[nodiscard]] Step absent(const apply::Manifest& manifest, const Observation& seen,

@@ -3,6 +3,9 @@
 namespace controller {
 
 void Prerequisites::await(const WorkEntryPtr& entry, Names namespaces, Names groups) {
+  // Outside the scope they are not read, and the Work's retries find them.
+  if (!member_.scope.has_cluster_kind("", "Namespace")) namespaces.clear();
+  if (!member_.scope.has_cluster_kind("apiextensions.k8s.io", "CustomResourceDefinition")) groups.clear();
   enter(namespaces_, entry, std::move(namespaces), "v1", "namespaces");
   enter(groups_, entry, std::move(groups), "apiextensions.k8s.io/v1", "customresourcedefinitions");
 }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "apply/secrets.hpp"
+#include "base/duration.hpp"
+#include "controller/reflector.hpp"
 #include "controller/verdict.hpp"
 #include "status/work_status.hpp"
 
@@ -13,8 +14,6 @@ using base::Json;
 using base::Task;
 
 constexpr base::Duration kRestBetweenReports{500};
-// For what no watch may show.
-constexpr base::Duration kPoll = std::chrono::seconds(30);
 // A cut connection or a busy server is not the manifest's fault, and is reported only if it goes on.
 constexpr int kQuietRetries = 2;
 
@@ -49,11 +48,15 @@ class Reconciler::Pass {
       co_return co_await set_finalizer(true);
 
     const Json before = cache_.status(entry_);
+    const bool admitted = co_await pass_gate(before);
+    if (!admitted) co_return;
     co_await apply_and_judge(before);
     if (is_superseded()) co_return;
     if (!revision_.deleting || !entry_.objects().empty()) co_return co_await report(kRestBetweenReports);
     // Another's finalizer may keep the Work, which must then no longer say that its deletion is held or refused.
-    if (!status::find_condition(before, status::kDeleted).is_null()) co_await report({});
+    if (!status::find_condition(before, status::kDeleted).is_null() ||
+        !status::why_false(before, status::kDispatching).empty())
+      co_await report({});
     co_await set_finalizer(false);
   }
 
@@ -63,58 +66,143 @@ class Reconciler::Pass {
   }
 
  private:
+  Task<bool> pass_gate(const Json& before) {
+    if (!with_.enabled_.execution) co_return true;
+    std::optional<Revision> in_force;
+    try {
+      Gatekeeper::Request request{.entry = entry_,
+                                  .status = before,
+                                  .customize = with_.customize,
+                                  .works_arriving = !claims_known_ && with_.mode_ == Mode::online,
+                                  .is_superseded = [this] { return is_superseded(); }};
+      in_force = co_await with_.gatekeeper_.admit(std::move(request), std::move(revision_), result_);
+    } catch (const base::Error& error) {
+      result_.requeue.fail(error.retry_after());
+    }
+    if (!in_force) co_return false;
+    revision_ = std::move(*in_force);
+    advance_trial();
+    co_return true;
+  }
+
+  void advance_trial() {
+    const auto limit = entry_.stored().has_last_ready ? revision_.rollback_after() : std::nullopt;
+    if (!limit || revision_.deleting) return;
+    const bool runs = !revision_.suspended && revision_.held.whole;
+    Trial trial = cache_.trial(entry_);
+    trial.advance(Trial::Moment::now(), runs);
+    cache_.save_trial(entry_, trial);
+    revision_.held.on_trial = true;
+    trial_is_over_ = runs && trial.spent >= *limit;
+    if (runs && !trial_is_over_) result_.requeue.come_back_in(std::min(trial_tick(*limit), *limit - trial.spent));
+  }
+
+  void judge_release(const Observed& observed) {
+    if (revision_.deleting || revision_.suspended || !revision_.held.whole || entry_.stored().was_ready) return;
+    const status::Condition ready = ready_condition(revision_, entry_.objects(), observed);
+    if (ready.holds && observed.all_applied()) {
+      cache_.note_ready(entry_);
+      if (revision_.held.on_trial && !observed.waits.empty()) result_.requeue.come_back_in({});
+    } else if (trial_is_over_) {
+      const std::string cause = fmt::format("Rolled back, since it was not ready within {}: {}",
+                                            base::format_duration(*revision_.rollback_after()),
+                                            ready.holds ? "it could not be applied without its source" : ready.message);
+      if (cache_.roll_back(entry_, revision_.generation, cause)) with_.recorder_.record_rollback(revision_, cause);
+      result_.requeue.come_back_in({});
+    }
+  }
+
   Task<> apply_and_judge(const Json& before) {
     const auto status_hash = entry_.stored().status;
-    for (const auto& each : base::items(before, {"manifestStatuses"}))
-      earlier_.emplace(pack(status::key_of_entry(each)), each);
+    StatusEntries earlier = entries_by_key(before);
     for (const auto& object : entry_.objects()) {
-      if (with_.enabled_.work_status && !earlier_.contains(object.key)) entry_.find(object.key)->settled = false;
+      if (with_.enabled_.work_status && !earlier.contains(object.key)) entry_.find(object.key)->settled = false;
     }
     const std::optional<Observed> observed = co_await apply(before);
-    if (!observed) co_return result_.requeue.fail();
+    if (!observed) co_return is_newly_paused() ? result_.requeue.come_back_in({}) : result_.requeue.fail();
     const bool is_transient = note_what_is_left(*observed);
     if (is_transient && entry_.ticket().failures < kQuietRetries) co_return;
 
-    base::Array entries = co_await reflect(*observed);
+    Reflector reflector(with_.enabled_.work_status ? &with_.interpreter_ : nullptr, with_.recorder_, entry_, revision_,
+                        std::move(earlier));
+    base::Array entries = co_await reflector.reflect(*observed);
+    if (!reflector.unreflected.empty()) result_.requeue.fail();
     if (is_superseded()) co_return;
     // The hub's controllers may have added to it meanwhile.
     Json status = entry_.stored().status == status_hash ? before : cache_.status(entry_);
-    if (with_.enabled_.execution) {
-      if (!revision_.deleting)
-        judge_manifests(status, revision_, entry_.objects(), *observed, with_.enabled_.work_status);
-      const bool stays_held = status::is_held(before) && !revision_.confirmed && !entry_.stored().admitted;
-      if (judge_deletions(status, revision_, entry_.objects(), *observed, stays_held)) WorkCache::end_deletions(entry_);
-      entry_.summary = summary_of(status, revision_, *observed);
-      with_.recorder_.record_verdict(revision_, *observed, before, status, entry_.ticket().failures);
-    }
+    if (with_.enabled_.execution) judge(status, before, *observed);
     if (with_.enabled_.work_status && !revision_.deleting) {
       base::erase(status, {"manifestStatuses"});
       if (!entries.empty()) base::ensure(status, {"manifestStatuses"}) = std::move(entries);
     }
     cache_.set_status(entry_, status);
-    for (const Observation& seen : observed->manifests) {
-      InventoryEntry* object = seen.asked ? entry_.find(seen.result->step.key) : nullptr;
-      const bool settled =
-          (seen.wrote() || seen.ended_in({Verb::unchanged})) && !unreflected_.contains(seen.result->step.key);
-      if (object != nullptr) object->end_look(seen.live, settled, seen.result->step.wholly_ours);
-    }
+    for (const Observation& seen : observed->manifests) end_look(seen, reflector.unreflected);
+    judge_release(*observed);
+  }
+
+  void judge(Json& status, const Json& before, const Observed& observed) {
+    judge_dispatching(status, revision_);
+    if (!revision_.deleting) judge_manifests(status, revision_, entry_.objects(), observed, with_.enabled_.work_status);
+    const bool stays_held = status::is_held(before) && !revision_.confirmed && !entry_.stored().admitted;
+    if (judge_deletions(status, revision_, entry_.objects(), observed, stays_held)) WorkCache::end_deletions(entry_);
+    entry_.summary = summary_of(status, revision_, observed);
+    with_.recorder_.record_verdict(revision_, observed, before, status, entry_.ticket().failures);
+  }
+
+  void end_look(const Observation& seen, const std::set<std::string>& unreflected) {
+    const Step& step = seen.result->step;
+    InventoryEntry* object = entry_.find(step.key);
+    if (object == nullptr) return;
+    const bool is_refused = seen.has_failed() && !revision_.suspended;
+    object->readiness = readiness_after(revision_, seen, object);
+    object->current = revision_.manifests[*step.manifest].age == apply::Manifest::Age::newest &&
+                      (is_refused || (seen.resource && object->memory.manifest_hash == seen.manifest_hash));
+    const bool settled =
+        (seen.wrote() || seen.ended_in({Verb::unchanged, Verb::finished})) && !unreflected.contains(step.key);
+    if (seen.asked) object->end_look(seen.live, settled, step.wholly_ours);
+  }
+
+  [[nodiscard]] bool is_newly_paused() const {
+    return with_.enabled_.execution && !revision_.held.paused && !with_.pauses_.of(entry_).empty();
   }
 
   Task<std::optional<Observed>> apply(const Json& before) {
     Recorder& recorder = with_.recorder_;
-    return with_.applier_.run(
-        entry_, revision_, before,
-        {.interpreter = with_.interpreter_,
-         .online = with_.mode_ == Mode::online,
-         .claims_known = claims_known_,
-         .only_reports = !with_.enabled_.execution,
-         .first_try = entry_.ticket().failures == 0,
-         .retry_dropped_fields = entry_.field_retries.is_due(began_),
-         .repairs_rest = [&recorder](const std::string& key) { return recorder.rest_before_repair(key).count() > 0; }},
-        {.finished = [this](const apply::Manifest* manifest,
-                            const Observation& seen) { with_.recorder_.record_result(revision_, manifest, seen); },
-         .before_write = with_.mode_ == Mode::online ? with_.before_write : nullptr,
-         .must_stop = [this] { return is_superseded(); }});
+    if (!revision_.held.paused) with_.writing_.insert(&entry_);
+    const std::shared_ptr<void> on_return(nullptr, [this](void*) { with_.writing_.erase(&entry_); });
+    Circumstances now{
+        .interpreter = with_.interpreter_,
+        .online = with_.mode_ == Mode::online,
+        .claims_known = claims_known_,
+        // What a watch last showed is not enough to undo a release on.
+        .thorough = trial_is_over_,
+        .only_reports = !with_.enabled_.execution,
+        .first_try = entry_.ticket().failures == 0,
+        .retry_dropped_fields = entry_.field_retries.is_due(began_),
+        .repairs_rest = [&recorder](const std::string& key) { return recorder.rest_before_repair(key).count() > 0; }};
+    Applier::Listener listener{
+        .finished = [this](const apply::Manifest* manifest,
+                           const Observation& seen) { with_.recorder_.record_result(revision_, manifest, seen); },
+        .read = [this](const std::string& key, const Json& live) { with_.pauses_.note_if_annotated(key, live); },
+        .before_write = [this, &before] { return check_before_write(before); },
+        .must_stop = [this] { return is_superseded() || is_newly_paused() || !with_.pauses_.is_known(); }};
+    if (listener.must_stop()) co_return std::nullopt;
+    co_return co_await with_.applier_.run(entry_, revision_, before, std::move(now), std::move(listener));
+  }
+
+  // A write shows whether its own object was paused, but not whether another of the Work's was.
+  std::optional<Task<>> check_before_write(const Json& before) {
+    std::vector<std::string> keys;
+    if (!std::exchange(looked_for_pause_, true) && entry_.objects().size() > 1)
+      keys = Gatekeeper::unfollowed(entry_, before);
+    auto check = with_.mode_ == Mode::online && with_.before_write ? with_.before_write() : std::nullopt;
+    if (keys.empty() && !check) return std::nullopt;
+    return run_checks(std::move(check), std::move(keys));
+  }
+
+  Task<> run_checks(std::optional<Task<bool>> check, std::vector<std::string> keys) {
+    if (check) co_await std::move(*check);
+    co_await with_.gatekeeper_.look_for_pause(std::move(keys));
   }
 
   // Says whether something failed that a second try may mend.
@@ -147,44 +235,8 @@ class Reconciler::Pass {
         result_.namespaces.emplace(kube::missing_namespace(*seen.error));
     }
     requeue.unfinished |= with_.mode_ != Mode::online && !observed.waits.empty();
-    result_.awaits_claims = !claims_known_ && (requeue.unfinished || !observed.waits.empty());
+    result_.awaits_claims |= !claims_known_ && (requeue.unfinished || !observed.waits.empty());
     return is_transient;
-  }
-
-  // The entries of manifestStatuses.
-  Task<base::Array> reflect(const Observed& observed) {
-    base::Array entries;
-    for (const std::size_t index : revision_.deleting ? std::vector<std::size_t>() : revision_.as_listed()) {
-      const apply::Manifest& manifest = revision_.manifests[index];
-      const Observation& seen = observed.manifests[index];
-      const std::string& key = seen.result->step.key;
-      if (seen.ended_in({Verb::skip}) && !seen.resource) continue;
-      Json& entry = entries.emplace_back(
-          status::manifest_status(manifest.ordinal, kube::api_version_of(manifest.object), manifest.key));
-      if (manifest.uses(apply::Strategy::read_only)) status::mark_read_only(entry);
-      if (seen.result->ours || seen.ended_in({Verb::skip, Verb::wait})) status::carry_over(entry, earlier_[key]);
-      if (!seen.result->ours) continue;
-
-      interpret::Reflection reflection;
-      if (with_.enabled_.work_status) reflection = co_await with_.interpreter_.reflect(seen.live);
-      if (InventoryEntry* object = entry_.find(key)) {
-        object->readiness = status::readiness_of(seen.live, reflection.health);
-        object->readiness.cause = apply::redacted(std::move(object->readiness.cause), seen.live);
-      }
-      if (!reflection.status_error.empty() || !reflection.health_error.empty()) {
-        unreflected_.insert(key);
-        result_.requeue.fail();
-        if (is_time_to_remind(entry_.ticket().failures))
-          with_.recorder_.record_rule_failures(revision_, seen.live, reflection);
-      }
-      status::reflect_into(entry, std::move(reflection));
-      with_.recorder_.record_reflection(revision_, seen.live, earlier_[key], entry);
-    }
-    // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
-    for (const auto& object : entry_.objects()) {
-      if (!object.listed && !earlier_[object.key].is_null()) entries.push_back(earlier_[object.key]);
-    }
-    co_return entries;
   }
 
   Task<> report(base::Duration rest_between) {
@@ -210,7 +262,11 @@ class Reconciler::Pass {
       written = co_await with_.source_.write_status(entry_.name, version, shorter);
     }
     // After a conflict or a deletion the watch brings the news.
-    written->empty() ? result_.requeue.fail() : WorkCache::note_report_taken(entry_, sent, *written);
+    if (written->empty()) co_return result_.requeue.fail();
+    WorkCache::note_report_taken(entry_, sent, *written);
+    // Only now, since the release may well have taken the hub away, and a restart would lose an Event that waits.
+    if (status::why_false(status, status::kApplied) == status::kRolledBack && WorkCache::take_untold_rollback(entry_))
+      with_.recorder_.announce_rollback(revision_, status);
   }
 
   Task<> set_finalizer(bool present) {
@@ -234,10 +290,13 @@ class Reconciler::Pass {
   const bool claims_known_;
   Reconciled& result_;
   const base::Clock::time_point began_ = base::Clock::now();
-  // The entries of manifestStatuses as they were when the pass began.
-  std::map<std::string, Json> earlier_;
-  std::set<std::string> unreflected_;
+  bool trial_is_over_ = false;
+  bool looked_for_pause_ = false;
 };
+
+bool Reconciler::keeps_to_pauses() const {
+  return std::ranges::all_of(writing_, [this](const WorkEntry* entry) { return pauses_.of(*entry).empty(); });
+}
 
 Task<> Reconciler::reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled) {
   // The stored revision serves only while the newer one cannot be had, and if nobody else can have applied that.

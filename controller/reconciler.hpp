@@ -2,31 +2,24 @@
 
 #include "config/settings.hpp"
 #include "controller/applier.hpp"
+#include "controller/gatekeeper.hpp"
 #include "controller/mode.hpp"
-#include "controller/prerequisites.hpp"
 #include "controller/recorder.hpp"
 #include "source/source.hpp"
 
 namespace controller {
 
-struct Reconciled {
-  Requeue requeue;
-  bool asked_member = false;
-  // What it waits for.
-  Prerequisites::Names namespaces;
-  Prerequisites::Names groups;
-  // Some step waits for Works that are yet to arrive.
-  bool awaits_claims = false;
-};
-
 // Brings the member and the source in line with one Work.
 class Reconciler {
  public:
   Reconciler(config::Settings::Controllers enabled, interpret::Interpreter& interpreter, WorkCache& cache,
-             Applier& applier, source::Source& source, Recorder& recorder, const Mode& mode)
+             Pauses& pauses, Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder,
+             const Mode& mode)
       : enabled_(enabled),
         interpreter_(interpreter),
         cache_(cache),
+        pauses_(pauses),
+        gatekeeper_(gatekeeper),
         applier_(applier),
         source_(source),
         recorder_(recorder),
@@ -34,6 +27,8 @@ class Reconciler {
 
   // Throws base::Error if the source fails, with `reconciled` as far as it got.
   base::Task<> reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled);
+  // No pass is writing for a Work that is paused.
+  [[nodiscard]] bool keeps_to_pauses() const;
 
   apply::Customize customize;
   // Awaited before a pass first writes to the member while online, if it gives a task.
@@ -45,10 +40,14 @@ class Reconciler {
   config::Settings::Controllers enabled_;
   interpret::Interpreter& interpreter_;
   WorkCache& cache_;
+  Pauses& pauses_;
+  Gatekeeper& gatekeeper_;
   Applier& applier_;
   source::Source& source_;
   Recorder& recorder_;
   const Mode& mode_;
+  // The Works whose passes may be writing to the member.
+  std::set<const WorkEntry*> writing_;
 };
 
 }  // namespace controller

@@ -41,6 +41,10 @@ void Recorder::raise(Json subject, std::string_view component, std::string_view 
 
 void Recorder::record_result(const Revision& revision, const apply::Manifest* manifest, const Observation& seen) {
   const auto& [step, is_repair, ours, before] = *seen.result;
+  if (step.verb == Verb::spare) {
+    return base::log::info(
+        "left in place", {{"work", revision.owner.name}, {"object", unpack(step.key).describe()}, {"cause", step.why}});
+  }
   if (step.verb != Verb::wait && past_tense(step.verb).empty()) return;
   const std::string& work = revision.owner.name;
   const std::string object = manifest != nullptr ? manifest->describe() : kube::ObjectKey::of(before).describe();
@@ -100,11 +104,15 @@ void Recorder::record_verdict(const Revision& revision, const Observed& observed
     base::log::warn("not deleted", {{"work", owner.name}, {"cause", message_of(after, status::kDeleted)}});
     raise(about(revision), status::kExecution, "DeleteFailed", message_of(after, status::kDeleted));
   }
-  if (has_changed(status::kDispatching))
+  if (has_changed(status::kDispatching)) {
     raise(about(revision), status::kExecution, "WorkDispatching", message_of(after, status::kDispatching));
+    if (revision.held.by > Hold::suspension)
+      base::log::info("held", {{"work", owner.name}, {"cause", revision.held.why}});
+  }
   if (revision.suspended || revision.deleting) return;
 
-  if (std::ranges::none_of(observed.manifests, &Observation::has_failed)) {
+  if (std::ranges::none_of(observed.manifests, &Observation::has_failed) && revision.held.mistakes.empty()) {
+    if (revision.is_rolled_back() || revision.held.by != Hold::none) return;
     if (!has_changed(status::kApplied) && std::ranges::none_of(observed.manifests, &Observation::wrote)) return;
     return raise(about(revision), status::kExecution, "SyncSucceed",
                  fmt::format("Sync work({}/{}) to cluster({}) successful.", owner.ns, owner.name, cluster_));
@@ -123,6 +131,17 @@ void Recorder::record_verdict(const Revision& revision, const Observed& observed
           fmt::format("Failed to create or update resource({}/{}) in member cluster({}): {}", manifest.key.ns,
                       manifest.key.name, cluster_, seen.result->step.why));
   }
+}
+
+void Recorder::record_rollback(const Revision& failed, const std::string& cause) {
+  rollbacks_.Increment();
+  base::log::warn("going back to the last revision that was ready", {{"work", failed.owner.name}, {"cause", cause}});
+}
+
+void Recorder::announce_rollback(const Revision& revision, const Json& status) {
+  if (events_ == nullptr) return;
+  const auto cause = base::text(status::find_condition(status, status::kApplied), {"message"});
+  events_->raise({about(revision), status::kExecution, status::kRolledBack, std::string(cause)});
 }
 
 void Recorder::record_reflection(const Revision& revision, const Json& live, const Json& before, const Json& after) {

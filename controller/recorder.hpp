@@ -23,6 +23,8 @@ class Recorder {
   // `failures`: how many passes in a row have failed before this one.
   void record_verdict(const Revision& revision, const Observed& observed, const base::Json& before,
                       const base::Json& after, unsigned failures);
+  void record_rollback(const Revision& failed, const std::string& cause);
+  void announce_rollback(const Revision& revision, const base::Json& status);
   // `before` and `after` are the object's entries in the Work's status.
   void record_reflection(const Revision& revision, const base::Json& live, const base::Json& before,
                          const base::Json& after);
@@ -45,6 +47,8 @@ class Recorder {
       base::metrics::counter("worksync_drift_repairs_total", "Edits and deletions in the member that were undone.");
   prometheus::Counter& recreations_ =
       base::metrics::counter("worksync_recreations_total", "Objects deleted and made again for an immutable change.");
+  prometheus::Counter& rollbacks_ =
+      base::metrics::counter("worksync_rollbacks_total", "Revisions that were not ready in time, and were undone.");
 };
 
 // For a failure that goes on: true the first time, and then often enough that its Event does not expire.

@@ -2,11 +2,17 @@
 
 #include "controller/plan.hpp"
 #include "controller/work_entry.hpp"
+#include "status/work_status.hpp"
 
 // What a pass's results mean for the Work's conditions. Nothing here does I/O.
 namespace controller {
 
-// Sets `Dispatching`, `Applied` and, `with_readiness`, `Ready`.
+// `object` may be null.
+status::Readiness readiness_after(const Revision& revision, const Observation& seen, const InventoryEntry* object);
+status::Condition ready_condition(const Revision& revision, const Inventory& inventory, const Observed& observed);
+
+void judge_dispatching(base::Json& status, const Revision& revision);
+// Sets `Applied` and, `with_readiness`, `Ready`.
 void judge_manifests(base::Json& status, const Revision& revision, const Inventory& inventory, const Observed& observed,
                      bool with_readiness);
 

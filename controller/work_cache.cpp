@@ -116,16 +116,13 @@ bool WorkCache::take_body(WorkEntry& entry, const Json& work) {
   if (body == entry.stored_.body) return false;
   std::string text = fmt::format(R"({{"metadata":{},"spec":{}}})", base::to_json(metadata), base::to_json(spec));
 
+  if (entry.stored_.body != 0) keep_revision_in_force(entry, spec);
   entry.stored_.body = body;
   entry.stored_.id = base::hash_text(work::Owner::of(work).id);
   entry.stored_.suspended = base::flag(spec, {"suspendDispatching"});
   entry.stored_.terminating = kube::is_terminating(work);
   entry.stored_.finalizer_settled |= entry.stored_.from_folder || kube::has_finalizer(work, work::kFinalizer);
-  for (auto& object : entry.objects_) object.listed = false;
-  for (const auto& manifest : base::items(spec, {"workload", "manifests"})) {
-    if (!apply::identity_problem(manifest).empty()) continue;
-    track(entry, pack(kube::ObjectKey::of(manifest))).list_with(apply::Controls::of(manifest));
-  }
+  relist(entry, spec);
   store_.put(Table::works, entry.name, std::move(text));
   return true;
 }
@@ -181,7 +178,8 @@ void WorkCache::abandon(WorkEntry& entry) {
   const auto owner = work::Owner::of(body(entry));
   std::size_t left = 0;
   for (const auto& object : entry.objects_) {
-    const bool never_written = object.memory.manifest_hash == 0 && entry.stored_.suspended;
+    const bool is_held = entry.stored_.suspended || entry.summary.hold != Hold::none;
+    const bool never_written = object.memory.manifest_hash == 0 && is_held;
     if (object.read_only || object.refused || never_written || owner.id.empty()) continue;
     orphans.add(object.key, owner);
     ++left;
@@ -193,6 +191,7 @@ void WorkCache::abandon(WorkEntry& entry) {
 
 void WorkCache::drop(WorkEntry& entry) {
   const WorkEntryPtr alive_until_done = find(entry.name);
+  end_revision_in_force(entry);
   while (!entry.objects_.empty()) untrack(entry, std::string(entry.objects_.back().key));
   for (const Table table : {Table::records, Table::works, Table::statuses}) store_.erase(table, entry.name);
   entry.at_source_.gone = true;
@@ -234,6 +233,7 @@ void WorkCache::note_result(WorkEntry& entry, const Step& step, bool asked, bool
   // Its entry in the status now says nothing, so the object must be read again once the manifest is mended.
   if (!asked) object->settled = false;
   if (asked && step.verb != Verb::fail) object->refused = step.verb == Verb::conflict;
+  object->adopted |= step.verb == Verb::adopt;
   if (ours && step.verb != Verb::observe) orphans.remove(step.key);
 }
 
@@ -255,8 +255,12 @@ void WorkCache::save(WorkEntry& entry) {
 
 void WorkCache::forget_stored() {
   orphans.forget_stored();
-  for (const auto& [name, entry] : entries_)
-    entry->stored_.body = entry->stored_.status = entry->at_source_.status = entry->saved_ = 0;
+  for (const auto& [name, entry] : entries_) {
+    WorkEntry::Stored& stored = entry->stored_;
+    stored.body = stored.status = entry->at_source_.status = entry->saved_ = 0;
+    stored.in_force = InForce::unknown;
+    stored.was_ready = stored.has_last_ready = stored.rejected = false;
+  }
 }
 
 InventoryEntry& WorkCache::track(WorkEntry& entry, const std::string& key) {

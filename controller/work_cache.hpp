@@ -4,6 +4,7 @@
 
 #include "controller/orphans.hpp"
 #include "controller/plan.hpp"
+#include "controller/trial.hpp"
 #include "controller/work_entry.hpp"
 
 namespace controller {
@@ -45,6 +46,22 @@ class WorkCache {
   // After the store has lost its content: every Work must be taken again.
   void forget_stored();
 
+  // Settles it if it is unknown.
+  InForce in_force(WorkEntry& entry, std::int64_t newest_generation);
+  // The revision in force, while that is not the newest: `spec.workload`, its `generation`, and `partial` or
+  // `rolledBack` if it is. Null if there is none.
+  base::Json earlier_revision(const WorkEntry& entry);
+  void bring_newest_into_force(WorkEntry& entry);
+  void bring_part_into_force(WorkEntry& entry, base::Array manifests);
+  // Once its deletion has begun, nothing of the Work is put back.
+  void end_revision_in_force(WorkEntry& entry);
+  void note_ready(WorkEntry& entry);
+  Trial trial(const WorkEntry& entry);
+  void save_trial(const WorkEntry& entry, const Trial& trial);
+  // False if the store has lost the last revision that was ready.
+  bool roll_back(WorkEntry& entry, std::int64_t failed_generation, const std::string& cause);
+  static bool take_untold_rollback(WorkEntry& entry) { return std::exchange(entry.stored_.rollback_untold, false); }
+
   InventoryEntry& track(WorkEntry& entry, const std::string& key);
   void untrack(WorkEntry& entry, const std::string& key);
   void note_result(WorkEntry& entry, const Step& step, bool asked, bool ours);
@@ -63,6 +80,7 @@ class WorkCache {
   [[nodiscard]] bool defines_group(std::string_view group) const;
 
   Orphans orphans;
+  std::function<bool(const WorkEntry&)> is_paused = [](const auto&) { return false; };
   std::function<void(const std::string& key, const WorkEntry& by)> on_let_go = [](const auto&, const auto&) {};
   std::function<void(const WorkEntry&, std::size_t orphans)> on_abandoned = [](const auto&, std::size_t) {};
 
@@ -70,6 +88,12 @@ class WorkCache {
   WorkEntryPtr add(WorkEntry entry);
   bool take_body(WorkEntry& entry, const base::Json& work);
   bool take_status(WorkEntry& entry, const base::Json& work);
+  // Before the stored revision is replaced by one with this spec.
+  void keep_revision_in_force(WorkEntry& entry, const base::Json& spec);
+  void leave_earlier_revision(WorkEntry& entry);
+  void forget_last_ready(WorkEntry& entry);
+  // Lists the objects of the revision in force and, unless it was rolled back, of the newest, which has this spec.
+  void relist(WorkEntry& entry, const base::Json& spec);
 
   [[nodiscard]] std::optional<apply::Holder> holder_of(const base::Json& live, const WorkEntry& asker) const;
   // For an object that is absent: the Work that it was refused for, if that one has written it and still wants it.

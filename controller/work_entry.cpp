@@ -22,6 +22,8 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("refused", object.refused);
   visit("shelters", object.shelters);
   visit("settled", object.settled);
+  visit("current", object.current);
+  visit("adopted", object.adopted);
 }
 
 template <class T, class Visit>
@@ -36,6 +38,11 @@ void each_stored_field_of_work(T& stored, Visit visit) {
   visit("finalizerSettled", stored.finalizer_settled);
   visit("admitted", stored.admitted);
   visit("outdated", stored.outdated);
+  visit("inForce", stored.in_force);
+  visit("wasReady", stored.was_ready);
+  visit("hasLastReady", stored.has_last_ready);
+  visit("rejected", stored.rejected);
+  visit("rollbackUntold", stored.rollback_untold);
 }
 
 template <class T, class Visit>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/freshness.hpp"
+#include "controller/gate.hpp"
 #include "controller/inventory.hpp"
 
 namespace controller {
@@ -15,7 +16,13 @@ struct Summary {
   bool in_conflict = false;
   bool held = false;
   bool awaits_finalizers = false;
+  Hold hold = Hold::none;
+  bool rolled_back = false;
+  bool out_of_scope = false;
 };
+
+// Which revision the member is held to. `unknown`: the Work's status has yet to be asked.
+enum class InForce : std::uint8_t { unknown, newest, earlier, none };
 
 // When to offer the member again the fields that it dropped.
 class FieldRetries {
@@ -55,6 +62,16 @@ class WorkEntry {
     bool admitted = false;
     // The source has a newer revision, which another agent may have applied.
     bool outdated = false;
+    InForce in_force = InForce::unknown;
+    // The revision in force has been ready. If not, one before it may be stored that was.
+    bool was_ready = false;
+    bool has_last_ready = false;
+    // The newest revision was rolled back, and no Event has said so yet.
+    bool rejected = false;
+    bool rollback_untold = false;
+
+    // The revision in force may have objects that the Work is not known to list.
+    [[nodiscard]] bool keeps_dropped() const { return suspended || in_force == InForce::none; }
   };
   // What the source has. Changed by the WorkCache alone.
   struct AtSource {

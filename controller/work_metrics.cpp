@@ -32,6 +32,13 @@ void export_counts(const WorkCache& cache) {
          {{"reason", state == status::Readiness::State::failed ? "Failed" : "Progressing"}},
          [&](const Summary& each) { return each.readiness == state; });
   }
+  for (const Hold hold : {Hold::suspension, Hold::pause, Hold::window, Hold::dependency, Hold::cycle}) {
+    show("worksync_works_held", "Works with Dispatching=False, by reason.", {{"reason", std::string(reason_of(hold))}},
+         [&](const Summary& each) { return each.hold == hold; });
+  }
+  show("worksync_works_rolled_back", "Works that are back at an earlier revision.", {},
+       std::mem_fn(&Summary::rolled_back));
+  show("worksync_works_out_of_scope", "Works refused for the site's scope.", {}, std::mem_fn(&Summary::out_of_scope));
   show("worksync_conflicts", "Works refused because an object is somebody else's.", {},
        std::mem_fn(&Summary::in_conflict));
   show("worksync_deletions_held", "Works whose deletions wait for a confirmation.", {}, std::mem_fn(&Summary::held));

@@ -61,18 +61,22 @@ SiteOverrides SiteOverrides::from(const FolderRead& folder, const Json& cluster)
   return site;
 }
 
-void SiteOverrides::apply(Json& manifest) const {
-  if (!loaded_) return;
+std::vector<std::string> SiteOverrides::apply(Json& manifest) const {
+  std::vector<std::string> policies;
+  if (!loaded_) return policies;
   Json changed = manifest;
-  bool any_rule = false;
   loaded_->overrides.for_each_rule(changed, [&](const Rule& rule) {
     if (!rule.target.fits(loaded_->cluster)) return;
+    const auto before = base::hash_json(changed);
     apply_guarded(rule, changed);
-    any_rule = true;
+    const std::string policy = rule.policy().title();
+    if (base::hash_json(changed) != before && (policies.empty() || policies.back() != policy))
+      policies.push_back(policy);
   });
-  if (!any_rule) return;
+  if (policies.empty()) return policies;
   work::record_managed_keys(changed);
   manifest = std::move(changed);
+  return policies;
 }
 
 }  // namespace policy

@@ -15,7 +15,8 @@ class SiteOverrides {
 
   // Takes a stamped manifest, and rewrites its two records if a rule applies. Throws base::Error naming the policy,
   // with nothing changed, if a rule fails or changes the object's identity or Karmada's labels and annotations.
-  void apply(base::Json& manifest) const;
+  // Gives the policies that changed it.
+  std::vector<std::string> apply(base::Json& manifest) const;
 
  private:
   struct Loaded;

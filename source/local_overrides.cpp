@@ -71,11 +71,13 @@ void LocalOverrides::fall_back(const FolderFailure& failure) {
   if ((std::exchange(failure_, failure.cause) != failure.cause || overrides_) && changed_) changed_();
 }
 
-std::function<void(Json&)> LocalOverrides::customization() const {
-  if (overrides_) return [rules = *overrides_](Json& manifest) { rules.apply(manifest); };
+std::function<std::vector<std::string>(Json&)> LocalOverrides::customization() const {
+  if (overrides_) return [rules = *overrides_](Json& manifest) { return rules.apply(manifest); };
   if (failure_.empty()) return nullptr;
   // Applying without them would undo them in everything that runs.
-  return [cause = failure_](Json&) { base::fail("the site's overrides cannot be read: {}", cause); };
+  return [cause = failure_](Json&) -> std::vector<std::string> {
+    base::fail("the site's overrides cannot be read: {}", cause);
+  };
 }
 
 }  // namespace source

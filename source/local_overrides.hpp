@@ -25,7 +25,7 @@ class LocalOverrides {
   // After the store has lost its content.
   void store_again() { wanted_again_ = true; }
 
-  [[nodiscard]] std::function<void(base::Json& manifest)> customization() const;
+  [[nodiscard]] std::function<std::vector<std::string>(base::Json& manifest)> customization() const;
 
  private:
   void accept(const policy::FolderRead& read);

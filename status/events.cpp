@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/object.hpp"
+#include "status/work_status.hpp"
 #include "work/keys.hpp"
 
 namespace status {
@@ -14,7 +15,7 @@ constexpr std::size_t kMostWaitingEvents = 500;
 constexpr std::size_t kMostCountedEvents = 2000;
 constexpr std::size_t kLongestEventMessage = 1024;
 
-bool is_warning(const Event& event) { return event.reason.ends_with("Failed"); }
+bool is_warning(const Event& event) { return event.reason.ends_with("Failed") || event.reason == kRolledBack; }
 
 Json reference_to(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name,
                   std::string_view uid) {

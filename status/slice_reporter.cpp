@@ -153,8 +153,9 @@ void SliceReporter::follow_slices() {
 
   std::set<Service> wanted = std::move(provided);
   wanted.insert(exported_.begin(), exported_.end());
-  std::erase_if(wanted,
-                [](const Service& each) { return each.second.empty() || each.second.size() > kLongestServiceName; });
+  std::erase_if(wanted, [this](const Service& each) {
+    return each.second.empty() || each.second.size() > kLongestServiceName || !options_.scope.has_namespace(each.first);
+  });
   if (wanted == followed_) return;
   followed_ = std::move(wanted);
   slice_watch_.reset();

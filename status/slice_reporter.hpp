@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kube/retry.hpp"
+#include "kube/scope.hpp"
 #include "kube/watch.hpp"
 #include "status/slice_report.hpp"
 
@@ -20,6 +21,7 @@ class SliceReporter {
     std::string cluster;
     bool service_exports = true;
     bool multi_cluster_services = false;
+    kube::Scope scope;
     // Asked before each write to the hub.
     std::function<bool()> may_write = [] { return true; };
   };

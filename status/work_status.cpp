@@ -74,6 +74,11 @@ Condition not_applied(const std::vector<std::string>& problems, std::size_t mani
                       as_one_text(problems))};
 }
 
+Condition rolled_back(std::string cause, const std::vector<std::string>& problems) {
+  if (!problems.empty()) cause += ". Going back fails for " + as_one_text(problems);
+  return {kApplied, false, kRolledBack, std::move(cause)};
+}
+
 Condition deletion_refused(const std::vector<std::string>& problems) {
   return {kDeleted, false, "DeletionFailed", "Failed to delete from the member: " + as_one_text(problems)};
 }
@@ -104,6 +109,11 @@ bool is_applied(const Json& status, std::int64_t generation) {
   const Json& condition = find_condition(status, kApplied);
   return base::text(condition, {"status"}) == "True" &&
          base::integer(condition, {"observedGeneration"}, generation) == generation;
+}
+
+std::string_view why_false(const Json& status, std::string_view type) {
+  const Json& condition = find_condition(status, type);
+  return base::text(condition, {"status"}) == "False" ? base::text(condition, {"reason"}) : "";
 }
 
 bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation) {

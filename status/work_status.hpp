@@ -16,6 +16,8 @@ inline constexpr std::string_view kDispatching = "Dispatching";
 inline constexpr std::string_view kReady = "Ready";
 inline constexpr std::string_view kDeleted = "Deleted";
 inline constexpr std::string_view kDeletionHeld = "DeletionHeld";
+inline constexpr std::string_view kOutOfScope = "OutOfScope";
+inline constexpr std::string_view kRolledBack = "RolledBack";
 
 struct Condition {
   std::string_view type;
@@ -33,6 +35,8 @@ std::string_view remarks_in(std::string_view message);
 Condition ready(std::vector<Readiness> objects);
 // `problems` has one entry for each manifest that failed.
 Condition not_applied(const std::vector<std::string>& problems, std::size_t manifests, bool recreating);
+// `problems` are those of the revision that is back in force.
+Condition rolled_back(std::string cause, const std::vector<std::string>& problems);
 Condition deletion_refused(const std::vector<std::string>& problems);
 Condition deletion_held(const std::vector<std::string>& objects);
 Condition deletion_waits(const std::vector<std::string>& objects);
@@ -42,6 +46,8 @@ const base::Json& find_condition(const base::Json& status, std::string_view type
 // By the deletion guard.
 bool is_held(const base::Json& status);
 bool is_applied(const base::Json& status, std::int64_t generation);
+// The reason of the condition of this type if it is False, or else empty.
+std::string_view why_false(const base::Json& status, std::string_view type);
 // Says whether the status, reason or message changed.
 bool put_work_condition(base::Json& status, const Condition& condition, std::int64_t generation);
 void remove_condition(base::Json& status, std::string_view type);

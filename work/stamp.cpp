@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 
@@ -58,6 +59,10 @@ Owner Owner::of(const Json& work) {
   return {.name = std::string(kube::name_of(work)),
           .ns = std::string(kube::namespace_of(work)),
           .id = std::string(id.empty() ? kube::uid_of(work) : id)};
+}
+
+std::int64_t template_generation_of(const Json& object) {
+  return base::parse_as<std::int64_t>(kube::annotation(object, kTemplateGeneration)).value_or(0);
 }
 
 void stamp(Json& manifest, const Owner& owner) {

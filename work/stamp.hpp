@@ -20,6 +20,9 @@ struct Owner {
 // One of Karmada's label or annotation keys that tie an object to a policy, a binding, a template or a Work.
 bool is_mark(std::string_view key);
 
+// 0 if it names none.
+std::int64_t template_generation_of(const base::Json& object);
+
 // Marks a manifest as this Work's and rewrites its records. One that Karmada stamped comes out unchanged.
 void stamp(base::Json& manifest, const Owner& owner);
 

@@ -65,6 +65,7 @@ class Checkup {
   std::vector<Finding> run() {
     findings_.push_back({Level::ok, "configuration", settings_.file.empty() ? "flags only" : settings_.file.string()});
     check_folders();
+    check_scope();
     check_server(links_.member, member_rights(settings_), "renew it where the member's kubeconfig comes from");
     if (links_.member.up()) check_rights_on_delivered_kinds();
     if (links_.hub) {
@@ -166,29 +167,59 @@ class Checkup {
 
   // With less than cluster-admin, what counts is each kind that the Works hold today.
   void check_rights_on_delivered_kinds() {
-    Right everything = right_to_manage("*", "*");
-    everything.otherwise = "a Work with a new kind may fail";
-    findings_.push_back(ask_for(links_.member, everything));
-    if (findings_.back().level != Level::warning) return;
+    if (may_manage_all_in_scope()) return;
     try {
       snapshot_.refresh();
     } catch (const base::Error&) {
       // The source has a line of its own, and the stored Works still say something.
     }
-    std::set<std::pair<std::string, std::string>> kinds;
-    for (const auto& [name, record] : snapshot_.cache.entries()) {
+    kube::Discovery discovery(*links_.member.client);
+    const kube::Scope& scope = settings_.scope;
+    std::set<std::tuple<std::string, std::string, std::string>> asked;
+    for (const auto& record : snapshot_.sorted()) {
       for (const auto& object : record->objects()) {
-        if (const auto key = controller::unpack(object.key); !object.read_only) kinds.emplace(key.group, key.kind);
+        kube::ObjectKey key = controller::unpack(object.key);
+        if (key.ns.empty()) key.ns = "default";
+        if (object.read_only || !asked.emplace(key.group, key.kind, scope.has_every_namespace() ? "" : key.ns).second)
+          continue;
+        try {
+          const auto resource = base::run(discovery.resolve_in_group(key.group, key.kind));
+          if (resource && !resource->namespaced) key.ns.clear();
+          if (!resource || !scope.why_outside(key).empty()) continue;
+          findings_.push_back(ask_for(
+              links_.member, right_to_manage(key.group, resource->plural, scope.has_every_namespace() ? "" : key.ns)));
+        } catch (const base::Error& error) {
+          findings_.push_back(
+              {Level::problem, "member right", error.what(), "check the server of the kind " + key.kind});
+        }
       }
     }
-    kube::Discovery discovery(*links_.member.client);
-    for (const auto& [group, kind] : kinds) {
-      try {
-        if (const auto resource = base::run(discovery.resolve_in_group(group, kind)))
-          findings_.push_back(ask_for(links_.member, right_to_manage(group, resource->plural)));
-      } catch (const base::Error& error) {
-        findings_.push_back({Level::problem, "member right", error.what(), "check the server of the kind " + kind});
-      }
+  }
+
+  bool may_manage_all_in_scope() {
+    const kube::Scope& scope = settings_.scope;
+    std::set<std::string> namespaces;
+    for (const auto& name : scope.namespaces.value_or(std::vector<std::string>()))
+      namespaces.insert(name.find('*') == std::string::npos ? name : "");
+    if (!scope.is_set()) namespaces.insert("");
+    bool may = namespaces.contains("") || !scope.cluster_kinds;
+    for (const auto& ns : namespaces) {
+      Right everything = right_to_manage("*", "*", ns);
+      everything.otherwise = "a Work with a new kind may fail";
+      may &= findings_.emplace_back(ask_for(links_.member, everything)).level != Level::warning;
+    }
+    return may;
+  }
+
+  void check_scope() {
+    if (!settings_.scope.is_set()) return;
+    if (settings_.directory.empty() && (settings_.hub.report_credentials || settings_.hub.report_impersonator)) {
+      findings_.push_back({Level::warning, "scope", "the hub is given a token for the member, which no scope limits",
+                           "set hub.reportSecrets to []"});
+    }
+    if (const std::string& ns = settings_.leader_election.ns; settings_.scope.has_namespace(ns)) {
+      findings_.push_back(
+          {Level::warning, "scope", "it has " + ns + ", where a Work could undo a pause", "leave that namespace out"});
     }
   }
 

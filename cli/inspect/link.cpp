@@ -24,9 +24,10 @@ base::Task<> Link::probe() {
   cause = reply.ok() ? "what answers is not a Kubernetes API server" : reply.problem();
 }
 
-Links::Links(const config::Settings& settings) : member(settings, Link::To::member) {
+Links::Links(const config::Settings& settings, Hub with_hub) : member(settings, Link::To::member) {
   base::run(member.probe());
-  if (settings.directory.empty()) base::run(hub.emplace(settings, Link::To::hub).probe());
+  if (settings.directory.empty()) hub.emplace(settings, Link::To::hub);
+  if (hub && with_hub == Hub::probed) base::run(hub->probe());
 }
 
 }  // namespace cli

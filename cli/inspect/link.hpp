@@ -30,7 +30,8 @@ class Link {
 
 // Both links, probed. There is no hub when a folder is the source.
 struct Links {
-  explicit Links(const config::Settings& settings);
+  enum class Hub : std::uint8_t { probed, unprobed };
+  explicit Links(const config::Settings& settings, Hub with_hub = Hub::probed);
 
   Link member;
   std::optional<Link> hub;

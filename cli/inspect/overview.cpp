@@ -1,9 +1,14 @@
 #include "cli/inspect/overview.hpp"
 
+#include <unistd.h>
+
+#include "cli/inspect/selection.hpp"
 #include "cli/inspect/snapshot.hpp"
 #include "cli/inspect/work_summary.hpp"
 #include "cluster/lease_observer.hpp"
+#include "cluster/pause_lease.hpp"
 #include "controller/recorder.hpp"
+#include "store/directory_lock.hpp"
 
 namespace cli {
 namespace {
@@ -34,11 +39,43 @@ base::Array orphan_entries(store::Store& store) {
   return orphans;
 }
 
-base::Array concerning(std::string_view work, base::Array entries) {
-  const auto others = std::ranges::remove_if(
-      entries, [&](const Json& each) { return !work.empty() && base::text(each, {"work"}) != work; });
-  entries.erase(others.begin(), others.end());
+// Null if neither the state directory nor the Lease can tell.
+Json is_agent_running(const std::filesystem::path& directory, const Json& leader, bool elects) {
+  const bool leads = !leader.is_null() && !base::flag(leader, {"expired"});
+  std::error_code error;
+  if (!std::filesystem::is_directory(directory, error) || access(directory.c_str(), R_OK) != 0)
+    return leads || elects || error == std::errc::no_such_file_or_directory ? Json(leads) : Json();
+  store::DirectoryLock lock(directory);
+  // The Lease outlasts an agent that was killed.
+  return !lock.try_acquire() || (leads && !base::text(leader, {"holder"}).ends_with(lock.holder_id()));
+}
+
+base::Array pause_entries(const config::Settings& settings, Link& member) {
+  base::Array entries;
+  try {
+    const cluster::PauseLease place(settings.cluster.name, settings.leader_election.ns);
+    const Json lease = member.up() ? base::run(place.read(*member.client)) : Json();
+    for (const auto& pause : cluster::pauses_in(lease, base::wall_now())) entries.push_back(pause.to_json());
+  } catch (const base::Error& error) {
+    base::log::warn("pauses are not shown", {{"cause", error.what()}});
+  }
   return entries;
+}
+
+Json window_entry(const config::Settings& settings) {
+  if (settings.change_windows.empty()) return nullptr;
+  const auto opening = config::next_opening(settings.change_windows, base::wall_now());
+  return Object{{"open", !opening},
+                {"opens", opening ? base::timestamp(opening->time) : ""},
+                {"opensLocally", opening ? opening->local_time : ""}};
+}
+
+Json scope_entry(const kube::Scope& scope) {
+  const auto list = [](const kube::Scope::Patterns& names) {
+    return names ? base::Array(names->begin(), names->end()) : base::Array();
+  };
+  if (!scope.is_set()) return nullptr;
+  return Object{{"namespaces", list(scope.namespaces)}, {"clusterKinds", list(scope.cluster_kinds)}};
 }
 
 // The store knows what the hub has not been told yet, so the hub speaks only where the store cannot.
@@ -62,22 +99,37 @@ Json overview(const config::Settings& settings, std::string_view only) {
   Snapshot snapshot(settings, links);
   const bool from_hub = links.hub && read_hub_instead(snapshot, *links.hub);
 
+  std::set<std::string> names = works_named(snapshot.cache, only);
   base::Array works;
-  for (const auto& record : snapshot.sorted()) {
-    if (only.empty() || record->name == only)
-      works.push_back(summarize_work(snapshot.cache.body(*record), snapshot.cache.status(*record)));
+  for (const auto& name : names) {
+    const auto record = snapshot.cache.find(name);
+    works.push_back(summarize_work(snapshot.cache.body(*record), snapshot.cache.status(*record)));
   }
+  // A Work that is gone still has orphans, and a pause of all names no Work.
+  names.insert({std::string(only), ""});
+  const auto concerning = [&](base::Array entries) {
+    const auto others = std::ranges::remove_if(entries, [&](const Json& each) {
+      return !only.empty() && !names.contains(std::string(base::text(each, {"work"})));
+    });
+    entries.erase(others.begin(), others.end());
+    return entries;
+  };
   Object all{{"cluster", settings.cluster.name}};
   all["member"] = link_entry(links.member);
   all["hub"] = links.hub ? link_entry(*links.hub) : Json();
   all["directory"] = settings.directory.string();
   all["leader"] = leader_entry(snapshot.lease);
+  all["agentRunning"] = is_agent_running(settings.state_directory, leader_entry(snapshot.lease),
+                                         settings.leader_election.enabled && links.member.up());
+  all["scope"] = scope_entry(settings.scope);
+  all["changeWindow"] = window_entry(settings);
+  all["pauses"] = concerning(pause_entries(settings, links.member));
   all["store"] = Object{
       {"directory", settings.state_directory.string()}, {"stale", snapshot.stale}, {"cause", snapshot.store_problem}};
   all["worksFrom"] = from_hub ? "hub" : "store";
   all["works"] = std::move(works);
-  all["repairs"] = concerning(only, base::items(snapshot.store.json(controller::kRecentRepairs)));
-  all["orphans"] = concerning(only, orphan_entries(snapshot.store));
+  all["repairs"] = concerning(base::items(snapshot.store.json(controller::kRecentRepairs)));
+  all["orphans"] = concerning(orphan_entries(snapshot.store));
   return all;
 }
 

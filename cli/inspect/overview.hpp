@@ -5,7 +5,7 @@
 
 namespace cli {
 
-// All that `worksync status` prints, in the form of its JSON output. `only`: the name of one Work, or empty for all.
+// All that `worksync status` prints, in the form of its JSON output. `only`: a Work or an object, or empty for all.
 base::Json overview(const config::Settings& settings, std::string_view only);
 
 }  // namespace cli

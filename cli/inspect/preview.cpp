@@ -4,10 +4,12 @@
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "base/yaml.hpp"
+#include "cli/inspect/selection.hpp"
 #include "cli/inspect/snapshot.hpp"
 #include "cli/inspect/unified_diff.hpp"
 #include "config/config_error.hpp"
 #include "controller/applier.hpp"
+#include "controller/gatekeeper.hpp"
 
 namespace cli {
 namespace {
@@ -45,22 +47,77 @@ std::optional<Preview> preview_of(const std::string& work, const apply::Manifest
   return preview;
 }
 
-void rehearse(controller::Applier& applier, Snapshot& snapshot, controller::WorkEntry& entry,
-              const apply::Customize& customize, const interpret::Interpreter& interpreter,
-              const std::function<void(const Preview&)>& each) {
-  auto revision = controller::Revision::of(snapshot.cache.body(entry), customize);
-  if (revision.deleting ? !revision.has_finalizer : revision.suspended) return;
-  const Json status = snapshot.cache.status(entry);
-  const auto tell = [&](const apply::Manifest* manifest, const controller::Observation& seen) {
-    if (const auto preview = preview_of(entry.name, manifest, seen)) each(*preview);
-  };
-  const auto observed = base::run(
-      applier.run(entry, revision, status, {.interpreter = interpreter, .thorough = true, .retry_dropped_fields = true},
-                  {.finished = tell}));
-  if (!observed || !observed->all_applied()) return;
-  for (const auto& step : observed->waits)
-    each({entry.name, controller::unpack(step.key).describe(), "wait", step.why});
-}
+using Tell = std::function<void(const Preview&)>;
+
+// The agent's own parts, over a dry-run member.
+class Rehearsal {
+ public:
+  Rehearsal(const config::Settings& settings, const apply::Member& member, controller::WorkCache& cache,
+            apply::Customize customize)
+      : member_(member),
+        cache_(cache),
+        customize_(std::move(customize)),
+        pauses_(member.client, settings),
+        dependencies_(member, cache, nullptr),
+        gatekeeper_(settings.change_windows, member, cache, pauses_, dependencies_),
+        applier_(member, cache, {settings.deletion_guard.limit, settings.deletion_guard.window}, nullptr) {
+    base::run(pauses_.read_once());
+    cache.is_paused = [this](const controller::WorkEntry& entry) { return !pauses_.of(entry).empty(); };
+  }
+
+  void rehearse(controller::WorkEntry& entry, const Tell& each) {
+    auto newest = controller::Revision::of(cache_.body(entry), customize_);
+    if (newest.deleting ? !newest.has_finalizer : newest.suspended) return;
+    const Json status = cache_.status(entry);
+    base::run(gatekeeper_.look_for_pause(controller::Gatekeeper::unfollowed(entry, status)));
+    controller::Reconciled unused;
+    auto in_force =
+        base::run(gatekeeper_.admit({.entry = entry, .status = status, .customize = customize_}, newest, unused))
+            .value();
+
+    // What it does now, and then what the gate keeps it from doing.
+    std::map<std::string, std::vector<std::string>> done;
+    const bool is_held = in_force.held.by != controller::Hold::none || in_force.is_rolled_back();
+    const auto tell_now = [&](const Preview& preview) {
+      if (is_held && preview.action == "wait") return;
+      done[preview.object] = preview.diff;
+      each(preview);
+    };
+    if (!in_force.suspended || in_force.deleting) run(entry, in_force, status, tell_now);
+    if (!is_held) return;
+    const controller::Held& held = in_force.held;
+    const auto tell_later = [&](Preview preview) {
+      if (done.contains(preview.object) && done[preview.object] == preview.diff) return;
+      preview.cause = fmt::format("{}{} (then: {}{}{})", held.why, held.why.empty() ? held.rolled_back : "",
+                                  preview.action, preview.cause.empty() ? "" : ", ", preview.cause);
+      preview.action = held.mistakes.empty() ? "wait" : "fail";
+      each(preview);
+    };
+    cache_.bring_newest_into_force(entry);
+    run(entry, newest, status, tell_later);
+  }
+
+ private:
+  void run(controller::WorkEntry& entry, controller::Revision& revision, const Json& status, const Tell& each) {
+    const auto tell = [&](const apply::Manifest* manifest, const controller::Observation& seen) {
+      if (const auto preview = preview_of(entry.name, manifest, seen)) each(*preview);
+    };
+    const auto observed = base::run(applier_.run(
+        entry, revision, status, {.interpreter = member_.interpreter, .thorough = true, .retry_dropped_fields = true},
+        {.finished = tell}));
+    if (!observed || !observed->all_applied()) return;
+    for (const auto& step : observed->waits)
+      each({entry.name, controller::unpack(step.key).describe(), "wait", step.why});
+  }
+
+  const apply::Member& member_;
+  controller::WorkCache& cache_;
+  apply::Customize customize_;
+  controller::Pauses pauses_;
+  controller::Dependencies dependencies_;
+  controller::Gatekeeper gatekeeper_;
+  controller::Applier applier_;
+};
 
 void require_usable(const Link& link) {
   if (link.fault == Link::Fault::kubeconfig) config::reject("{}", link.cause);
@@ -69,30 +126,31 @@ void require_usable(const Link& link) {
 
 }  // namespace
 
-void preview_all(const config::Settings& settings, const std::function<void(const Preview&)>& each) {
+void preview_all(const config::Settings& settings, std::string_view only, const Tell& each) {
   Links links(settings);
   require_usable(links.member);
   if (links.hub) require_usable(*links.hub);
   Snapshot snapshot(settings, links);
   snapshot.refresh();
+  const auto names = works_named(snapshot.cache, only);
+  if (names.empty() && !only.empty()) base::fail("no Work or object is named {}", only);
 
   interpret::Interpreter interpreter;
   agent::InterpreterFeed feed(settings, snapshot.store, interpreter);
   base::run(feed.read_once(links.hub ? &*links.hub->client : nullptr));
   auto overrides = agent::local_overrides(settings, snapshot.store);
   overrides.read_once();
-  const apply::Customize customize = overrides.customization();
 
   kube::Discovery discovery(*links.member.client);
   const apply::Member member{.client = *links.member.client,
                              .discovery = discovery,
                              .interpreter = interpreter,
                              .dry_run = true,
-                             .field_validation = settings.sync.field_validation};
-  controller::Applier applier(member, snapshot.cache, {settings.deletion_guard.limit, settings.deletion_guard.window},
-                              nullptr);
-  for (const auto& entry : snapshot.sorted()) {
-    rehearse(applier, snapshot, *entry, customize, interpreter, each);
+                             .field_validation = settings.sync.field_validation,
+                             .scope = settings.scope};
+  Rehearsal rehearsal(settings, member, snapshot.cache, overrides.customization());
+  for (const auto& name : names) {
+    rehearsal.rehearse(*snapshot.cache.find(name), each);
     if (!member.client.link_up()) base::fail("cannot reach the member: {}", member.client.link_failure());
   }
 }

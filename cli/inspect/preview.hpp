@@ -20,7 +20,9 @@ struct Preview {
 };
 
 // Runs the agent's own decisions over the source's present Works, as server-side dry runs. Objects that would stay as
-// they are are left out. Throws base::Error if the member or the source cannot be read.
-void preview_all(const config::Settings& settings, const std::function<void(const Preview&)>& each);
+// they are are left out. `only`: a Work or an object, or empty for all. Throws base::Error if the member or the source
+// cannot be read, or if nothing has that name.
+void preview_all(const config::Settings& settings, std::string_view only,
+                 const std::function<void(const Preview&)>& each);
 
 }  // namespace cli

@@ -18,7 +18,7 @@ bool reports_secrets(const config::Settings& settings) {
 }  // namespace
 
 std::string Right::describe(const std::vector<std::string>& some_verbs) const {
-  if (resource == "*") return "manage every kind";
+  if (resource == "*") return ns.empty() ? "manage every kind" : "manage every kind in namespace " + ns;
   return fmt::format("{} {}{}{}{}", fmt::join(some_verbs, ", "), resource, group.empty() ? "" : " (" + group + ")",
                      name.empty() ? "" : " named " + name, ns.empty() ? "" : " in namespace " + ns);
 }
@@ -69,13 +69,20 @@ std::vector<Right> hub_rights(const config::Settings& settings) {
 
 std::vector<Right> member_rights(const config::Settings& settings) {
   const auto& election = settings.leader_election;
-  std::vector<Right> rights{{kLeaseGroup,
-                             "leases",
-                             {"get", "list", "watch", "create", "update"},
-                             election.ns,
-                             "",
-                             election.enabled ? "" : "stored Works are not acted on while their source is away"},
-                            {"", "namespaces", {"get", "list", "watch"}}};
+  std::vector<Right> rights{
+      {kLeaseGroup,
+       "leases",
+       {"get", "list", "watch", "create", "update"},
+       election.ns,
+       "",
+       election.enabled
+           ? ""
+           : "stored Works are not acted on while their source is away, and worksync pause has no effect"}};
+  if (settings.scope.has_cluster_kind("", "Namespace")) {
+    rights.push_back({"", "namespaces", {"get", "list", "watch"}});
+  } else {
+    rights.push_back({"", "namespaces", {"get"}, "kube-system", "kube-system"});
+  }
   if (settings.directory.empty() && settings.controllers.cluster_status && settings.status.resource_modeling) {
     rights.push_back({"", "nodes", {"list", "watch"}});
     rights.push_back({"", "pods", {"list", "watch"}});
@@ -87,8 +94,11 @@ std::vector<Right> member_rights(const config::Settings& settings) {
   return rights;
 }
 
-Right right_to_manage(std::string group, std::string resource) {
-  return {std::move(group), std::move(resource), {"get", "list", "watch", "create", "update", "patch", "delete"}};
+Right right_to_manage(std::string group, std::string resource, std::string ns) {
+  return {std::move(group),
+          std::move(resource),
+          {"get", "list", "watch", "create", "update", "patch", "delete"},
+          std::move(ns)};
 }
 
 }  // namespace cli

@@ -31,6 +31,6 @@ std::vector<Right> hub_rights(const config::Settings& settings);
 // Apart from those on the kinds that Works deliver.
 std::vector<Right> member_rights(const config::Settings& settings);
 // For one kind that Works deliver; "*" and "*" for any.
-Right right_to_manage(std::string group, std::string resource);
+Right right_to_manage(std::string group, std::string resource, std::string ns = {});
 
 }  // namespace cli

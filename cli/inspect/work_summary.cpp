@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "controller/gate.hpp"
 #include "status/work_status.hpp"
 
 namespace cli {
@@ -19,11 +20,18 @@ Progress progress_of(const Json& work, const Json& status) {
   const Json& deleted = status::find_condition(status, status::kDeleted);
   const auto why_not_deleted = base::text(deleted, {"message"});
   const bool held = base::text(deleted, {"reason"}) == status::kDeletionHeld;
+  const auto hold = status::why_false(status, status::kDispatching);
+  const auto failure = status::why_false(status, status::kApplied);
+  if (!hold.empty() && hold != reason_of(controller::Hold::suspension)) {
+    const auto why = base::text(status::find_condition(status, status::kDispatching), {"message"});
+    return {hold == reason_of(controller::Hold::pause) ? "Paused" : "Waiting", why};
+  }
   if (kube::is_terminating(work)) return {held ? "Held" : "Deleting", why_not_deleted};
   if (base::flag(work, {"spec", "suspendDispatching"})) return {"Suspended"};
   const auto generation = base::integer(work, {"metadata", "generation"});
   if (applied.is_null() || base::integer(applied, {"observedGeneration"}, generation) < generation) return {"Pending"};
-  if (base::text(applied, {"status"}) != "True") return {"Failed", base::text(applied, {"message"})};
+  if (base::text(applied, {"status"}) != "True")
+    return {failure == status::kRolledBack ? "RolledBack" : "Failed", base::text(applied, {"message"})};
   const auto remarks = status::remarks_in(base::text(applied, {"message"}));
   return {held ? "Held" : "Applied", why_not_deleted.empty() ? remarks : why_not_deleted};
 }
@@ -50,6 +58,7 @@ Json summarize_work(const Json& work, const Json& status) {
                       {"outcome", progress.outcome},
                       {"health", worst_health(objects)},
                       {"ready", base::text(ready, {"reason"})},
+                      {"heldBy", status::why_false(status, status::kDispatching)},
                       {"cause", progress.cause},
                       {"unreadyCause", base::text(ready, {"status"}) == "False" ? base::text(ready, {"message"}) : ""},
                       {"objects", objects}};

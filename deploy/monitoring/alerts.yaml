@@ -79,3 +79,22 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A karmada-agent is running for this cluster, so worksync writes nothing.
+      - alert: WorksyncPauseForgotten
+        expr: worksync_works_held{reason="PausedLocally"} > 0
+        for: 12h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} Works have been paused at the site for half a day, and get no release or repair."
+      - alert: WorksyncDependencyWait
+        expr: |
+          worksync_works_held{reason="WaitingForDependency"} > 0
+          or worksync_works_held{reason="DependencyCycle"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} Works wait for a dependency that does not become ready."
+      - alert: WorksyncRolledBack
+        expr: worksync_works_rolled_back > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} Works have gone back to an earlier revision, since the newest did not become ready."

@@ -46,6 +46,7 @@ TEST(Prepare, StampsWhatTheHubDidNotBeforeItIsCustomized) {
     const std::string id(kube::label(object, "work.karmada.io/permanent-id"));
     base::ensure(object, {"data", "id"}) = id;
     kube::set_annotation(object, "worksync.io/update-strategy", "CreateOnly");
+    return std::vector<std::string>{"copy-id"};
   };
   const Manifest manifest = prepared(kSoundManifest, copy_id).at(0);
   EXPECT_EQ(manifest.problem, "");
@@ -79,7 +80,9 @@ TEST(Prepare, ABadManifestIsExplainedAndStopsNoOther) {
 }
 
 TEST(Prepare, AFailedCustomizationIsTheManifestsProblem) {
-  EXPECT_EQ(prepared(kSoundManifest, [](Json&) { base::fail("no such path"); }).at(0).problem, "no such path");
+  EXPECT_EQ(
+      prepared(kSoundManifest, [](Json&) -> std::vector<std::string> { base::fail("no such path"); }).at(0).problem,
+      "no such path");
 }
 
 TEST(Prepare, NestingPast256IsRefusedByName) {

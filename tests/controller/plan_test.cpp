@@ -64,9 +64,10 @@ class Plan : public testing::Test {
 
   // Each as "verb name".
   std::vector<std::string> steps() {
-    static constexpr std::array kVerbs{"resolve", "read",   "validate", "skip",     "unchanged", "observe", "create",
-                                       "update",  "adopt",  "recreate", "postpone", "conflict",  "forget",  "hand over",
-                                       "release", "remove", "await",    "wait",     "hold",      "fail"};
+    static constexpr std::array kVerbs{"resolve", "read",      "validate", "skip",     "unchanged", "observe",
+                                       "create",  "update",    "adopt",    "recreate", "postpone",  "conflict",
+                                       "forget",  "hand over", "release",  "remove",   "await",     "wait",
+                                       "hold",    "fail",      "finished", "spare"};
     last = plan(
         revision, inventory, observed, [&](const std::string& key, const Json&) { return claims[unpack(key).name]; },
         now);

@@ -1,10 +1,11 @@
 // Random changes and faults, after which the member must equal a simple model: each object that a Work lists exists
 // with the listed value, that Work's id and what admission gave it, nothing else is left, and no stranger's object has
-// changed.
+// changed. Meanwhile, a hot fix stands for as long as it is paused.
 #include <random>
 #include <thread>
 
 #include "base/json_patch.hpp"
+#include "cluster/pause_lease.hpp"
 #include "tests/e2e/harness/admission.hpp"
 #include "tests/e2e/harness/options.hpp"
 #include "tests/e2e/harness/site.hpp"
@@ -88,13 +89,23 @@ class Random : public Site {
   }
 
   void play(unsigned steps) {
-    std::vector<Action> actions{{"add", 18, &Random::add_work},           {"intrude", 2, &Random::add_intruder},
-                                {"change", 35, &Random::change_work},     {"delete", 16, &Random::delete_work},
-                                {"edit", 16, &Random::edit_object},       {"remove", 8, &Random::remove_object},
-                                {"cut hub", 0.8, &Random::cut_hub},       {"cut member", 0.6, &Random::cut_member},
-                                {"freeze hub", 0.4, &Random::freeze_hub}, {"kill", 0.8, &Random::kill_agent},
-                                {"hand over", 0.8, &Random::hand_over},   {"cut fetch", 1, &Random::cut_a_fetch},
-                                {"cut list", 0.8, &Random::cut_a_list}};
+    std::vector<Action> actions{{"add", 18, &Random::add_work},
+                                {"intrude", 2, &Random::add_intruder},
+                                {"change", 35, &Random::change_work},
+                                {"delete", 16, &Random::delete_work},
+                                {"edit", 16, &Random::edit_object},
+                                {"remove", 8, &Random::remove_object},
+                                {"cut hub", 0.8, &Random::cut_hub},
+                                {"cut member", 0.6, &Random::cut_member},
+                                {"freeze hub", 0.4, &Random::freeze_hub},
+                                {"kill", 0.8, &Random::kill_agent},
+                                {"hand over", 0.8, &Random::hand_over},
+                                {"cut fetch", 1, &Random::cut_a_fetch},
+                                {"cut list", 0.8, &Random::cut_a_list},
+                                {"pause", 1.5, &Random::pause_work},
+                                {"annotate", 1.5, &Random::pause_by_annotation},
+                                {"resume", 2, &Random::resume_all},
+                                {"window", 0.6, &Random::move_window}};
     std::vector<double> weights(actions.size());
     std::ranges::transform(actions, weights.begin(), &Action::weight);
     std::discrete_distribution<std::size_t> choose(weights.begin(), weights.end());
@@ -216,9 +227,49 @@ class Random : public Site {
     const std::string name = any_object();
     Json edit;
     base::set_at(edit, base::parse_pointer(kind_named(name).value).value(), "edited");
-    patch_if_there(object_named(name), edit);
+    if (!hot_fixed_.contains(name)) patch_if_there(object_named(name), edit);
   }
-  void remove_object() { member().remove(object_named(any_object())); }
+  void remove_object() {
+    if (const std::string name = any_object(); !hot_fixed_.contains(name)) member().remove(object_named(name));
+  }
+
+  // A hot fix in the very write that pauses its Work. It must stand until the annotation is taken off.
+  void pause_by_annotation() {
+    const std::string name = any_object();
+    const Json live = member().get(object_named(name));
+    if (live.is_null() || kube::is_terminating(live)) return;
+    Json edit = annotated({}, work::kPaused, "hot fix");
+    base::set_at(edit, base::parse_pointer(kind_named(name).value).value(), "hot-fix");
+    patch_if_there(live, edit);
+    const Json fixed = member().get(live);
+    if (!kube::annotation(fixed, work::kPaused).empty() && !kube::is_terminating(fixed)) hot_fixed_.insert(name);
+  }
+  // Written as the command writes it, which would wait for an agent that may be down.
+  void set_pauses(const std::vector<cluster::Pause>& pauses) {
+    const cluster::PauseLease place(cluster, "karmada-system");
+    while (base::run(place.write(member().client(), base::run(place.read(member().client())), pauses)).is_null()) {
+    }
+  }
+  void pause_work() {
+    const bool of_all = works_.empty() || below(4) == 0;
+    set_pauses({{.work = of_all ? "" : std::string(kube::name_of(works_[below(works_.size())].sent)),
+                 .until = base::wall_now() + std::chrono::milliseconds(below(2000))}});
+  }
+  void resume_all() {
+    set_pauses({});
+    for (const auto& name : std::exchange(hot_fixed_, {})) {
+      EXPECT_EQ(value_at(member().get(object_named(name)), kind_named(name).value), "hot-fix")
+          << name << " at step " << step_;
+      patch_if_there(object_named(name), setting({"metadata", "annotations", work::kPaused}, nullptr));
+    }
+  }
+  // An agent reads its windows at start.
+  void set_window(bool open) {
+    if (std::exchange(window_open_, open) == open) return;
+    base::ensure(settings, {"changeWindows"}) = open ? Json(base::Array()) : window_opening_in(6h);
+    for (Agent* agent : nodes_) agent->kill();
+  }
+  void move_window() { set_window(spare_leader_ || !window_open_); }
 
   void break_link(Relay& link, void (Relay::*how)()) {
     (link.*how)();
@@ -318,6 +369,8 @@ class Random : public Site {
 
   void check() {
     mend_links();
+    resume_all();
+    set_window(true);
     // Retries back off for up to 30 s, and one can be waiting behind another.
     const auto deadline = base::Clock::now() + 90s;
     std::vector<std::string> found;
@@ -337,6 +390,8 @@ class Random : public Site {
   unsigned step_ = 0;
   std::size_t mend_at_ = 0;
   bool spare_leader_ = false;
+  bool window_open_ = true;
+  std::set<std::string> hot_fixed_;
   std::array<Agent*, 2> nodes_{};
   std::array<unsigned, 2> started_at_{};
   std::vector<ModelWork> works_;

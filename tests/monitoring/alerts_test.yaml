@@ -73,3 +73,17 @@ tests:
           - {labels: '{alertname="WorksyncStoreDegraded"}', value: 1}
           - {labels: '{alertname="WorksyncDeletionsHeld"}', value: 1}
           - {labels: '{alertname="WorksyncPaused"}', value: 1}
+
+  - name: a rollback is told at once, a wait when it lasts, a pause when it is forgotten, and a window never
+    interval: 5m
+    input_series:
+      - {series: 'up{job="worksync"}', values: 1x160}
+      - {series: worksync_works_rolled_back, values: 1x2 0x158}
+      - {series: 'worksync_works_held{reason="WaitingForDependency"}', values: 1x12 0x148}
+      - {series: 'worksync_works_held{reason="PausedLocally"}', values: 1x160}
+      - {series: 'worksync_works_held{reason="OutsideChangeWindow"}', values: 9x160}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 1m, exp_samples: [{labels: '{alertname="WorksyncRolledBack"}', value: 1}]}
+      - {expr: *firing, eval_time: 40m, exp_samples: [{labels: '{alertname="WorksyncDependencyWait"}', value: 1}]}
+      - {expr: *firing, eval_time: 11h}
+      - {expr: *firing, eval_time: 13h, exp_samples: [{labels: '{alertname="WorksyncPauseForgotten"}', value: 1}]}

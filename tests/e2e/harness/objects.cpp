@@ -26,6 +26,13 @@ Json overwriting(Json manifest) { return annotated(std::move(manifest), work::kC
 
 Json namespace_object(std::string_view name) { return kube::new_object("v1", "Namespace", "", name); }
 
+Json window_opening_in(std::chrono::seconds time) {
+  const auto clock = [](base::WallTime moment) { return base::timestamp(moment).substr(11, 5); };
+  const auto opens = base::wall_now() + time;
+  return base::Array{
+      base::Object{{"from", clock(opens)}, {"to", clock(opens + std::chrono::hours(1))}, {"timeZone", "UTC"}}};
+}
+
 std::string condition_status(const Json& object, std::string_view type) {
   return std::string(base::text(kube::condition(object, type), {"status"}));
 }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/json.hpp"
+#include "base/time.hpp"
 #include "kube/object.hpp"
 
 namespace e2e {
@@ -25,6 +26,9 @@ Json setting(base::Path path, const Value& value) {
 }
 
 Json namespace_object(std::string_view name);
+
+// A value for `changeWindows`: one window of an hour, which opens after this time, to the minute.
+Json window_opening_in(std::chrono::seconds time);
 
 // Of a condition; empty if the object has none of this type.
 std::string condition_status(const Json& object, std::string_view type);

@@ -202,6 +202,17 @@ Json Site::await_applied(const Json& work, std::string_view status) {
 
 std::string Site::await_refusal(const Json& work) { return condition_message(await_applied(work, "False"), "Applied"); }
 
+std::string Site::await_hold(const Json& work, std::string_view reason) {
+  Json now;
+  eventually(fmt::format("Work {} is held by {}", kube::name_of(work), reason), [&] {
+    now = hub().get(work);
+    return condition_reason(now, "Dispatching") == reason &&
+           base::at(kube::condition(now, "Dispatching"), {"observedGeneration"}) ==
+               base::at(now, {"metadata", "generation"});
+  });
+  return condition_message(now, "Dispatching");
+}
+
 void Site::withdraw(const Json& work) {
   hub().remove(work);
   eventually(fmt::format("Work {} is gone", kube::name_of(work)), [&] { return !hub().has(work); });

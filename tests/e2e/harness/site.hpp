@@ -79,6 +79,8 @@ class Site : public testing::Test {
   static Json await_applied(const Json& work, std::string_view status = "True");
   // Waits for Applied=False, and returns its message.
   static std::string await_refusal(const Json& work);
+  // Waits for Dispatching=False with this reason, for the Work's present generation, and returns its message.
+  static std::string await_hold(const Json& work, std::string_view reason);
   // Deletes the Work and waits until it is gone.
   static void withdraw(const Json& work);
 

@@ -1,0 +1,68 @@
+#include "controller/reflector.hpp"
+
+#include "apply/secrets.hpp"
+#include "status/finished_job.hpp"
+#include "status/work_status.hpp"
+
+namespace controller {
+
+base::Task<base::Array> Reflector::reflect(const Observed& observed) {
+  base::Array entries;
+  if (revision_.deleting) co_return entries;
+  std::set<std::string_view> reported;
+  for (const std::size_t index : revision_.as_listed()) {
+    const apply::Manifest& manifest = revision_.manifests[index];
+    const Observation& seen = observed.manifests[index];
+    const std::string& key = seen.result->step.key;
+    if (seen.ended_in({Verb::skip}) && !seen.resource) continue;
+    reported.insert(key);
+    base::Json& entry = entries.emplace_back(
+        status::manifest_status(manifest.ordinal, kube::api_version_of(manifest.object), manifest.key));
+    if (manifest.uses(apply::Strategy::read_only)) status::mark_read_only(entry);
+    if (seen.result->ours || seen.ended_in({Verb::skip, Verb::wait, Verb::finished}))
+      status::carry_over(entry, earlier_[key]);
+    if (seen.ended_in({Verb::finished}) && !seen.expired.is_null()) {
+      base::Json job = seen.expired;
+      base::erase(job, {"metadata", "deletionTimestamp"});
+      co_await reflect_live(key, job, entry);
+    } else if (seen.result->ours) {
+      co_await reflect_live(key, seen.live, entry);
+    }
+    if (manifest.run != 0 && !status::is_read_only(entry)) note_run(manifest, seen, entry);
+  }
+  // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
+  for (const auto& object : entry_.objects()) {
+    if (!reported.contains(object.key) && !earlier_[object.key].is_null()) entries.push_back(earlier_[object.key]);
+  }
+  co_return entries;
+}
+
+base::Task<> Reflector::reflect_live(const std::string& key, const base::Json& live, base::Json& entry) {
+  interpret::Reflection reflection;
+  if (interpreter_ != nullptr) reflection = co_await interpreter_->reflect(live);
+  if (InventoryEntry* object = entry_.find(key)) {
+    object->readiness = status::readiness_of(live, reflection.health);
+    object->readiness.cause = apply::redacted(std::move(object->readiness.cause), live);
+  }
+  if (!reflection.status_error.empty() || !reflection.health_error.empty()) {
+    unreflected.insert(key);
+    if (is_time_to_remind(entry_.ticket().failures)) recorder_.record_rule_failures(revision_, live, reflection);
+  }
+  status::reflect_into(entry, std::move(reflection));
+  recorder_.record_reflection(revision_, live, earlier_[key], entry);
+}
+
+void Reflector::note_run(const apply::Manifest& job, const Observation& seen, base::Json& entry) {
+  const std::string& key = seen.result->step.key;
+  InventoryEntry* object = entry_.find(key);
+  const base::Json& last = seen.ended_in({Verb::finished}) ? seen.expired : seen.live;
+  const bool is_of_this_manifest = object != nullptr && object->memory.manifest_hash == seen.manifest_hash;
+  if (last.is_null() || status::is_expiring_job(last)) status::carry_over_finished_mark(entry, earlier_[key]);
+  if (status::is_expiring_job(last) && is_of_this_manifest) status::mark_finished(entry, job.run, last);
+  const auto ended = last.is_null() ? status::finished_run(entry, job.run) : std::nullopt;
+  if (!ended) return;
+  status::carry_over(entry, earlier_[key]);
+  if (object != nullptr && object->readiness.state != ended->state) object->readiness = *ended;
+}
+
+}  // namespace controller
