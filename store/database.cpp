@@ -15,9 +15,16 @@ namespace store {
 namespace {
 
 constexpr std::array kTableNames{"works", "records", "statuses", "orphans", "named_values"};
+// Its one row is an empty value, sealed. That tells a wrong key from a damaged row.
+constexpr std::string_view kKeyCheck = "key_check";
 constexpr int kWritable = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 
 std::string_view table_name(Table table) { return kTableNames.at(static_cast<std::size_t>(table)); }
+
+std::string create_table(std::string_view name) {
+  return fmt::format(
+      "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)", name);
+}
 
 std::int64_t checksum(std::string_view key, std::string_view value) {
   return static_cast<std::int64_t>(base::hash_text(value, base::hash_text(key)));
@@ -26,13 +33,6 @@ std::int64_t checksum(std::string_view key, std::string_view value) {
 std::string_view column(sqlite3_stmt* row, int index) {
   const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(row, index));
   return {bytes != nullptr ? bytes : "", static_cast<std::size_t>(sqlite3_column_bytes(row, index))};
-}
-
-// SQLite checks the shape of its pages, but not the bytes of a manifest.
-std::string_view verified_value(sqlite3_stmt* row) {
-  const auto value = column(row, 1);
-  if (checksum(column(row, 0), value) != sqlite3_column_int64(row, 2)) throw Damaged("a row fails its checksum");
-  return value;
 }
 
 void bind_text(sqlite3_stmt* statement, int index, std::string_view text) {
@@ -72,34 +72,53 @@ Database::Database(const std::string& uri, int flags)
   sqlite3_busy_timeout(opened, 1000);
 }
 
-Database::Database(const std::filesystem::path& file, Access access)
+Database::Database(const std::filesystem::path& file, Access access, const Keys& keys)
     : Database(uri_for(file, access), access == Access::write ? kWritable : SQLITE_OPEN_READONLY) {
+  // Closing would move the log into the file, even of a store that turns out not to be ours to write.
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // This mode keeps the log's index in memory rather than in a new file.
   if (access == Access::salvage) execute("PRAGMA locking_mode=EXCLUSIVE");
-  check_format(access == Access::write);
+  check_format(access == Access::write, keys);
+  sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, access == Access::write ? 0 : 1, nullptr);
 }
 
-Database Database::unnamed(const char* uri) {
+Database Database::unnamed(const char* uri, const Keys& keys) {
   Database database(uri, kWritable);
-  database.check_format(true);
+  database.check_format(true, keys);
   return database;
 }
 
-void Database::check_format(bool may_create) {
+void Database::check_format(bool may_create, const Keys& keys) {
   const int found = std::stoi(first_value("PRAGMA user_version"));
-  if (found > kFormatVersion) base::fail("it has format {}, and this release reads up to {}", found, kFormatVersion);
+  if (found > kSealedFormat) base::fail("it has format {}, and this release reads up to {}", found, kSealedFormat);
+  if (found == kSealedFormat) unlock(keys);
   execute("PRAGMA cache_size=-384");
   if (!may_create) return;
   execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=0");
   transaction([&] {
-    for (const Table table : kTables) {
-      execute(fmt::format(
-          "CREATE TABLE IF NOT EXISTS {} (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)",
-          table_name(table)));
-    }
+    if (!keys.empty() && first_value("SELECT count(*) FROM sqlite_master") == "0") seal_with(keys.front());
+    for (const Table table : kTables) execute(create_table(table_name(table)));
     // Also when it is unchanged: a write shows now whether the disk takes one.
-    execute(fmt::format("PRAGMA user_version={}", kFormatVersion));
+    execute(fmt::format("PRAGMA user_version={}", cipher_ ? kSealedFormat : kPlainFormat));
   });
+}
+
+void Database::unlock(const Keys& keys) {
+  if (keys.empty()) throw KeyError("the store is encrypted, and stateKeyFile is not set");
+  const std::string proof = first_value("SELECT value FROM key_check");
+  if (std::to_string(checksum("", proof)) != first_value("SELECT checksum FROM key_check"))
+    throw Damaged("the key's check value fails its checksum");
+  for (key_index_ = 0; *key_index_ < keys.size(); ++*key_index_) {
+    if (cipher_.emplace(keys[*key_index_]).open(kKeyCheck, "", base::from_base64(proof).value_or(""))) return;
+  }
+  throw KeyError("the store is encrypted with a key that stateKeyFile does not hold");
+}
+
+void Database::seal_with(const Key& key) {
+  key_index_ = 0;
+  const std::string proof = base::to_base64(cipher_.emplace(key).seal(kKeyCheck, "", ""));
+  execute(create_table(kKeyCheck));
+  execute(fmt::format("INSERT INTO key_check VALUES ('', '{}', {})", proof, checksum("", proof)));
 }
 
 std::optional<std::string> Database::get(Table table, std::string_view key) {
@@ -109,22 +128,42 @@ std::optional<std::string> Database::get(Table table, std::string_view key) {
   const int result = sqlite3_step(row.get());
   check(result);
   if (result != SQLITE_ROW) return std::nullopt;
-  return std::string(verified_value(row.get()));
+  std::string unsealed;
+  const std::string_view value = value_in(row.get(), table, unsealed);
+  return cipher_ ? std::move(unsealed) : std::string(value);
 }
 
 void Database::each(Table table, const RowVisitor& visit) {
   begin_reading();
   const auto row = reset_afterwards(prepared(Query::each, table));
   int result = sqlite3_step(row.get());
-  for (; result == SQLITE_ROW; result = sqlite3_step(row.get())) visit(column(row.get(), 0), verified_value(row.get()));
+  for (std::string unsealed; result == SQLITE_ROW; result = sqlite3_step(row.get()))
+    visit(column(row.get(), 0), value_in(row.get(), table, unsealed));
   check(result);
 }
 
+std::string_view Database::value_in(sqlite3_stmt* row, Table table, std::string& unsealed) {
+  const auto key = column(row, 0);
+  const auto stored = column(row, 1);
+  // SQLite checks the shape of its pages, but not the bytes of a manifest.
+  if (checksum(key, cipher_ ? "" : stored) != sqlite3_column_int64(row, 2)) throw Damaged("a row fails its checksum");
+  if (!cipher_) return stored;
+  auto opened = cipher_->open(table_name(table), key, stored);
+  if (!opened) throw Damaged("a row fails its authentication");
+  return unsealed = std::move(*opened);
+}
+
 void Database::put(Table table, std::string_view key, std::string_view value) {
+  const std::string sealed = cipher_ ? cipher_->seal(table_name(table), key, value) : "";
   const auto write = reset_afterwards(prepared(Query::put, table));
   bind_text(write.get(), 1, key);
-  bind_text(write.get(), 2, value);
-  sqlite3_bind_int64(write.get(), 3, checksum(key, value));
+  if (cipher_) {
+    sqlite3_bind_blob64(write.get(), 2, sealed.data(), sealed.size(), SQLITE_STATIC);
+  } else {
+    bind_text(write.get(), 2, value);
+  }
+  // A sealed value has its tag instead, and a checksum of its plaintext would let a guess be tested.
+  sqlite3_bind_int64(write.get(), 3, checksum(key, cipher_ ? "" : value));
   check(sqlite3_step(write.get()));
 }
 
@@ -178,7 +217,12 @@ void Database::checkpoint(const std::filesystem::path& file) {
   Database database("file:" + base::url_escape(file.string()), SQLITE_OPEN_READWRITE);
   database.execute("PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4194304; PRAGMA wal_checkpoint(PASSIVE)");
   // The first write after a checkpoint starts the log again, and waits for the disk to take its header.
-  database.execute(fmt::format("PRAGMA user_version={}", kFormatVersion));
+  database.execute("PRAGMA user_version=" + database.first_value("PRAGMA user_version"));
+}
+
+void Database::empty_log() {
+  end_reading();
+  if (first_value("PRAGMA wal_checkpoint(TRUNCATE)") != "0") base::fail("another process is reading it");
 }
 
 void Database::verify() {

@@ -10,21 +10,23 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "store/cipher.hpp"
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace store {
 
-// Rises with any change that an earlier release could not read. docs/architecture.md describes each format.
-inline constexpr int kFormatVersion = 1;
+// docs/architecture.md describes each format. A release leaves alone a store whose format is higher than it knows.
+inline constexpr int kPlainFormat = 1;
+inline constexpr int kSealedFormat = 2;
 
 enum class Table : std::uint8_t { works, records, statuses, orphans, values };
 inline constexpr std::array kTables{Table::works, Table::records, Table::statuses, Table::orphans, Table::values};
 
 using RowVisitor = std::function<void(std::string_view key, std::string_view value)>;
 
-// The content cannot be trusted. Any other base::Error from a Database is about the disk.
+// The content cannot be trusted. Any other base::Error from a Database is about the key or the disk.
 class Damaged : public base::Error {
  public:
   using base::Error::Error;
@@ -40,10 +42,14 @@ class Database {
     // With no locks and no new files, for a disk that is full or read-only.
     salvage,
   };
-  Database(const std::filesystem::path& file, Access access);
-  // In a file that has no name and ends with the process.
-  static Database temporary() { return unnamed(""); }
-  static Database in_memory() { return unnamed(":memory:"); }
+  // A new file is sealed with the first key, if any. An old one stays as it is. Throws KeyError if no key opens it.
+  Database(const std::filesystem::path& file, Access access, const Keys& keys = {});
+  // In a file that has no name and ends with the process, as does its key.
+  static Database temporary() { return unnamed("", {random_key()}); }
+  static Database in_memory() { return unnamed(":memory:", {}); }
+
+  // Which of the keys it is sealed with. Empty if it is plain.
+  [[nodiscard]] std::optional<std::size_t> key_index() const { return key_index_; }
 
   std::optional<std::string> get(Table table, std::string_view key);
   void each(Table table, const RowVisitor& visit);
@@ -60,6 +66,8 @@ class Database {
   // Committed rows survive a kill at once, and a power cut after this. It has a connection of its own, for any thread,
   // and does all the waiting for the disk that the next commit would otherwise do.
   static void checkpoint(const std::filesystem::path& file);
+  // Moves every row into the main file, and that onto the disk. Throws if a reader is in the way.
+  void empty_log();
   // Reads all of it.
   void verify();
 
@@ -68,8 +76,12 @@ class Database {
   enum class Query : std::uint8_t { get, each, put, erase };
 
   Database(const std::string& uri, int flags);
-  static Database unnamed(const char* uri);
-  void check_format(bool may_create);
+  static Database unnamed(const char* uri, const Keys& keys);
+  void check_format(bool may_create, const Keys& keys);
+  void unlock(const Keys& keys);
+  void seal_with(const Key& key);
+  // Good until the next row is read.
+  std::string_view value_in(sqlite3_stmt* row, Table table, std::string& unsealed);
   void begin_reading();
   sqlite3_stmt* prepared(Query query, Table table);
   void execute(const std::string& sql);
@@ -79,6 +91,8 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
   std::array<std::optional<Statement>, 4 * kTables.size()> statements_;
   unsigned mapping_faults_;
+  std::optional<Cipher> cipher_;
+  std::optional<std::size_t> key_index_;
 };
 
 }  // namespace store

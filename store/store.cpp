@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/log.hpp"
+#include "store/conversion.hpp"
 
 namespace store {
 namespace {
@@ -17,8 +18,10 @@ constexpr std::uintmax_t kRoomToReturn = 16 << 20;
 constexpr std::size_t kMostUnsyncedBytes = 2 << 20;
 constexpr std::chrono::milliseconds kPatienceWithTheDisk{500};
 
+std::string aside_of(const fs::path& file) { return file.string() + ".damaged"; }
+
 void set_aside(const fs::path& file, const std::string& cause) {
-  const std::string kept = file.string() + ".damaged";
+  const std::string kept = aside_of(file);
   base::log::warn("the store is damaged; it is set aside and will be rebuilt", {{"file", kept}, {"cause", cause}});
   std::error_code ignored;
   fs::rename(file, kept, ignored);
@@ -39,11 +42,6 @@ Database spare_database(Database* content) {
   }
 }
 
-Database read_copy(const fs::path& file, Database::Access access) {
-  Database source(file, access);
-  return spare_database(&source);
-}
-
 void warn_of_temporary_store(const fs::path& directory, const std::string& cause) {
   base::log::warn("using a temporary store, so a restart needs the source of Works",
                   {{"stateDirectory", directory.string()}, {"cause", cause}});
@@ -55,15 +53,29 @@ bool has_works(Database& database) {
   return any;
 }
 
-Database open_or_set_aside(const fs::path& file) {
+Database open_or_set_aside(const fs::path& file, const Keys& keys) {
   try {
-    Database found(file, Database::Access::write);
+    Database found(file, Database::Access::write, keys);
     found.verify();
     return found;
   } catch (const Damaged& damage) {
     set_aside(file, damage.what());
-    return {file, Database::Access::write};
+    return {file, Database::Access::write, keys};
   }
+}
+
+// Sealed with the first key, if there is one.
+Database open_for_writing(const fs::path& file, const Keys& keys) {
+  Database found = open_or_set_aside(file, keys);
+  remove_draft(file);
+  if (keys.empty()) return found;
+  if (!looks_sealed(aside_of(file)) && unlink(aside_of(file).c_str()) == 0)
+    base::log::warn("removed a damaged store that was not encrypted", {{"file", aside_of(file)}});
+  if (found.key_index() == 0U) return found;
+  const bool was_sealed = found.key_index().has_value();
+  convert(std::move(found), file, keys);
+  base::log::info(was_sealed ? "the store is now encrypted with the new key" : "the store is now encrypted");
+  return {file, Database::Access::write, keys};
 }
 
 void notify(const std::function<void()>& listener) {
@@ -74,16 +86,19 @@ void notify(const std::function<void()>& listener) {
 
 fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
 
-Store::Store(fs::path directory) : directory_(std::move(directory)) {
+Store::Store(fs::path directory, fs::path key_file) : directory_(std::move(directory)), key_file_(std::move(key_file)) {
+  Keys keys;
   try {
     if (directory_.empty()) base::fail("no state directory is set");
-    database_ = open_or_set_aside(file_in(directory_));
+    keys = read_keys(key_file_);
+    database_ = open_for_writing(file_in(directory_), keys);
     on_disk_ = true;
+    encrypted_ = !keys.empty();
   } catch (const base::Error& error) {
     warn_of_temporary_store(directory_, error.what());
     try {
-      database_ =
-          directory_.empty() ? spare_database(nullptr) : read_copy(file_in(directory_), Database::Access::salvage);
+      copy_from(directory_.empty() ? Database::in_memory()
+                                   : Database(file_in(directory_), Database::Access::salvage, keys));
     } catch (const base::Error&) {
       database_ = spare_database(nullptr);
       disk_unread_ = true;
@@ -91,16 +106,28 @@ Store::Store(fs::path directory) : directory_(std::move(directory)) {
   }
 }
 
-Store Store::blank() { return Store(spare_database(nullptr)); }
+Store Store::blank() {
+  Store blank;
+  blank.database_ = spare_database(nullptr);
+  return blank;
+}
 
-Store Store::copy_of(const fs::path& directory) {
+Store Store::copy_of(const fs::path& directory, const fs::path& key_file) {
+  const Keys keys = read_keys(key_file);
   if (access(file_in(directory).c_str(), R_OK) != 0)
     base::fail("cannot read {}: {}", file_in(directory).string(), std::strerror(errno));
+  Store copy;
   try {
-    return Store(read_copy(file_in(directory), Database::Access::read));
+    copy.copy_from(Database(file_in(directory), Database::Access::read, keys));
   } catch (const base::Error&) {
-    return Store(read_copy(file_in(directory), Database::Access::salvage));
+    copy.copy_from(Database(file_in(directory), Database::Access::salvage, keys));
   }
+  return copy;
+}
+
+void Store::copy_from(Database source) {
+  database_ = spare_database(&source);
+  encrypted_ = source.key_index().has_value();
 }
 
 std::optional<std::string> Store::get(Table table, std::string_view key) {
@@ -242,12 +269,13 @@ void Store::recover() {
   if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable)
     return;
   try {
-    Database disk = open_or_set_aside(file_in(directory_));
+    Database disk = open_for_writing(file_in(directory_), read_keys(key_file_));
     if (disk_unread_ && !superseded_ && has_works(disk)) base::fail("its store is kept for a restart");
     // No source can give these back.
     disk_unread_ ? disk.replace_with(*database_, {Table::orphans, Table::values}) : disk.replace_with(*database_);
     database_ = std::move(disk);
     on_disk_ = true;
+    encrypted_ = !key_file_.empty();
     disk_unread_ = false;
     ++unsynced_bytes_;
     notify(listeners.written);

@@ -25,10 +25,10 @@ class Store {
     std::function<void()> lost;
   };
 
-  // With an empty path the store is temporary.
-  explicit Store(std::filesystem::path directory);
+  // With no directory the store is temporary. So it is without the key of the one on disk, which is then left alone.
+  explicit Store(std::filesystem::path directory, std::filesystem::path key_file = {});
   // A temporary copy of the store in that directory, which an agent may be using. Throws base::Error.
-  static Store copy_of(const std::filesystem::path& directory);
+  static Store copy_of(const std::filesystem::path& directory, const std::filesystem::path& key_file = {});
   // Temporary and empty.
   static Store blank();
 
@@ -57,7 +57,9 @@ class Store {
 
   // A state directory was given, but is not in use.
   [[nodiscard]] bool degraded() const { return !on_disk_ && !directory_.empty(); }
-  // Moves back to the state directory if that takes writes again.
+  // The file that the content came from is sealed.
+  [[nodiscard]] bool encrypted() const { return encrypted_; }
+  // Moves back to the state directory if that takes writes again. The key file is read anew.
   void recover();
   // The content is now newer than any on disk. Until then, a store that could not be read is not overwritten.
   void supersede_disk() { superseded_ = true; }
@@ -65,7 +67,8 @@ class Store {
   Listeners listeners;
 
  private:
-  explicit Store(Database database) : database_(std::move(database)) {}
+  Store() = default;
+  void copy_from(Database source);
   // False while it is still running.
   bool await_checkpoint();
   void survive(const std::function<void()>& action);
@@ -73,8 +76,10 @@ class Store {
   void start_afresh(const std::string& cause);
 
   std::filesystem::path directory_;
+  std::filesystem::path key_file_;
   std::optional<Database> database_;
   bool on_disk_ = false;
+  bool encrypted_ = false;
   // The disk may hold rows that the temporary database lacks.
   bool disk_unread_ = false;
   bool superseded_ = false;

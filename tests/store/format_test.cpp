@@ -21,6 +21,41 @@ constexpr const char* kFormat1 = R"(
   INSERT INTO named_values VALUES ('note', 'café', 3821015990062266206);
 )";
 
+// Sealed by Node.js's AES-256-GCM, as docs/architecture.md describes it, with a key of 64 times "a".
+constexpr const char* kFormat2 = R"(
+  PRAGMA journal_mode=WAL;
+  PRAGMA user_version=2;
+  CREATE TABLE key_check (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE works (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE records (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE statuses (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE orphans (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE named_values (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL);
+  INSERT INTO key_check VALUES ('', 'OYidcGV0KZA9y3wagUEyo1iQSzrHEONIkVemsQ==', -54106395506416725);
+  INSERT INTO works VALUES
+    ('web', x'e02b201b29f1a13128645c006d37754b2798a62218d52b1c1459939a98bca0d200029f4346c057', 6164326616652305931);
+  INSERT INTO named_values VALUES
+    ('note', x'aff1f66134210f98a26b7aceb99d347822aaf22d4cd6144de4857935c6cf4565e1', -2916383906495961284);
+)";
+
+TEST_F(StoreFormat, Format2OpensWhole) {
+  run_sql(kFormat2);
+  Store store(directory_, scratch_.write("key", std::string(64, 'a')));
+  EXPECT_FALSE(store.degraded());
+  EXPECT_EQ(rows_of(store, Table::works), (Rows{{"web", R"({"spec":{}})"}}));
+  EXPECT_EQ(rows_of(store, Table::values), (Rows{{"note", "café"}}));
+}
+
+TEST_F(StoreFormat, Format1BecomesFormat2WithAKey) {
+  run_sql(kFormat1);
+  const auto key = scratch_.write("key", std::string(64, 'a'));
+  Store plain = Store::copy_of(directory_);
+  EXPECT_TRUE(Store(directory_, key).encrypted());
+  Store sealed = Store::copy_of(directory_, key);
+  for (const Table table : kTables)
+    EXPECT_THAT(rows_of(sealed, table), testing::ElementsAre(rows_of(plain, table).at(0)));
+}
+
 TEST_F(StoreFormat, Format1OpensWhole) {
   run_sql(kFormat1);
   Store store(directory_);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "store/key_file.hpp"
+
+struct evp_cipher_ctx_st;
+
+namespace store {
+
+// AES-256-GCM. A sealed value is a random nonce of 12 bytes, the ciphertext, and a tag of 16 bytes.
+class Cipher {
+ public:
+  explicit Cipher(const Key& key);
+
+  std::string seal(std::string_view table, std::string_view row, std::string_view value);
+  // Empty unless exactly these bytes were sealed with this key, for this row of this table.
+  std::optional<std::string> open(std::string_view table, std::string_view row, std::string_view sealed);
+
+ private:
+  // Writes as many bytes to `output` as `input` has.
+  void transform(bool encrypt, std::string_view nonce, std::string_view table, std::string_view row,
+                 std::string_view input, char* output);
+
+  std::unique_ptr<evp_cipher_ctx_st, void (*)(evp_cipher_ctx_st*)> context_;
+};
+
+Key random_key();
+
+}  // namespace store
