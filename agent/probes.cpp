@@ -1,8 +1,8 @@
 #include "agent/probes.hpp"
 
 #include <httplib.h>
-#include <sys/resource.h>
 
+#include <ctime>
 #include <fstream>
 #include <thread>
 
@@ -24,11 +24,6 @@ void answer_probe(httplib::Response& response, bool good, const char* otherwise)
 // The ones that Go's client library gives every program, and dashboards expect.
 std::string process_metrics() {
   static const auto started = std::chrono::floor<std::chrono::seconds>(base::wall_now()).time_since_epoch().count();
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
-  };
   long pages = 0;
   long resident = 0;
   std::ifstream("/proc/self/statm") >> pages >> resident;
@@ -36,7 +31,7 @@ std::string process_metrics() {
     return fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n{0} {3}\n", name, help, type, value);
   };
   return series("process_cpu_seconds_total", "counter", "User and system CPU time.",
-                seconds(usage.ru_utime) + seconds(usage.ru_stime)) +
+                static_cast<double>(std::clock()) / CLOCKS_PER_SEC) +
          series("process_resident_memory_bytes", "gauge", "Resident memory.", resident * getpagesize()) +
          series("process_virtual_memory_bytes", "gauge", "Virtual memory.", pages * getpagesize()) +
          series("process_start_time_seconds", "gauge", "When the process started, since the epoch.", started);

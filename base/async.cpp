@@ -1,5 +1,6 @@
 #include "base/async.hpp"
 
+#include <future>
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
@@ -55,18 +56,15 @@ Task<> yield() { return asio::post(loop(), asio::use_awaitable_t<Executor>()); }
 
 Task<> off_loop(std::function<void()> job) {
   Event done;
-  std::exception_ptr error;
+  std::packaged_task<void()> work(std::move(job));
+  auto outcome = work.get_future();
   std::thread worker([&] {
-    try {
-      job();
-    } catch (...) {
-      error = std::current_exception();
-    }
+    work();
     asio::post(loop(), [&done] { done.set(); });
   });
   co_await done.wait();
   worker.join();
-  if (error) std::rethrow_exception(error);
+  outcome.get();
 }
 
 struct Signal::Waiter {

@@ -1,7 +1,5 @@
 #include "base/json_patch.hpp"
 
-#include <algorithm>
-
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
@@ -18,13 +16,6 @@ Json* child_at(Json& parent, std::string_view step) {
 
 Json* parent_at(Json& root, const Pointer& pointer) {
   return find_at(root, Pointer(pointer.begin(), pointer.end() - 1));
-}
-
-std::size_t height_of(const Json& value) {
-  std::size_t below = 0;
-  for (const auto& item : items(value)) below = std::max(below, height_of(item));
-  for (const auto& field : fields(value)) below = std::max(below, height_of(field.value()));
-  return value.is_structured() ? below + 1 : 0;
 }
 
 [[noreturn]] void refuse_patch(std::string_view operation, std::string_view path, std::string_view cause) {
@@ -93,11 +84,9 @@ std::optional<Pointer> parse_pointer(std::string_view text) {
   if (!text.empty() && text[0] != '/') return std::nullopt;
   Pointer pointer;
   while (!text.empty()) {
-    const auto end = std::min(text.find('/', 1), text.size());
-    auto& step = pointer.emplace_back(text.substr(1, end - 1));
+    auto& step = pointer.emplace_back(take_front(text, text.find('/', 1)).substr(1));
     boost::replace_all(step, "~1", "/");
     boost::replace_all(step, "~0", "~");
-    text.remove_prefix(end);
   }
   return pointer;
 }
@@ -143,11 +132,8 @@ bool remove_at(Json& root, const Pointer& pointer) {
   Json* parent = pointer.empty() ? nullptr : parent_at(root, pointer);
   const Json* found = parent == nullptr ? nullptr : child_at(*parent, pointer.back());
   if (found == nullptr) return false;
-  if (parent->is_object()) {
-    parent->get_object().stable_erase(pointer.back());
-  } else {
-    parent->get_array().erase(found);
-  }
+  if (parent->is_object()) return erase(*parent, {pointer.back()});
+  parent->get_array().erase(found);
   return true;
 }
 
@@ -158,7 +144,7 @@ void patch_at(Json& root, std::string_view operation, std::string_view path, Jso
     return;
   }
   if (operation != "add" && operation != "replace") refuse_patch(operation, path, "no such operation");
-  if (pointer.size() + height_of(value) > kMaxDepth) {
+  if (pointer.size() > kMaxDepth || too_deep(value, kMaxDepth - pointer.size())) {
     refuse_patch(operation, path, fmt::format("it would be nested deeper than the limit of {}", kMaxDepth));
   }
   if (operation == "add" && !pointer.empty()) return add_at(root, path, pointer, std::move(value));

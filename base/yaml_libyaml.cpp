@@ -25,56 +25,6 @@ YamlSyntaxError error_of(const yaml_parser_t& parser, std::string_view text) {
   return {line(parser.problem_mark), problem.ends_with("<document start>") ? kYamlStrayText : problem};
 }
 
-class LibyamlEvents {
- public:
-  explicit LibyamlEvents(YamlBuilder& builder) : builder_(builder) {}
-
-  void take(const yaml_event_t& event) {
-    const int line = static_cast<int>(event.start_mark.line) + 1;
-    switch (event.type) {
-      case YAML_DOCUMENT_START_EVENT:
-        anchors_ = {};
-        return;
-      case YAML_SCALAR_EVENT:
-        return scalar(event, line);
-      case YAML_ALIAS_EVENT:
-        return alias(text_of(event.data.alias.anchor), line);
-      case YAML_SEQUENCE_START_EVENT:
-        return builder_.open(YamlTree::Kind::list, line, define(event.data.sequence_start.anchor));
-      case YAML_MAPPING_START_EVENT:
-        return builder_.open(YamlTree::Kind::map, line, define(event.data.mapping_start.anchor));
-      case YAML_SEQUENCE_END_EVENT:
-      case YAML_MAPPING_END_EVENT:
-        return builder_.close();
-      default:
-        return;
-    }
-  }
-
- private:
-  void scalar(const yaml_event_t& event, int line) {
-    const auto& found = event.data.scalar;
-    const bool plain = found.tag == nullptr && found.style == YAML_PLAIN_SCALAR_STYLE;
-    builder_.scalar(plain ? YamlTree::Kind::plain : kind_for_tag(text_of(found.tag)),
-                    {reinterpret_cast<const char*>(found.value), found.length}, line, define(found.anchor));
-  }
-
-  void alias(std::string_view name, int line) {
-    const auto anchor = anchors_.find(std::string(name));
-    if (anchor == anchors_.end())
-      throw YamlSyntaxError(line, "an alias has no anchor; quote a value that starts with *");
-    builder_.alias(anchor->second, line);
-  }
-
-  std::size_t define(const yaml_char_t* name) {
-    return name == nullptr ? 0 : anchors_[std::string(text_of(name))] = ++last_anchor_;
-  }
-
-  YamlBuilder& builder_;
-  std::unordered_map<std::string, std::size_t> anchors_;
-  std::size_t last_anchor_ = 0;
-};
-
 }  // namespace
 
 void walk_with_libyaml(const std::string& text, YamlBuilder& builder) {
@@ -82,13 +32,49 @@ void walk_with_libyaml(const std::string& text, YamlBuilder& builder) {
   if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
   const std::unique_ptr<yaml_parser_t, void (*)(yaml_parser_t*)> parser_owner(&parser, yaml_parser_delete);
   yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()), text.size());
-  LibyamlEvents events(builder);
+  std::unordered_map<std::string, std::size_t> anchors;
+  std::size_t last_anchor = 0;
+  const auto define = [&](const yaml_char_t* name) {
+    return name == nullptr ? 0 : anchors[std::string(text_of(name))] = ++last_anchor;
+  };
   for (;;) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) throw error_of(parser, text);
     const std::unique_ptr<yaml_event_t, void (*)(yaml_event_t*)> event_owner(&event, yaml_event_delete);
-    if (event.type == YAML_STREAM_END_EVENT) return;
-    events.take(event);
+    const int line = static_cast<int>(event.start_mark.line) + 1;
+    switch (event.type) {
+      case YAML_STREAM_END_EVENT:
+        return;
+      case YAML_DOCUMENT_START_EVENT:
+        anchors = {};
+        break;
+      case YAML_SCALAR_EVENT: {
+        const auto& found = event.data.scalar;
+        const bool plain = found.tag == nullptr && found.style == YAML_PLAIN_SCALAR_STYLE;
+        builder.scalar(plain ? YamlTree::Kind::plain : kind_for_tag(text_of(found.tag)),
+                       {reinterpret_cast<const char*>(found.value), found.length}, line, define(found.anchor));
+        break;
+      }
+      case YAML_ALIAS_EVENT: {
+        const auto anchor = anchors.find(std::string(text_of(event.data.alias.anchor)));
+        if (anchor == anchors.end())
+          throw YamlSyntaxError(line, "an alias has no anchor; quote a value that starts with *");
+        builder.alias(anchor->second, line);
+        break;
+      }
+      case YAML_SEQUENCE_START_EVENT:
+        builder.open(YamlTree::Kind::list, line, define(event.data.sequence_start.anchor));
+        break;
+      case YAML_MAPPING_START_EVENT:
+        builder.open(YamlTree::Kind::map, line, define(event.data.mapping_start.anchor));
+        break;
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        builder.close();
+        break;
+      default:
+        break;
+    }
   }
 }
 

@@ -1,9 +1,9 @@
 #include "base/yaml_scalar.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <limits>
-#include <optional>
+
+#include "base/text.hpp"
 
 namespace base {
 namespace {
@@ -21,20 +21,17 @@ std::optional<Json> whole_number(std::string_view digits, bool negative) {
     if (letter == 'b') base = 2;
     if (base != 8 || letter == 'o') digits.remove_prefix(2);
   }
-  std::uint64_t size = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size, base);
-  if (error != std::errc() || end != digits.end()) return std::nullopt;
+  const auto size = parse_as<std::uint64_t>(digits, base);
   constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-  if (negative && size > kSignBit) return std::nullopt;
-  if (!negative && size >= kSignBit) return Json(size);
-  return Json(static_cast<std::int64_t>(negative ? 0 - size : size));
+  if (!size || (negative && *size > kSignBit)) return std::nullopt;
+  if (!negative && *size >= kSignBit) return Json(*size);
+  return Json(static_cast<std::int64_t>(negative ? 0 - *size : *size));
 }
 
 std::optional<Json> real_number(std::string_view digits, bool negative) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end()) return std::nullopt;
-  if (negative) number = -number;
+  const auto size = parse_as<double>(digits);
+  if (!size) return std::nullopt;
+  const double number = negative ? -*size : *size;
   if (std::abs(number) < 9e18 && number == std::trunc(number)) return Json(static_cast<std::int64_t>(number));
   return Json(number);
 }

@@ -30,15 +30,15 @@ void set_aside(const fs::path& file, const std::string& cause) {
 }
 
 // A nameless file keeps manifests out of memory. Where there is no room for one either, memory it is.
-Database spare_database(Database* content) {
+Database spare_database(Database& content) {
+  const auto filled = [&content](Database spare) {
+    spare.replace_with(content);
+    return spare;
+  };
   try {
-    Database spare = Database::temporary();
-    if (content != nullptr) spare.replace_with(*content);
-    return spare;
+    return filled(Database::temporary());
   } catch (const base::Error&) {
-    Database spare = Database::in_memory();
-    if (content != nullptr) spare.replace_with(*content);
-    return spare;
+    return filled(Database::in_memory());
   }
 }
 
@@ -78,10 +78,6 @@ Database open_for_writing(const fs::path& file, const Keys& keys) {
   return {file, Database::Access::write, keys};
 }
 
-void notify(const std::function<void()>& listener) {
-  if (listener) listener();
-}
-
 }  // namespace
 
 fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
@@ -100,7 +96,7 @@ Store::Store(fs::path directory, fs::path key_file) : directory_(std::move(direc
       copy_from(directory_.empty() ? Database::in_memory()
                                    : Database(file_in(directory_), Database::Access::salvage, keys));
     } catch (const base::Error&) {
-      database_ = spare_database(nullptr);
+      copy_from(Database::in_memory());
       disk_unread_ = true;
     }
   }
@@ -108,7 +104,7 @@ Store::Store(fs::path directory, fs::path key_file) : directory_(std::move(direc
 
 Store Store::blank() {
   Store blank;
-  blank.database_ = spare_database(nullptr);
+  blank.copy_from(Database::in_memory());
   return blank;
 }
 
@@ -126,7 +122,7 @@ Store Store::copy_of(const fs::path& directory, const fs::path& key_file) {
 }
 
 void Store::copy_from(Database source) {
-  database_ = spare_database(&source);
+  database_ = spare_database(source);
   encrypted_ = source.key_index().has_value();
 }
 
@@ -166,7 +162,7 @@ void Store::each(Table table, const RowVisitor& visit) {
 void Store::put(Table table, std::string_view key, std::optional<std::string> value) {
   pending_bytes_ += 128 + (value ? value->capacity() : 0);
   pending_[{table, std::string(key)}] = std::move(value);
-  notify(listeners.written);
+  listeners.written();
 }
 
 bool Store::uncommitted(Table table, std::string_view key) const {
@@ -212,7 +208,7 @@ bool Store::await_checkpoint() {
   if (!checkpoint_.valid()) return true;
   if (checkpoint_.wait_until(checkpoint_overdue_) != std::future_status::ready) {
     // So that the owner comes back for what is left to do.
-    notify(listeners.written);
+    listeners.written();
     return false;
   }
   survive([this] {
@@ -240,7 +236,7 @@ void Store::leave_disk(const std::string& cause) {
   const bool was_on_disk = std::exchange(on_disk_, false);
   if (was_on_disk) warn_of_temporary_store(directory_, cause);
   try {
-    Database next = was_on_disk ? spare_database(&*database_) : Database::in_memory();
+    Database next = was_on_disk ? spare_database(*database_) : Database::in_memory();
     if (!was_on_disk) next.replace_with(*database_);
     database_ = std::move(next);
   } catch (const base::Error& unreadable) {
@@ -248,7 +244,7 @@ void Store::leave_disk(const std::string& cause) {
     superseded_ = false;
     start_afresh(unreadable.what());
   }
-  if (was_on_disk) notify(listeners.degraded);
+  if (was_on_disk) listeners.degraded();
 }
 
 void Store::start_afresh(const std::string& cause) {
@@ -259,7 +255,7 @@ void Store::start_afresh(const std::string& cause) {
   } else {
     base::log::warn("the store cannot be read; it will be rebuilt", {{"cause", cause}});
   }
-  notify(listeners.lost);
+  listeners.lost();
 }
 
 void Store::recover() {
@@ -278,7 +274,7 @@ void Store::recover() {
     encrypted_ = !key_file_.empty();
     disk_unread_ = false;
     ++unsynced_bytes_;
-    notify(listeners.written);
+    listeners.written();
     base::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
   } catch (const base::Error& error) {
     base::log::debug("the state directory is still unusable", {{"cause", error.what()}});

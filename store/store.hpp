@@ -18,11 +18,11 @@ class Store {
  public:
   struct Listeners {
     // There is something to commit.
-    std::function<void()> written;
+    std::function<void()> written = [] {};
     // The file on disk has stopped following the content.
-    std::function<void()> degraded;
+    std::function<void()> degraded = [] {};
     // The content is gone.
-    std::function<void()> lost;
+    std::function<void()> lost = [] {};
   };
 
   // With no directory the store is temporary. So it is without the key of the one on disk, which is then left alone.
