@@ -21,14 +21,12 @@ base::Json administrator_role(const std::string& account) {
 }
 
 base::Array owned_by(const base::Json& cluster) {
-  base::Array owners;
-  owners.emplace_back(base::Object{{"apiVersion", work::kClusterApiVersion},
-                                   {"kind", "Cluster"},
-                                   {"name", kube::name_of(cluster)},
-                                   {"uid", kube::uid_of(cluster)},
-                                   {"controller", true},
-                                   {"blockOwnerDeletion", true}});
-  return owners;
+  return base::Array(1, base::Object{{"apiVersion", work::kClusterApiVersion},
+                                     {"kind", "Cluster"},
+                                     {"name", kube::name_of(cluster)},
+                                     {"uid", kube::uid_of(cluster)},
+                                     {"controller", true},
+                                     {"blockOwnerDeletion", true}});
 }
 
 bool holds_all_of(const base::Json& secret, const base::Json& data) {

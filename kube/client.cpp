@@ -6,6 +6,7 @@
 #include "base/log.hpp"
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
+#include "kube/discovery.hpp"
 #include "kube/intermediary.hpp"
 #include "kube/large_reads.hpp"
 #include "net/transport.hpp"
@@ -98,8 +99,8 @@ class Client::State {
     }
     const auto asked = GroupPath::of(request);
     if (!asked) co_return false;
-    if (!asked->version_listed_in(index)) co_return true;
-    question.path = "/apis/" + asked->api_version();
+    if (std::ranges::count(versions_in(index), asked->api_version) == 0) co_return true;
+    question.path = "/apis/" + asked->api_version;
     if (question.path == request.path) co_return false;
     const Reply resources = co_await persist(question, nullptr, nullptr);
     co_return asked->ruled_out_by(object_or_null(resources));

@@ -18,6 +18,15 @@ constexpr std::chrono::seconds kPatienceWithDiscovery{2};
 
 }  // namespace
 
+std::vector<std::string> versions_in(const Json& index) {
+  std::vector<std::string> versions;
+  for (const auto& core : base::items(index, {"versions"})) versions.emplace_back(base::text(core));
+  for (const auto& group : base::items(index, {"groups"})) {
+    for (const auto& each : base::items(group, {"versions"})) versions.emplace_back(base::text(each, {"groupVersion"}));
+  }
+  return versions;
+}
+
 std::vector<Resource> resources_in(const Json& list) {
   std::vector<Resource> found;
   for (const auto& each : base::items(list, {"resources"})) {
@@ -94,16 +103,12 @@ Task<std::optional<Resource>> Discovery::resolve_in_group(std::string group, std
   const Reply reply = co_await client_.get("/apis");
   const Json index = reply.json();
   if (base::text(index, {"kind"}) != "APIGroupList") base::fail("the reply is not a list of API groups");
-  for (const auto& described : base::items(index, {"groups"})) {
-    if (base::text(described, {"name"}) != group) continue;
-    // The server lists them in order of preference.
-    for (const auto& version : base::items(described, {"versions"})) {
-      const std::string api_version(base::text(version, {"groupVersion"}));
-      auto found = co_await resolve(api_version, kind);
-      if (found) co_return found;
-      if (versions_[api_version].absent)
-        base::fail("the server lists {}, but does not say which kinds it has", api_version);
-    }
+  for (const std::string& api_version : versions_in(index)) {
+    if (group_part(api_version) != group) continue;
+    auto found = co_await resolve(api_version, kind);
+    if (found) co_return found;
+    if (versions_[api_version].absent)
+      base::fail("the server lists {}, but does not say which kinds it has", api_version);
   }
   co_return std::nullopt;
 }

@@ -52,6 +52,8 @@ class Discovery {
   std::map<std::string, Served> versions_;
 };
 
+// The API versions in an APIVersions or an APIGroupList. Those of one group are in order of preference.
+std::vector<std::string> versions_in(const base::Json& index);
 // The resources in an APIResourceList, without subresources. Of one kind's, that which can be written comes first.
 std::vector<Resource> resources_in(const base::Json& list);
 

@@ -13,11 +13,6 @@ namespace {
 
 using base::Json;
 
-struct PluginAnswer {
-  Identity identity;
-  std::optional<base::WallTime> expiry;
-};
-
 std::string plugin_question(const ExecPlugin& plugin, const Access::Cluster& cluster) {
   Json spec = base::Object{{"interactive", false}};
   if (plugin.wants_cluster) {
@@ -32,8 +27,7 @@ std::string plugin_question(const ExecPlugin& plugin, const Access::Cluster& clu
   return base::to_json(base::Object{{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
 }
 
-PluginAnswer read_plugin_answer(std::string_view output, std::string_view api_version) {
-  const Json answer = base::parse_json(output);
+Identity identity_in_answer(const Json& answer, std::string_view api_version) {
   if (base::text(answer, {"kind"}) != "ExecCredential" || base::text(answer, {"apiVersion"}) != api_version) {
     base::fail("it did not print an ExecCredential of {}", api_version);
   }
@@ -43,8 +37,7 @@ PluginAnswer read_plugin_answer(std::string_view output, std::string_view api_ve
   if (identity != Identity{}) require_pair(identity.certificate_pem, identity.key_pem);
   if (const auto token = base::text(status, {"token"}); !token.empty()) identity.authorization = bearer(token);
   if (identity == Identity{}) base::fail("it gave neither a token nor a certificate");
-  return {.identity = std::move(identity),
-          .expiry = base::parse_timestamp(base::text(status, {"expirationTimestamp"}))};
+  return identity;
 }
 
 class PluginCredentials final : public Credentials {
@@ -79,9 +72,9 @@ class PluginCredentials final : public Credentials {
         output = base::output_of(plugin_.command, plugin_.arguments, plugin_.variables, time_limit_);
       };
       co_await base::off_loop(job);
-      PluginAnswer answer = read_plugin_answer(output, plugin_.api_version);
-      identity_ = std::make_shared<const Identity>(std::move(answer.identity));
-      expiry_ = answer.expiry;
+      const Json answer = base::parse_json(output);
+      identity_ = std::make_shared<const Identity>(identity_in_answer(answer, plugin_.api_version));
+      expiry_ = base::parse_timestamp(base::text(answer, {"status", "expirationTimestamp"}));
       refused_ = false;
       failure_.clear();
     } catch (const std::exception& error) {

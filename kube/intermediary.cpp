@@ -29,28 +29,20 @@ bool is_bare_404(const Reply& reply) {
 std::optional<GroupPath> GroupPath::of(const Request& request) {
   const auto steps = base::split(std::string_view(request.path).substr(0, request.path.find('?')), '/');
   if (steps.size() < 3 || steps[0] != "apis") return std::nullopt;
-  GroupPath asked;
-  asked.api_version_ = steps[1] + "/" + steps[2];
-  asked.in_namespace_ = steps.size() > 5 && steps[3] == "namespaces";
-  const std::size_t plural = asked.in_namespace_ ? 5 : 3;
-  if (plural < steps.size()) asked.plural_ = steps[plural];
-  asked.whole_collection_ = request.method == "GET" && plural + 1 == steps.size();
-  return asked;
-}
-
-bool GroupPath::version_listed_in(const Json& index) const {
-  return std::ranges::any_of(base::items(index, {"groups"}), [this](const Json& group) {
-    return std::ranges::any_of(base::items(group, {"versions"}),
-                               [this](const Json& each) { return base::text(each, {"groupVersion"}) == api_version_; });
-  });
+  const bool namespaced = steps.size() > 5 && steps[3] == "namespaces";
+  const std::size_t at = namespaced ? 5 : 3;
+  return GroupPath{.api_version = steps[1] + "/" + steps[2],
+                   .plural = at < steps.size() ? steps[at] : "",
+                   .in_namespace = namespaced,
+                   .whole_collection = request.method == "GET" && at + 1 == steps.size()};
 }
 
 bool GroupPath::ruled_out_by(const Json& list) const {
-  if (plural_.empty() || base::text(list, {"groupVersion"}) != api_version_) return false;
+  if (plural.empty() || base::text(list, {"groupVersion"}) != api_version) return false;
   // A CRD that was made again with the other scope has its name, but not its paths.
   return std::ranges::none_of(base::items(list, {"resources"}), [this](const Json& each) {
-    return base::text(each, {"name"}) == plural_ &&
-           (base::flag(each, {"namespaced"}) ? in_namespace_ || whole_collection_ : !in_namespace_);
+    return base::text(each, {"name"}) == plural &&
+           (base::flag(each, {"namespaced"}) ? in_namespace || whole_collection : !in_namespace);
   });
 }
 

@@ -18,21 +18,15 @@ bool looks_like_an_object(std::string_view body);
 bool is_bare_404(const Reply& reply);
 
 // What a request below /apis/ asks for, to be looked up in discovery.
-class GroupPath {
- public:
-  static std::optional<GroupPath> of(const Request& request);
+struct GroupPath {
+  std::string api_version;
+  std::string plural;
+  bool in_namespace = false;
+  bool whole_collection = false;
 
-  [[nodiscard]] const std::string& api_version() const { return api_version_; }
-  // Takes the APIGroupList at /apis.
-  [[nodiscard]] bool version_listed_in(const base::Json& index) const;
+  static std::optional<GroupPath> of(const Request& request);
   // Takes the version's APIResourceList. False for any other document.
   [[nodiscard]] bool ruled_out_by(const base::Json& list) const;
-
- private:
-  std::string api_version_;
-  std::string plural_;
-  bool in_namespace_ = false;
-  bool whole_collection_ = false;
 };
 
 }  // namespace kube

@@ -64,18 +64,13 @@ class EntryReader {
   const Kubeconfig::Entry& entry_;
 };
 
-std::string server_in(const EntryReader& read) {
-  const std::string written = read.word({"server"});
-  if (written.empty()) read.refuse("it has no server");
-  const auto server = server_url(written);
-  if (!server) read.refuse("server is not a URL such as https://host:6443");
-  return *server;
-}
-
 Access::Cluster cluster_in(const Kubeconfig::Entry& entry) {
   const EntryReader read(entry);
+  if (read.word({"server"}).empty()) read.refuse("it has no server");
+  const auto server = server_url(read.word({"server"}));
+  if (!server) read.refuse("server is not a URL such as https://host:6443");
   Access::Cluster cluster{.place = entry.place,
-                          .server = server_in(read),
+                          .server = *server,
                           .authority = read.material("certificate-authority"),
                           .skip_verification = read.truth({"insecure-skip-tls-verify"}),
                           .tls_server_name = read.word({"tls-server-name"}),

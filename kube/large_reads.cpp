@@ -41,7 +41,7 @@ base::Task<Reply> get_by_watch(LargeReads::Send send, std::string path, Reply fa
 }  // namespace
 
 base::Task<Reply> LargeReads::get(Send send, std::string path) {
-  const auto place = under_way_.insert(under_way_.end(), ++started_);
+  const auto place = under_way_.insert(under_way_.end(), path);
   Request request{.path = path, .gives_way = true};
   Reply reply = co_await send(request, nullptr, nullptr);
   if (reply.cut_short) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <set>
+#include <list>
 #include <string>
 
 #include "base/async.hpp"
@@ -20,8 +19,7 @@ class LargeReads {
   base::Task<Reply> get(Send send, std::string path);
 
  private:
-  std::uint64_t started_ = 0;
-  std::set<std::uint64_t> under_way_;
+  std::list<std::string> under_way_;
   base::Signal one_ended_;
 };
 

@@ -51,9 +51,7 @@ std::string without_long_values(std::string_view message) {
   return kept;
 }
 
-void skip_any(std::string_view& rest, std::string_view these) {
-  rest.remove_prefix(std::min(rest.find_first_not_of(these), rest.size()));
-}
+void skip_any(std::string_view& rest, std::string_view these) { base::take_front(rest, rest.find_first_not_of(these)); }
 
 }  // namespace
 

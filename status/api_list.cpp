@@ -26,15 +26,6 @@ base::Array enabled_resources(const std::map<std::string_view, std::string_view>
   return resources;
 }
 
-std::vector<std::string> versions_in_index(const Json& index) {
-  std::vector<std::string> versions;
-  for (const auto& core : base::items(index, {"versions"})) versions.emplace_back(base::text(core));
-  for (const auto& group : base::items(index, {"groups"})) {
-    for (const auto& each : base::items(group, {"versions"})) versions.emplace_back(base::text(each, {"groupVersion"}));
-  }
-  return versions;
-}
-
 base::Task<std::optional<base::Array>> read_api_version(kube::Client& member, std::string api_version) {
   try {
     kube::Request request{.path = kube::api_path(api_version, ""), .timeout = kDiscoveryTimeout};
@@ -107,7 +98,7 @@ base::Task<> ApiList::walk(kube::Client& member, Root& root, Json index) {
   const auto hash = base::hash_json(index);
   if (std::exchange(root.index_hash, hash) == hash && base::Clock::now() < root.walk_due) co_return;
   ServedVersions served;
-  for (const auto& api_version : versions_in_index(index)) {
+  for (const auto& api_version : kube::versions_in(index)) {
     auto& resources = served[api_version];
     if (member.link_up()) resources = co_await read_api_version(member, api_version);
   }

@@ -26,14 +26,6 @@ bool holds_kind(const Json& work, std::string_view api_version, std::string_view
   });
 }
 
-template <class Container>
-bool forget_name(Container& container, std::string_view name) {
-  const auto found = container.find(name);
-  if (found == container.end()) return false;
-  container.erase(found);
-  return true;
-}
-
 Json value_named(const std::map<std::string, Json, std::less<>>& values, const std::string& name) {
   const auto found = values.find(name);
   return found == values.end() ? Json() : found->second;
@@ -59,18 +51,16 @@ void SliceReporter::works_list_started() {
 }
 
 void SliceReporter::work_changed(kube::Change change, const Json& work) {
-  const auto name = kube::name_of(work);
+  const std::string name(kube::name_of(work));
   const bool exists = change != kube::Change::deleted;
-  if (exists && is_slice_report(work)) {
-    take_report(work);
-    due_.emplace(name);
-    news_.set();
-  } else if (forget_name(reports_, name) || slices_.contains(name)) {
+  const bool is_report = exists && is_slice_report(work);
+  if (is_report) take_report(work);
+  if (is_report || reports_.erase(name) > 0 || slices_.contains(name)) {
     due_.emplace(name);
     news_.set();
   }
 
-  if (forget_name(export_works_, name) || forget_name(provider_works_, name)) news_.set();
+  if (export_works_.erase(name) > 0 || provider_works_.erase(name) > 0) news_.set();
   if (!exists) return;
   if (options_.service_exports && holds_kind(work, kExportApiVersion, "ServiceExport")) {
     export_works_.emplace(name);
@@ -186,7 +176,7 @@ void SliceReporter::take_slice(kube::Change change, const Json& item) {
   if (change != kube::Change::deleted &&
       followed_.contains(Service(kube::namespace_of(slice), service_of_slice(slice)))) {
     slices_[name] = std::move(slice);
-  } else if (!forget_name(slices_, name)) {
+  } else if (slices_.erase(name) == 0) {
     return;
   }
   due_.insert(std::move(name));
