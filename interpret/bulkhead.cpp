@@ -1,5 +1,7 @@
 #include "interpret/bulkhead.hpp"
 
+#include <boost/scope_exit.hpp>
+
 #include "kube/object.hpp"
 
 namespace interpret {
@@ -40,25 +42,21 @@ base::Task<base::Json> Bulkhead::run(Question question, std::function<base::Task
   co_await wait_for_room(lane, untried ? options_.untried_calls : suspect ? 1 : options_.proven_calls);
 
   const auto place = lane.running.insert(lane.running.end(), base::Clock::now());
-  base::Json answer;
-  std::exception_ptr failure;
   Record record;
+  BOOST_SCOPE_EXIT_ALL(&) {
+    lane.running.erase(place);
+    lane.freed.notify_all();
+    if (records_.size() >= kMostRecords) records_.clear();
+    records_[subject] = record;
+  };
   try {
-    answer = co_await call();
+    co_return co_await call();
   } catch (const Overrun& overrun) {
-    failure = std::current_exception();
     last_overrun_ = overrun.what();
     record = {.overran = true, .question = fingerprint_of(question), .at = base::Clock::now()};
     lane.troubled_until = suspect_.troubled_until = record.at + kTroubleLasts;
-  } catch (const std::exception&) {
-    failure = std::current_exception();
+    throw;
   }
-  lane.running.erase(place);
-  lane.freed.notify_all();
-  if (records_.size() >= kMostRecords) records_.clear();
-  records_[subject] = record;
-  if (failure) std::rethrow_exception(failure);
-  co_return answer;
 }
 
 base::Task<> Bulkhead::wait_for_room(Lane& lane, std::size_t room) {

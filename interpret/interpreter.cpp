@@ -1,6 +1,7 @@
 #include "interpret/interpreter.hpp"
 
 #include "interpret/kind_rules.hpp"
+#include "interpret/webhook.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 
@@ -8,15 +9,6 @@ namespace interpret {
 namespace {
 
 using base::Json;
-
-std::shared_ptr<Rule> rule_for(const RuleBook& book, Operation operation, const Json& object) {
-  return book.find(operation, kube::api_version_of(object), kube::kind_of(object)).rule;
-}
-
-Health health_of(Verdict verdict) {
-  if (!verdict) return Health::unknown;
-  return *verdict ? Health::healthy : Health::unhealthy;
-}
 
 base::Task<Json> retain_by(std::shared_ptr<Rule> rule, const Json& desired, const Json& live) {
   const Question question{.operation = Operation::retain, .object = &desired, .observed = &live};
@@ -47,19 +39,65 @@ base::Task<Json> reflect_by(std::shared_ptr<Rule> rule, Operation operation, con
 
 }  // namespace
 
+// A rule that has not changed is kept, with what it has learnt.
 void Interpreter::configure(const Configuration& configuration) {
-  book_ = RuleBook(configuration.hub, configuration.local, configuration.with_priority_class, book_);
+  const auto old_scripts = std::exchange(scripts_, {});
+  const auto old_webhooks = std::exchange(webhooks_, {});
+  add_scripts(configuration.local, "local customization", configuration.with_priority_class, old_scripts);
+  add_scripts(base::at(configuration.hub, {"customizations"}), "customization", configuration.with_priority_class,
+              old_scripts);
+  for (const auto& [owner, hooks] : base::fields(configuration.hub, {"webhooks"})) {
+    for (const auto& hook : base::items(hooks)) {
+      const auto name = fmt::format("{}/{}", std::string_view(owner), base::text(hook, {"name"}));
+      const base::Json& service = base::at(configuration.hub, {"services", service_of(hook)});
+      const auto hash = base::hash_text(name, base::hash_json(hook) + 3 * base::hash_json(service));
+      const auto old = old_webhooks.find(name);
+      const bool same = old != old_webhooks.end() && old->second.second.hash == hash;
+      webhooks_.try_emplace(name, hook, same ? old->second.second : Entry{webhook_rule(name, hook, service), hash});
+    }
+  }
+}
+
+// The first script for an operation wins, in order of name.
+void Interpreter::add_scripts(const base::Json& specs, std::string_view origin, bool with_priority_class,
+                              const Scripts& before) {
+  std::map<std::string_view, const base::Json*> by_name;
+  for (const auto& each : base::fields(specs)) by_name[each.key()] = &each.value();
+  for (const auto& [name, spec] : by_name) {
+    for (const Operation operation : kOperations) {
+      const auto source = base::text(*spec, {"customizations", names_of(operation).customization, "luaScript"});
+      const std::tuple key(operation, std::string(base::text(*spec, {"target", "apiVersion"})),
+                           std::string(base::text(*spec, {"target", "kind"})));
+      if (source.empty() || scripts_.contains(key)) continue;
+      const auto label = fmt::format("{} {}", origin, name);
+      const auto hash = base::hash_text(source, base::hash_text(label, with_priority_class ? 1 : 0));
+      const auto old = before.find(key);
+      const bool same = old != before.end() && old->second.hash == hash;
+      scripts_[key] = same ? old->second : Entry{script_rule(label, std::string(source), with_priority_class), hash};
+    }
+  }
+}
+
+Interpreter::Entry Interpreter::find(Operation operation, std::string_view api_version, std::string_view kind) const {
+  if (const auto script = scripts_.find(std::tuple(operation, api_version, kind)); script != scripts_.end()) {
+    return script->second;
+  }
+  for (const auto& [name, webhook] : webhooks_) {
+    if (webhook_covers(webhook.first, operation, api_version, kind)) return webhook.second;
+  }
+  return {};
+}
+
+std::shared_ptr<Rule> Interpreter::rule_for(Operation operation, const Json& object) const {
+  return find(operation, kube::api_version_of(object), kube::kind_of(object)).rule;
 }
 
 base::Task<Json> Interpreter::retain(Json desired, const Json& live) {
-  if (auto rule = rule_for(book_, Operation::retain, desired))
-    co_return co_await retain_by(std::move(rule), desired, live);
+  if (auto rule = rule_for(Operation::retain, desired)) co_return co_await retain_by(std::move(rule), desired, live);
   co_return desired;
 }
 
-bool Interpreter::has_retain_rule(const Json& desired) const {
-  return rule_for(book_, Operation::retain, desired) != nullptr;
-}
+bool Interpreter::has_retain_rule(const Json& desired) const { return rule_for(Operation::retain, desired) != nullptr; }
 
 RetainedFields Interpreter::retained_fields(const Json& desired, const Json& live) const {
   const auto built_in = built_in_rules(desired).retained;
@@ -69,24 +107,25 @@ RetainedFields Interpreter::retained_fields(const Json& desired, const Json& liv
 base::Task<Reflection> Interpreter::reflect(const Json& live) {
   const KindRules& built_in = built_in_rules(live);
   Reflection reflection;
-  if (auto rule = rule_for(book_, Operation::status, live)) {
+  if (auto rule = rule_for(Operation::status, live)) {
     reflection.status = co_await reflect_by(std::move(rule), Operation::status, live, reflection.status_error);
   } else {
     reflection.status = built_in.status != nullptr ? built_in.status(live) : kube::keep(base::at(live, {"status"}));
   }
-  if (auto rule = rule_for(book_, Operation::health, live)) {
+  Verdict verdict;
+  if (auto rule = rule_for(Operation::health, live)) {
     const Json healthy = co_await reflect_by(std::move(rule), Operation::health, live, reflection.health_error);
-    if (healthy.is_bool()) reflection.health = health_of(healthy.get_bool());
+    if (healthy.is_bool()) verdict = healthy.get_bool();
   } else {
-    reflection.health = built_in.healthy != nullptr ? health_of(built_in.healthy(live)) : Health::healthy;
+    verdict = built_in.healthy != nullptr ? built_in.healthy(live) : true;
   }
+  if (verdict) reflection.health = *verdict ? Health::healthy : Health::unhealthy;
   co_return reflection;
 }
 
 std::uint64_t Interpreter::revision(std::string_view api_version, std::string_view kind) const {
   std::uint64_t revision = 0;
-  for (const Operation operation : kOperations)
-    revision = revision * 31 + book_.find(operation, api_version, kind).hash;
+  for (const Operation operation : kOperations) revision = revision * 31 + find(operation, api_version, kind).hash;
   return revision;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "base/async.hpp"
 #include "base/json.hpp"
 #include "interpret/retained.hpp"
-#include "interpret/rule_book.hpp"
+#include "interpret/rule.hpp"
 
 namespace interpret {
 
@@ -52,7 +53,21 @@ class Interpreter {
   [[nodiscard]] std::uint64_t revision(std::string_view api_version, std::string_view kind) const;
 
  private:
-  RuleBook book_;
+  struct Entry {
+    // Null: the built-in rule applies.
+    std::shared_ptr<Rule> rule;
+    // Of all that decides its answers.
+    std::uint64_t hash = 0;
+  };
+  using Scripts = std::map<std::tuple<Operation, std::string, std::string>, Entry, std::less<>>;
+
+  void add_scripts(const base::Json& specs, std::string_view origin, bool with_priority_class, const Scripts& before);
+  [[nodiscard]] Entry find(Operation operation, std::string_view api_version, std::string_view kind) const;
+  [[nodiscard]] std::shared_ptr<Rule> rule_for(Operation operation, const base::Json& object) const;
+
+  Scripts scripts_;
+  // By "configuration/webhook".
+  std::map<std::string, std::pair<base::Json, Entry>> webhooks_;
 };
 
 }  // namespace interpret

@@ -24,9 +24,13 @@ struct KindRules {
   Verdict (*healthy)(const base::Json& live) = nullptr;
 };
 
-std::span<const KindRules> kubernetes_kinds();
 std::span<const KindRules> third_party_kinds();
 const KindRules& built_in_rules(const base::Json& object);
+
+inline bool has_status(const base::Json& live) { return base::at(live, {"status"}).is_object(); }
+inline bool is_blank(const base::Json& value) {
+  return value.is_null() || (value.is_structured() && base::items(value).empty() && base::fields(value).empty());
+}
 
 // Adds the object's generation and that of its template, from which the hub tells that a rollout has arrived.
 void add_generations(base::Object& status, const base::Json& live);

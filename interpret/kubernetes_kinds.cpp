@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "interpret/kind_rules.hpp"
 #include "kube/object.hpp"
 
@@ -70,15 +71,11 @@ std::int64_t count(const Json& live, std::string_view field) { return base::inte
 
 // The hub decodes these into Go structs: `always` are the counters that those write even at 0.
 Json counters(const Json& live, const Names& always, const Names& unless_empty) {
-  const auto* status = base::at(live, {"status"}).if_object();
-  if (status == nullptr) return nullptr;
+  if (!has_status(live)) return nullptr;
   base::Object picked;
   for (const auto field : always) picked[field] = count(live, field);
   for (const auto field : unless_empty) {
-    const Json* value = status->if_contains(field);
-    if (value == nullptr || value->is_null() || *value == 0) continue;
-    if (value->is_structured() && base::items(*value).empty() && base::fields(*value).empty()) continue;
-    picked[field] = *value;
+    if (const Json& value = base::at(live, {"status", field}); !is_blank(value) && value != 0) picked[field] = value;
   }
   return picked;
 }
@@ -154,7 +151,7 @@ Verdict claim_bound(const Json& live) { return base::text(live, {"status", "phas
 
 }  // namespace
 
-std::span<const KindRules> kubernetes_kinds() {
+const KindRules& built_in_rules(const Json& object) {
   static const std::vector<KindRules> table{
       {"apps/v1", "Deployment", retain_deployment,
        rollout({}, {"replicas", "updatedReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas"}),
@@ -180,7 +177,20 @@ std::span<const KindRules> kubernetes_kinds() {
       {"v1", "Service", nullptr, service_status, service_reachable},
       {"v1", "ServiceAccount", retain_service_account},
   };
-  return table;
+  static const KindRules defaults;
+  const std::pair type(kube::kind_of(object), kube::api_version_of(object));
+  for (const auto kinds : {std::span(table), third_party_kinds()}) {
+    for (const KindRules& each : kinds) {
+      if (std::pair(each.kind, each.api_version) == type) return each;
+    }
+  }
+  return defaults;
+}
+
+void add_generations(base::Object& status, const Json& live) {
+  if (const auto generation = base::integer(live, {"metadata", "generation"})) status["generation"] = generation;
+  const auto text = kube::annotation(live, "resourcetemplate.karmada.io/generation");
+  if (const auto number = base::parse_as<std::int64_t>(text).value_or(0)) status["resourceTemplateGeneration"] = number;
 }
 
 }  // namespace interpret

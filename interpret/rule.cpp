@@ -1,5 +1,7 @@
 #include "interpret/rule.hpp"
 
+#include <boost/scope_exit.hpp>
+
 #include "base/metrics.hpp"
 #include "interpret/lua/script.hpp"
 
@@ -18,47 +20,26 @@ void count_lua_state() {
   destroyed.Increment();
 }
 
-base::Task<> on_script_thread(std::function<void()> job) {
+base::Task<base::Json> on_script_thread(lua::ScriptCall call) {
   static int running = 0;
   static base::Signal finished;
+  count_lua_state();
   while (running >= kMostScriptThreads) co_await finished.wait();
   ++running;
-  std::exception_ptr failure;
-  try {
-    co_await base::off_loop(std::move(job));
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
-  --running;
-  finished.notify_one();
-  if (failure) std::rethrow_exception(failure);
+  BOOST_SCOPE_EXIT_ALL(&) {
+    --running;
+    finished.notify_one();
+  };
+  base::Json result;
+  co_await base::off_loop([&] { result = lua::run_script(call); });
+  co_return result;
 }
-
-class Script final : public Rule {
- public:
-  Script(std::string_view origin, std::string source, bool with_priority_class)
-      : Rule(fmt::format("the script of {}", origin), {.memory = std::chrono::minutes(2)}),
-        source_(std::move(source)),
-        with_priority_class_(with_priority_class) {}
-
- private:
-  base::Task<base::Json> answer(Question question) override {
-    const lua::ScriptCall call{.source = source_, .question = question, .with_priority_class = with_priority_class_};
-    base::Json result;
-    count_lua_state();
-    co_await on_script_thread([&] { result = lua::run_script(call); });
-    co_return result;
-  }
-
-  std::string source_;
-  bool with_priority_class_;
-};
 
 }  // namespace
 
 base::Task<base::Json> Rule::ask(Question question) {
   try {
-    auto asking = bulkhead_.run(question, [this, question] { return answer(question); });
+    auto asking = bulkhead_.run(question, [this, question] { return answer_(question); });
     co_return co_await std::move(asking);
   } catch (const std::exception& error) {
     base::fail("{} by {} failed: {}", names_of(question.operation).webhook, name_, error.what());
@@ -66,7 +47,11 @@ base::Task<base::Json> Rule::ask(Question question) {
 }
 
 std::shared_ptr<Rule> script_rule(std::string_view origin, std::string source, bool with_priority_class) {
-  return std::make_shared<Script>(origin, std::move(source), with_priority_class);
+  const auto run = [text = std::move(source), with_priority_class](Question question) {
+    return on_script_thread({.source = text, .question = question, .with_priority_class = with_priority_class});
+  };
+  return std::make_shared<Rule>(fmt::format("the script of {}", origin),
+                                Bulkhead::Options{.memory = std::chrono::minutes(2)}, run);
 }
 
 }  // namespace interpret

@@ -10,21 +10,17 @@ namespace interpret {
 // A script or a webhook. Calls share it, so one that is replaced meanwhile lives until they end.
 class Rule {
  public:
-  virtual ~Rule() = default;
-  Rule(const Rule&) = delete;
-  Rule& operator=(const Rule&) = delete;
+  using Answer = std::function<base::Task<base::Json>(Question)>;
+  Rule(std::string name, Bulkhead::Options options, Answer answer)
+      : name_(std::move(name)), bulkhead_(options), answer_(std::move(answer)) {}
 
   // Throws base::Error, which names the rule.
   base::Task<base::Json> ask(Question question);
 
- protected:
-  Rule(std::string name, Bulkhead::Options options) : name_(std::move(name)), bulkhead_(options) {}
-
  private:
-  virtual base::Task<base::Json> answer(Question question) = 0;
-
   std::string name_;
   Bulkhead bulkhead_;
+  Answer answer_;
 };
 
 // `origin` says where the script is from: "customization web".

@@ -73,26 +73,24 @@ Json patched(const Question& question, const Json& response) {
   return object;
 }
 
-class Webhook final : public Rule {
- public:
-  Webhook(const std::string& name, Json hook, Json service)
-      : Rule("webhook " + name, {.proven_calls = 3, .untried_calls = 2, .patience = kWebhookPatience}),
-        link_name_("webhook " + name),
-        hook_(std::move(hook)),
-        service_(std::move(service)) {}
+struct Webhook {
+  std::string name;
+  Json hook;
+  Json service;
+  std::string path;
+  std::shared_ptr<kube::Client> client;
 
- private:
-  base::Task<Json> answer(Question question) override {
-    if (!client_) connect();
-    const auto seconds = std::clamp<std::int64_t>(base::integer(hook_, {"timeoutSeconds"}, kLongestWebhookSeconds), 1,
+  base::Task<Json> operator()(Question question) {
+    if (!client) connect();
+    const auto seconds = std::clamp<std::int64_t>(base::integer(hook, {"timeoutSeconds"}, kLongestWebhookSeconds), 1,
                                                   kLongestWebhookSeconds);
     const std::string uid = base::random_uuid();
     kube::Request request{.method = "POST",
-                          .path = fmt::format("{}?timeout={}s", path_, seconds),
+                          .path = fmt::format("{}?timeout={}s", path, seconds),
                           .body = base::to_json(webhook_request(question, uid)),
                           .timeout = std::chrono::seconds(seconds)};
     const auto began = base::Clock::now();
-    const kube::Reply reply = co_await client_->send(std::move(request));
+    const kube::Reply reply = co_await client->send(std::move(request));
     if (!reply.ok()) {
       const std::string cause =
           reply.unanswered() ? reply.failure
@@ -104,19 +102,13 @@ class Webhook final : public Rule {
   }
 
   void connect() {
-    if (!base::lists(hook_, {"interpreterContextVersions"}, "v1alpha1")) {
+    if (!base::lists(hook, {"interpreterContextVersions"}, "v1alpha1")) {
       base::fail("its interpreterContextVersions lack v1alpha1");
     }
-    WebhookAddress address = webhook_address(hook_, service_);
-    path_ = std::move(address.path);
-    client_ = std::make_unique<kube::Client>(std::move(address.endpoint), kube::ClientOptions{.name = link_name_});
+    WebhookAddress address = webhook_address(hook, service);
+    path = std::move(address.path);
+    client = std::make_shared<kube::Client>(std::move(address.endpoint), kube::ClientOptions{.name = name});
   }
-
-  std::string link_name_;
-  Json hook_;
-  Json service_;
-  std::string path_;
-  std::unique_ptr<kube::Client> client_;
 };
 
 }  // namespace
@@ -178,7 +170,9 @@ Json webhook_answer(const Question& question, std::string_view uid, const Json& 
 }
 
 std::shared_ptr<Rule> webhook_rule(const std::string& name, Json hook, Json service) {
-  return std::make_shared<Webhook>(name, std::move(hook), std::move(service));
+  const Bulkhead::Options lanes{.proven_calls = 3, .untried_calls = 2, .patience = kWebhookPatience};
+  const Webhook webhook{"webhook " + name, std::move(hook), std::move(service)};
+  return std::make_shared<Rule>(webhook.name, lanes, webhook);
 }
 
 }  // namespace interpret

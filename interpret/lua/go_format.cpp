@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -36,26 +37,18 @@ struct Directive {
 
 int take_count(std::string_view& rest) {
   constexpr int kLargestCount = 1'000'000;
-  int count = 0;
-  for (; !rest.empty() && rest[0] >= '0' && rest[0] <= '9'; rest.remove_prefix(1)) {
-    count = std::min((count * 10) + (rest[0] - '0'), kLargestCount);
-  }
-  return count;
+  const auto digits = base::take_front(rest, rest.find_first_not_of("0123456789"));
+  return digits.empty() ? 0 : std::min(base::parse_as<int>(digits).value_or(kLargestCount), kLargestCount);
 }
 
 // From after the percent sign.
 Directive take_directive(std::string_view& rest) {
-  Directive found{.flags = rest.substr(0, rest.find_first_not_of("-+ #0"))};
-  rest.remove_prefix(found.flags.size());
-  found.width = take_count(rest);
+  Directive found{.flags = base::take_front(rest, rest.find_first_not_of("-+ #0")), .width = take_count(rest)};
   if (rest.starts_with('.')) {
     rest.remove_prefix(1);
     found.precision = take_count(rest);
   }
-  if (!rest.empty()) {
-    found.verb = rest[0];
-    rest.remove_prefix(1);
-  }
+  if (!rest.empty()) found.verb = base::take_front(rest, 1)[0];
   return found;
 }
 
@@ -187,9 +180,8 @@ std::string number_as_text(double number) {
 
 std::string go_format(std::string_view format, std::span<const FormatArgument> arguments) {
   std::string out;
-  for (auto at = format.find('%'); at != std::string_view::npos; at = format.find('%')) {
-    out += format.substr(0, at);
-    format.remove_prefix(at + 1);
+  while (format.find('%') != std::string_view::npos) {
+    out += base::take_until(format, '%');
     const Directive directive = take_directive(format);
     if (directive.verb == '%') {
       out += '%';

@@ -102,14 +102,6 @@ int base_tonumber(lua_State* state) {
   return 1;
 }
 
-// Takes the value from the top of the stack.
-void set_in_library(lua_State* state, const char* library, const char* name) {
-  lua_getglobal(state, library);
-  lua_insert(state, -2);
-  lua_setfield(state, -2, name);
-  lua_pop(state, 1);
-}
-
 }  // namespace
 
 std::string as_text(lua_State* state, int index) {
@@ -128,21 +120,16 @@ std::string as_text(lua_State* state, int index) {
 }
 
 void match_gopher_lua(lua_State* state) {
-  struct Replacement {
-    const char* library;
-    const char* name;
-    lua_CFunction function;
-  };
-  for (const auto& each : {Replacement{"_G", "tonumber", guarded<base_tonumber>},
-                           {"string", "format", guarded<string_format>},
-                           {"string", "char", guarded<string_char>},
-                           {"table", "concat", guarded<table_concat>},
-                           {"math", "mod", math_mod}}) {
-    lua_pushcfunction(state, each.function);
-    set_in_library(state, each.library, each.name);
-  }
+  lua_register(state, "tonumber", guarded<base_tonumber>);
+  lua_getglobal(state, "string");
+  set_functions(state, {{"format", guarded<string_format>}, {"char", guarded<string_char>}});
+  lua_getglobal(state, "table");
+  set_functions(state, {{"concat", guarded<table_concat>}});
+  lua_getglobal(state, "math");
+  set_functions(state, {{"mod", math_mod}});
   lua_pushnumber(state, std::numeric_limits<double>::max());
-  set_in_library(state, "math", "huge");
+  lua_setfield(state, -2, "huge");
+  lua_pop(state, 3);
 }
 
 }  // namespace interpret::lua

@@ -84,12 +84,10 @@ int pod_dependencies(lua_State* state) {
 }  // namespace
 
 void push_kube_library(lua_State* state, bool with_priority_class) {
-  static constexpr auto kFunctions = std::to_array<luaL_Reg>({{"resourceAdd", guarded<resource_add>},
-                                                              {"getResourceQuantity", guarded<resource_quantity>},
-                                                              {"getPodDependencies", guarded<pod_dependencies>},
-                                                              {}});
   lua_newtable(state);
-  luaL_register(state, nullptr, kFunctions.data());
+  set_functions(state, {{"resourceAdd", guarded<resource_add>},
+                        {"getResourceQuantity", guarded<resource_quantity>},
+                        {"getPodDependencies", guarded<pod_dependencies>}});
   lua_pushboolean(state, with_priority_class ? 1 : 0);
   lua_pushcclosure(state, guarded<pod_requirements>, 1);
   lua_setfield(state, -2, "accuratePodRequirements");

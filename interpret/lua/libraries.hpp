@@ -36,6 +36,14 @@ inline std::string_view string_argument(lua_State* state, int index) {
   return {bytes, size};
 }
 
+// Into the table on top of the stack.
+inline void set_functions(lua_State* state, std::initializer_list<luaL_Reg> functions) {
+  for (const auto& [name, function] : functions) {
+    lua_pushcfunction(state, function);
+    lua_setfield(state, -2, name);
+  }
+}
+
 inline void push_string(lua_State* state, std::string_view text) { lua_pushlstring(state, text.data(), text.size()); }
 
 }  // namespace interpret::lua

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace interpret::lua {
 namespace {
@@ -49,9 +50,7 @@ class Pattern::Compiler {
 
   char take() {
     if (rest_.empty()) base::fail("malformed pattern (it ends too soon)");
-    const char next = rest_.front();
-    rest_.remove_prefix(1);
-    return next;
+    return base::take_front(rest_, 1)[0];
   }
 
   std::size_t new_capture() {

@@ -92,12 +92,8 @@ int string_gmatch(lua_State* state) {
 }  // namespace
 
 void add_pattern_functions(lua_State* state) {
-  static constexpr auto kFunctions = std::to_array<luaL_Reg>({{"find", guarded<string_find>},
-                                                              {"match", guarded<string_match>},
-                                                              {"gmatch", string_gmatch},
-                                                              {"gfind", string_gmatch},
-                                                              {}});
-  luaL_register(state, nullptr, kFunctions.data());
+  set_functions(state, {{"find", guarded<string_find>}, {"match", guarded<string_match>}});
+  set_functions(state, {{"gmatch", string_gmatch}, {"gfind", string_gmatch}});
 }
 
 }  // namespace interpret::lua

@@ -187,9 +187,7 @@ void open_base(lua_State* state, bool may_print) {
   remove_fields(state, {"coroutine", "gcinfo"});
   withhold(state, {"collectgarbage", "dofile", "getfenv", "getmetatable", "load", "loadfile", "loadstring", "module",
                    "newproxy", "rawequal", "rawget", "rawset", "setfenv", "setmetatable"});
-  lua_register(state, "pcall", base_pcall);
-  lua_register(state, "xpcall", base_xpcall);
-  lua_register(state, "tostring", guarded<base_tostring>);
+  set_functions(state, {{"pcall", base_pcall}, {"xpcall", base_xpcall}, {"tostring", guarded<base_tostring>}});
   lua_pushinteger(state, may_print ? kMostPrintedLines : 0);
   lua_pushcclosure(state, guarded<base_print>, 1);
   lua_setglobal(state, "print");
