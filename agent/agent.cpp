@@ -26,7 +26,7 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
       member_(member),
       hub_(hub),
       membership_(reported_membership(settings)),
-      store_(settings.state_directory),
+      store_(settings.state_directory, settings.state_key_file),
       discovery_(member),
       interpreters_(settings, store_, interpreter_),
       target_{.client = member,
@@ -244,6 +244,7 @@ base::Task<> Agent::keep_member_checked() {
 
 base::Task<> Agent::keep_store() {
   auto& degraded = base::metrics::gauge("worksync_store_degraded", "1 while the state directory cannot be written.");
+  auto& encrypted = base::metrics::gauge("worksync_store_encrypted", "1 while an encrypted store is in use.");
   for (;;) {
     if (std::exchange(store_lost_, false)) {
       controller_.forget_stored();
@@ -253,6 +254,7 @@ base::Task<> Agent::keep_store() {
       source_->relist();
     }
     degraded.Set(store_.degraded() ? 1 : 0);
+    encrypted.Set(store_.encrypted() && !store_.degraded() ? 1 : 0);
     if (!store_.degraded()) {
       co_await store_trouble_.wait();
       continue;

@@ -72,6 +72,7 @@ spec:
           volumeMounts:
             - {name: config, mountPath: /etc/worksync, readOnly: true}
             - {name: hub, mountPath: /etc/worksync-hub, readOnly: true}
+            - {name: state-key, mountPath: /etc/worksync-state-key, readOnly: true}
             - {name: state, mountPath: /var/lib/worksync}
             - {name: tmp, mountPath: /tmp}
       volumes:
@@ -80,6 +81,9 @@ spec:
         # You create this Secret, so that applying these files again never overwrites a renewed certificate.
         - name: hub
           secret: {secretName: karmada-kubeconfig}
+        # For stateKeyFile. You create this one too, if you want the store encrypted.
+        - name: state-key
+          secret: {secretName: worksync-state-key, optional: true}
         - name: state
           hostPath: {path: /var/lib/worksync-pod, type: DirectoryOrCreate}
         # For the temporary store that stands in when the state folder cannot be written.

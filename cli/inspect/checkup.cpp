@@ -36,7 +36,8 @@ Finding connection_finding(const Link& link) {
   }
 }
 
-Finding state_directory_finding(const fs::path& directory, const std::string& store_problem) {
+Finding state_directory_finding(const config::Settings& settings, const Snapshot& snapshot) {
+  const fs::path& directory = settings.state_directory;
   const std::string subject = "state directory";
   if (directory.empty()) {
     return {Level::warning, subject, "none is set, so after a restart nothing is repaired until the source answers",
@@ -52,9 +53,18 @@ Finding state_directory_finding(const fs::path& directory, const std::string& st
   if (access(nearest.c_str(), W_OK | X_OK) != 0)
     return problem(std::strerror(errno), "make it writable, or run this check as the agent's user");
   if (fs::space(nearest, error).available < kRoomForTheStore) return problem("less than 16 MiB is free", "make room");
+  if (snapshot.lacks_key) {
+    return {Level::problem, subject, snapshot.store_problem,
+            "point stateKeyFile at the store's key; `openssl rand -hex 32` makes one for a new or plain store"};
+  }
   if (!fs::exists(store::file_in(directory), error)) return {Level::ok, subject, directory.string() + ", no store yet"};
-  if (store_problem.empty()) return {Level::ok, subject, directory.string()};
-  return problem("the store cannot be read: " + store_problem, "stop the agent, remove the store and start it again");
+  if (!snapshot.store_problem.empty()) {
+    return problem("the store cannot be read: " + snapshot.store_problem,
+                   "stop the agent, remove the store and start it again");
+  }
+  if (snapshot.store.encrypted()) return {Level::ok, subject, directory.string() + ", encrypted"};
+  if (settings.state_key_file.empty()) return {Level::ok, subject, directory.string()};
+  return {Level::warning, subject, directory.string() + " is not encrypted yet", "restart the agent with stateKeyFile"};
 }
 
 class Checkup {
@@ -72,7 +82,7 @@ class Checkup {
                    "run worksync join again, or turn on certificate rotation while it is valid");
     }
     if (links_.hub && links_.hub->up() && links_.member.up()) check_identity(*links_.hub);
-    findings_.push_back(state_directory_finding(settings_.state_directory, snapshot_.store_problem));
+    findings_.push_back(state_directory_finding(settings_, snapshot_));
     return std::move(findings_);
   }
 

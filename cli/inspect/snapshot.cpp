@@ -3,16 +3,19 @@
 #include <algorithm>
 
 #include "agent/leadership.hpp"
+#include "base/log.hpp"
 
 namespace cli {
 namespace {
 
-store::Store copy_or_blank(const std::filesystem::path& directory, std::string& problem) {
+store::Store copy_or_blank(const config::Settings& settings, std::string& problem, bool& lacks_key) {
   try {
-    if (directory.empty()) base::fail("no state directory is set");
-    return store::Store::copy_of(directory);
+    if (settings.state_directory.empty()) base::fail("no state directory is set");
+    return store::Store::copy_of(settings.state_directory, settings.state_key_file);
   } catch (const base::Error& error) {
     problem = error.what();
+    lacks_key = dynamic_cast<const store::KeyError*>(&error) != nullptr;
+    if (lacks_key) base::log::warn("going without the stored Works", {{"cause", problem}});
     return store::Store::blank();
   }
 }
@@ -20,7 +23,7 @@ store::Store copy_or_blank(const std::filesystem::path& directory, std::string& 
 }  // namespace
 
 Snapshot::Snapshot(const config::Settings& settings, Links& links)
-    : store(copy_or_blank(settings.state_directory, store_problem)), cache(store), settings_(settings), links_(links) {
+    : store(copy_or_blank(settings, store_problem, lacks_key)), cache(store), settings_(settings), links_(links) {
   if (!links.member.up()) return;
   const kube::Reply reply = base::run(links.member.client->get(
       cluster::lease_path(settings.leader_election.ns, cluster::election_lease_name(settings.cluster.name))));

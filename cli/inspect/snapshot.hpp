@@ -19,6 +19,8 @@ class Snapshot {
 
   // Why the copy is empty, if it could not be read.
   std::string store_problem;
+  // That problem is with the key, and the store may be sound.
+  bool lacks_key = false;
   store::Store store;
   controller::WorkCache cache;
   // The member's leader Lease; null if there is none or it cannot be read.

@@ -39,7 +39,9 @@ class Deploy : public Site {
     const auto secret = base::text(volume, {"secret", "secretName"});
     const auto name = secret.empty() ? base::text(volume, {"configMap", "name"}) : secret;
     if (name.empty()) return {};
-    const Json source = member().get(kube::new_object("v1", secret.empty() ? "ConfigMap" : "Secret", "worksync", name));
+    const Json wanted = kube::new_object("v1", secret.empty() ? "ConfigMap" : "Secret", "worksync", name);
+    if (base::flag(volume, {"secret", "optional"}) && !member().has(wanted)) return {};
+    const Json source = member().get(wanted);
     std::map<std::string, std::string> files;
     for (const auto& [file, value] : base::fields(source, {"data"})) {
       files[file] = secret.empty() ? std::string(base::text(value)) : base::from_base64(base::text(value)).value();
