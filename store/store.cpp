@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/log.hpp"
+#include "store/conversion.hpp"
 
 namespace store {
 namespace {
@@ -17,8 +18,10 @@ constexpr std::uintmax_t kRoomToReturn = 16 << 20;
 constexpr std::size_t kMostUnsyncedBytes = 2 << 20;
 constexpr std::chrono::milliseconds kPatienceWithTheDisk{500};
 
+std::string aside_of(const fs::path& file) { return file.string() + ".damaged"; }
+
 void set_aside(const fs::path& file, const std::string& cause) {
-  const std::string kept = file.string() + ".damaged";
+  const std::string kept = aside_of(file);
   base::log::warn("the store is damaged; it is set aside and will be rebuilt", {{"file", kept}, {"cause", cause}});
   std::error_code ignored;
   fs::rename(file, kept, ignored);
@@ -27,21 +30,16 @@ void set_aside(const fs::path& file, const std::string& cause) {
 }
 
 // A nameless file keeps manifests out of memory. Where there is no room for one either, memory it is.
-Database spare_database(Database* content) {
+Database spare_database(Database& content) {
+  const auto filled = [&content](Database spare) {
+    spare.replace_with(content);
+    return spare;
+  };
   try {
-    Database spare = Database::temporary();
-    if (content != nullptr) spare.replace_with(*content);
-    return spare;
+    return filled(Database::temporary());
   } catch (const base::Error&) {
-    Database spare = Database::in_memory();
-    if (content != nullptr) spare.replace_with(*content);
-    return spare;
+    return filled(Database::in_memory());
   }
-}
-
-Database read_copy(const fs::path& file, Database::Access access) {
-  Database source(file, access);
-  return spare_database(&source);
 }
 
 void warn_of_temporary_store(const fs::path& directory, const std::string& cause) {
@@ -55,52 +53,77 @@ bool has_works(Database& database) {
   return any;
 }
 
-Database open_or_set_aside(const fs::path& file) {
+Database open_or_set_aside(const fs::path& file, const Keys& keys) {
   try {
-    Database found(file, Database::Access::write);
+    Database found(file, Database::Access::write, keys);
     found.verify();
     return found;
   } catch (const Damaged& damage) {
     set_aside(file, damage.what());
-    return {file, Database::Access::write};
+    return {file, Database::Access::write, keys};
   }
 }
 
-void notify(const std::function<void()>& listener) {
-  if (listener) listener();
+// Sealed with the first key, if there is one.
+Database open_for_writing(const fs::path& file, const Keys& keys) {
+  Database found = open_or_set_aside(file, keys);
+  remove_draft(file);
+  if (keys.empty()) return found;
+  if (!looks_sealed(aside_of(file)) && unlink(aside_of(file).c_str()) == 0)
+    base::log::warn("removed a damaged store that was not encrypted", {{"file", aside_of(file)}});
+  if (found.key_index() == 0U) return found;
+  const bool was_sealed = found.key_index().has_value();
+  convert(std::move(found), file, keys);
+  base::log::info(was_sealed ? "the store is now encrypted with the new key" : "the store is now encrypted");
+  return {file, Database::Access::write, keys};
 }
 
 }  // namespace
 
 fs::path file_in(const fs::path& directory) { return directory / "worksync.db"; }
 
-Store::Store(fs::path directory) : directory_(std::move(directory)) {
+Store::Store(fs::path directory, fs::path key_file) : directory_(std::move(directory)), key_file_(std::move(key_file)) {
+  Keys keys;
   try {
     if (directory_.empty()) base::fail("no state directory is set");
-    database_ = open_or_set_aside(file_in(directory_));
+    keys = read_keys(key_file_);
+    database_ = open_for_writing(file_in(directory_), keys);
     on_disk_ = true;
+    encrypted_ = !keys.empty();
   } catch (const base::Error& error) {
     warn_of_temporary_store(directory_, error.what());
     try {
-      database_ =
-          directory_.empty() ? spare_database(nullptr) : read_copy(file_in(directory_), Database::Access::salvage);
+      copy_from(directory_.empty() ? Database::in_memory()
+                                   : Database(file_in(directory_), Database::Access::salvage, keys));
     } catch (const base::Error&) {
-      database_ = spare_database(nullptr);
+      copy_from(Database::in_memory());
       disk_unread_ = true;
     }
   }
 }
 
-Store Store::blank() { return Store(spare_database(nullptr)); }
+Store Store::blank() {
+  Store blank;
+  blank.copy_from(Database::in_memory());
+  return blank;
+}
 
-Store Store::copy_of(const fs::path& directory) {
+Store Store::copy_of(const fs::path& directory, const fs::path& key_file) {
+  const Keys keys = read_keys(key_file);
   if (access(file_in(directory).c_str(), R_OK) != 0)
     base::fail("cannot read {}: {}", file_in(directory).string(), std::strerror(errno));
+  Store copy;
   try {
-    return Store(read_copy(file_in(directory), Database::Access::read));
+    copy.copy_from(Database(file_in(directory), Database::Access::read, keys));
   } catch (const base::Error&) {
-    return Store(read_copy(file_in(directory), Database::Access::salvage));
+    copy.copy_from(Database(file_in(directory), Database::Access::salvage, keys));
   }
+  return copy;
+}
+
+void Store::copy_from(Database source) {
+  database_ = spare_database(source);
+  encrypted_ = source.key_index().has_value();
 }
 
 std::optional<std::string> Store::get(Table table, std::string_view key) {
@@ -139,7 +162,7 @@ void Store::each(Table table, const RowVisitor& visit) {
 void Store::put(Table table, std::string_view key, std::optional<std::string> value) {
   pending_bytes_ += 128 + (value ? value->capacity() : 0);
   pending_[{table, std::string(key)}] = std::move(value);
-  notify(listeners.written);
+  listeners.written();
 }
 
 bool Store::uncommitted(Table table, std::string_view key) const {
@@ -185,7 +208,7 @@ bool Store::await_checkpoint() {
   if (!checkpoint_.valid()) return true;
   if (checkpoint_.wait_until(checkpoint_overdue_) != std::future_status::ready) {
     // So that the owner comes back for what is left to do.
-    notify(listeners.written);
+    listeners.written();
     return false;
   }
   survive([this] {
@@ -213,7 +236,7 @@ void Store::leave_disk(const std::string& cause) {
   const bool was_on_disk = std::exchange(on_disk_, false);
   if (was_on_disk) warn_of_temporary_store(directory_, cause);
   try {
-    Database next = was_on_disk ? spare_database(&*database_) : Database::in_memory();
+    Database next = was_on_disk ? spare_database(*database_) : Database::in_memory();
     if (!was_on_disk) next.replace_with(*database_);
     database_ = std::move(next);
   } catch (const base::Error& unreadable) {
@@ -221,7 +244,7 @@ void Store::leave_disk(const std::string& cause) {
     superseded_ = false;
     start_afresh(unreadable.what());
   }
-  if (was_on_disk) notify(listeners.degraded);
+  if (was_on_disk) listeners.degraded();
 }
 
 void Store::start_afresh(const std::string& cause) {
@@ -232,7 +255,7 @@ void Store::start_afresh(const std::string& cause) {
   } else {
     base::log::warn("the store cannot be read; it will be rebuilt", {{"cause", cause}});
   }
-  notify(listeners.lost);
+  listeners.lost();
 }
 
 void Store::recover() {
@@ -242,15 +265,16 @@ void Store::recover() {
   if (!degraded() || !await_checkpoint() || fs::space(directory_, unusable).available < kRoomToReturn || unusable)
     return;
   try {
-    Database disk = open_or_set_aside(file_in(directory_));
+    Database disk = open_for_writing(file_in(directory_), read_keys(key_file_));
     if (disk_unread_ && !superseded_ && has_works(disk)) base::fail("its store is kept for a restart");
     // No source can give these back.
     disk_unread_ ? disk.replace_with(*database_, {Table::orphans, Table::values}) : disk.replace_with(*database_);
     database_ = std::move(disk);
     on_disk_ = true;
+    encrypted_ = !key_file_.empty();
     disk_unread_ = false;
     ++unsynced_bytes_;
-    notify(listeners.written);
+    listeners.written();
     base::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
   } catch (const base::Error& error) {
     base::log::debug("the state directory is still unusable", {{"cause", error.what()}});
