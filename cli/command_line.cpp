@@ -135,7 +135,7 @@ std::optional<config::Flags> parse_flags(const Words& words, const std::vector<F
     }
     if (*word == "--help" || *word == "-h") return std::nullopt;
     if (!looks_like_flag(*word)) {
-      if (!word->empty()) positionals.push_back(*word);
+      positionals.push_back(*word);
       continue;
     }
     TypedFlag typed = take_apart(*word, flags);
@@ -212,6 +212,8 @@ Invocation parse_command_line(const std::vector<Command>& commands, std::vector<
   if (!given) return {.help = help_of(command, title, footer_of(command, commands))};
 
   const Positionals& wanted = command.positionals;
+  if (std::erase(positionals, "") > 0 && wanted.refuses_empty)
+    config::reject("{} is empty. See {} --help", wanted.placeholder, title);
   if (wanted.required && positionals.empty())
     config::reject("{} is required. See {} --help", wanted.placeholder, title);
   if (const std::ptrdiff_t most = wanted.placeholder.empty() ? 0 : 1; !wanted.many && std::ssize(positionals) > most)

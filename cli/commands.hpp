@@ -30,6 +30,8 @@ struct Positionals {
   std::string_view help;
   bool required = false;
   bool many = false;
+  // Otherwise an empty word is passed over, and a script's unset variable would come to mean everything.
+  bool refuses_empty = false;
 };
 
 // What the user typed, already checked against the command's description.

@@ -84,10 +84,7 @@ std::set<std::string> works_meant(const config::Settings& settings, const std::s
 }
 
 std::string named_work(const Arguments& arguments) {
-  if (arguments.positionals.empty()) return {};
-  // An unset variable in a script must not come to mean every Work.
-  if (arguments.positionals.front().empty()) config::reject("the Work's name is empty; leave it out for all Works");
-  return arguments.positionals.front();
+  return arguments.positionals.empty() ? "" : arguments.positionals.front();
 }
 
 int pause_works(const Arguments& arguments) {
@@ -148,7 +145,9 @@ Command pause_command() {
           .examples = {R"(worksync pause deployment/till --for 2h --reason "till 3 is down")", "worksync pause"},
           .options = {{.name = "for", .placeholder = "TIME", .help = "End the pause by itself after this long."},
                       {.name = "reason", .placeholder = "TEXT", .help = "Shown on the hub and by worksync status."}},
-          .positionals = {.placeholder = "WORK", .help = "A Work, or one of its objects. Without it, all Works."},
+          .positionals = {.placeholder = "WORK",
+                          .help = "A Work, or one of its objects. Without it, all Works.",
+                          .refuses_empty = true},
           .takes_settings = true,
           .run = pause_works};
 }
@@ -157,7 +156,9 @@ Command resume_command() {
   return {.name = "resume",
           .summary = "End a pause. The newest revisions then arrive, and edits are undone.",
           .examples = {"worksync resume deployment/till", "worksync resume"},
-          .positionals = {.placeholder = "WORK", .help = "A Work, or one of its objects. Without it, every pause."},
+          .positionals = {.placeholder = "WORK",
+                          .help = "A Work, or one of its objects. Without it, every pause.",
+                          .refuses_empty = true},
           .takes_settings = true,
           .run = resume_works};
 }

@@ -43,7 +43,7 @@ std::optional<apply::Holder> WorkCache::holder_of(const Json& live, const WorkEn
     if (entry.get() == &asker || entry->stored_.id != id || entry->stored_.terminating) continue;
     for (const auto& object : entry->objects_) {
       // A held Work's new revision is not in force, so it has not let go of what that revision dropped.
-      if ((object.listed || entry->stored_.keeps_dropped()) && !object.read_only && object.is(key)) {
+      if ((object.listed || entry->is_held()) && !object.read_only && object.is(key)) {
         return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
       }
     }
@@ -56,8 +56,8 @@ std::optional<apply::Holder> WorkCache::last_holder_of(const std::string& key, c
     return std::nullopt;
   for (const auto& entry : claimants(key)) {
     const InventoryEntry& object = *entry->find(key);
-    const bool holds = (object.listed || entry->stored_.keeps_dropped()) && !object.read_only && !object.refused &&
-                       object.memory.manifest_hash != 0;
+    const bool holds =
+        (object.listed || entry->is_held()) && !object.read_only && !object.refused && object.memory.manifest_hash != 0;
     if (holds && !entry->stored_.terminating) return apply::Holder{.work = entry->name, .overwrite = object.overwrite};
   }
   return std::nullopt;

@@ -53,7 +53,7 @@ class Gatekeeper::Admission {
     revision_.deleting = false;
     revision_.suspended = !passage.repairs;
     if (is_behind && (!facts_.behind || passage.revisions == Passage::Revisions::pass)) {
-      cache_.bring_newest_into_force(entry_);
+      cache_.bring_newest_into_force(entry_, revision_.manifests.size());
     } else if (is_behind) {
       if (passage.revisions == Passage::Revisions::by_manifest) let_ready_manifests_pass();
       hold_to_earlier();

@@ -58,15 +58,13 @@ void WorkCache::keep_revision_in_force(WorkEntry& entry, const Json& spec) {
 }
 
 void WorkCache::relist(WorkEntry& entry, const Json& spec) {
-  const auto list = [&](const Json& of_spec) {
-    for (const auto& manifest : base::items(of_spec, {"workload", "manifests"})) {
-      if (!apply::identity_problem(manifest).empty()) continue;
-      track(entry, pack(kube::ObjectKey::of(manifest))).list_with(apply::Controls::of(manifest));
-    }
-  };
+  const Json gone_back_to = entry.stored_.rejected ? earlier_revision(entry) : Json();
   for (auto& object : entry.objects_) object.listed = false;
-  list(base::at(earlier_revision(entry), {"spec"}));
-  if (!entry.stored_.rejected || entry.stored_.in_force == InForce::none) list(spec);
+  for (const auto& manifest :
+       base::items(gone_back_to.is_null() ? spec : base::at(gone_back_to, {"spec"}), {"workload", "manifests"})) {
+    if (!apply::identity_problem(manifest).empty()) continue;
+    track(entry, pack(kube::ObjectKey::of(manifest))).list_with(apply::Controls::of(manifest));
+  }
 }
 
 Json WorkCache::earlier_revision(const WorkEntry& entry) {
@@ -82,11 +80,13 @@ void WorkCache::leave_earlier_revision(WorkEntry& entry) {
   for (const auto& row : {in_force_row(entry), trial_row(entry)}) store_.erase(store::Table::values, row);
 }
 
-void WorkCache::bring_newest_into_force(WorkEntry& entry) {
+void WorkCache::bring_newest_into_force(WorkEntry& entry, std::size_t manifests) {
   leave_earlier_revision(entry);
-  entry.stored_.rejected = false;
+  const bool lists_the_newest =
+      !std::exchange(entry.stored_.rejected, false) &&
+      std::ranges::count(entry.objects_, true, &InventoryEntry::listed) == static_cast<std::ptrdiff_t>(manifests);
   if (std::exchange(entry.stored_.in_force, InForce::newest) != InForce::earlier) return;
-  const Json newest = base::parse_json(store_.get(store::Table::works, entry.name).value_or("null"));
+  const Json newest = lists_the_newest ? Json() : body(entry);
   if (!newest.is_null()) relist(entry, base::at(newest, {"spec"}));
   save(entry);
 }
@@ -124,7 +124,6 @@ void WorkCache::save_trial(const WorkEntry& entry, const Trial& trial) {
 }
 
 bool WorkCache::roll_back(WorkEntry& entry, std::int64_t failed_generation, const std::string& cause) {
-  const Json newest = body(entry);
   const Json last_ready = store_.json(last_ready_row(entry));
   forget_last_ready(entry);
   if (last_ready.is_null()) return false;
@@ -139,7 +138,7 @@ bool WorkCache::roll_back(WorkEntry& entry, std::int64_t failed_generation, cons
   entry.stored_.rejected = std::exchange(entry.stored_.in_force, InForce::earlier) == InForce::newest;
   entry.stored_.was_ready = entry.stored_.rollback_untold = true;
   for (auto& object : entry.objects_) object.current = false;
-  relist(entry, base::at(newest, {"spec"}));
+  relist(entry, base::at(revision, {"spec"}));
   save(entry);
   store_.commit();
   return true;

@@ -178,8 +178,7 @@ void WorkCache::abandon(WorkEntry& entry) {
   const auto owner = work::Owner::of(body(entry));
   std::size_t left = 0;
   for (const auto& object : entry.objects_) {
-    const bool is_held = entry.stored_.suspended || entry.summary.hold != Hold::none;
-    const bool never_written = object.memory.manifest_hash == 0 && is_held;
+    const bool never_written = object.memory.manifest_hash == 0 && entry.is_held();
     if (object.read_only || object.refused || never_written || owner.id.empty()) continue;
     orphans.add(object.key, owner);
     ++left;

@@ -51,7 +51,7 @@ class WorkCache {
   // The revision in force, while that is not the newest: `spec.workload`, its `generation`, and `partial` or
   // `rolledBack` if it is. Null if there is none.
   base::Json earlier_revision(const WorkEntry& entry);
-  void bring_newest_into_force(WorkEntry& entry);
+  void bring_newest_into_force(WorkEntry& entry, std::size_t manifests);
   void bring_part_into_force(WorkEntry& entry, base::Array manifests);
   // Once its deletion has begun, nothing of the Work is put back.
   void end_revision_in_force(WorkEntry& entry);
@@ -92,7 +92,7 @@ class WorkCache {
   void keep_revision_in_force(WorkEntry& entry, const base::Json& spec);
   void leave_earlier_revision(WorkEntry& entry);
   void forget_last_ready(WorkEntry& entry);
-  // Lists the objects of the revision in force and, unless it was rolled back, of the newest, which has this spec.
+  // Lists just the objects of this spec, unless it was rolled back. A pass adds those of an earlier revision in force.
   void relist(WorkEntry& entry, const base::Json& spec);
 
   [[nodiscard]] std::optional<apply::Holder> holder_of(const base::Json& live, const WorkEntry& asker) const;

@@ -69,9 +69,6 @@ class WorkEntry {
     // The newest revision was rolled back, and no Event has said so yet.
     bool rejected = false;
     bool rollback_untold = false;
-
-    // The revision in force may have objects that the Work is not known to list.
-    [[nodiscard]] bool keeps_dropped() const { return suspended || in_force == InForce::none; }
   };
   // What the source has. Changed by the WorkCache alone.
   struct AtSource {
@@ -109,6 +106,8 @@ class WorkEntry {
   [[nodiscard]] bool has_unreported_status() const {
     return !stored_.from_folder && stored_.status != at_source_.status;
   }
+  // Its newest revision may not be in force.
+  [[nodiscard]] bool is_held() const { return stored_.suspended || summary.hold != Hold::none; }
   // Valid until the next `co_await`. Null if there is none.
   InventoryEntry* find(std::string_view key) { return const_cast<InventoryEntry*>(find_in(objects_, key)); }
 

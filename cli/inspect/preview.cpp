@@ -93,7 +93,7 @@ class Rehearsal {
       preview.action = held.mistakes.empty() ? "wait" : "fail";
       each(preview);
     };
-    cache_.bring_newest_into_force(entry);
+    cache_.bring_newest_into_force(entry, newest.manifests.size());
     run(entry, newest, status, tell_later);
   }
 
