@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,18 +10,31 @@
 // The requests that `publish` makes. Reads throw base::Error.
 namespace cli {
 
-// Without those that are being deleted.
+// Only what policies look at, and without those that are being deleted.
 base::Task<std::vector<base::Json>> read_hub_clusters(kube::Client& hub);
-base::Task<policy::HubObjects> read_bindings_and_works(kube::Client& hub);
-// A step for each Namespace that these steps need and the hub lacks.
-base::Task<std::vector<policy::PublishStep>> namespace_steps(kube::Client& hub,
-                                                             const std::vector<policy::PublishStep>& steps);
+// The metadata of both kinds of binding, and of one namespace's Works.
+base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub);
+base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns);
+// The metadata of every Work that any set has published, which is valid only during the call.
+base::Task<> visit_published_works(kube::Client& hub, std::function<void(const base::Json&)> each);
 
-// Gets each step as it ends, with the reason if it failed.
-using StepReport = std::function<void(const policy::PublishStep&, std::string_view failure)>;
+// True only on the hub's clear word: one who may not read Namespaces may still write in them.
+base::Task<bool> lacks_namespace(kube::Client& hub, std::string name);
 
-// Several at a time. A refused step stops no other; a hub that does not answer stops them all.
-base::Task<> take_steps(kube::Client& hub, std::span<const policy::PublishStep> steps, std::string set,
-                        StepReport report);
+// What to do, given the hub's object or null.
+using DecideStep = std::function<policy::PublishStep(const base::Json& on_hub)>;
+
+struct StepResult {
+  policy::PublishStep step;
+  // Empty if it was taken, or only planned.
+  std::string failure;
+};
+
+// Decides, and takes the step if `writes`. Decides again whenever the hub's object turns out to have changed.
+base::Task<StepResult> settle_object(kube::Client& hub, base::Json on_hub, DecideStep decide, bool writes);
+
+// Runs `count` loops side by side, each until a turn gives false. After an exception no turn begins, and it is passed
+// on once the others have ended.
+base::Task<> side_by_side(std::size_t count, std::function<base::Task<bool>()> turn);
 
 }  // namespace cli

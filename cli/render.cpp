@@ -25,11 +25,12 @@ int render(const Arguments& arguments) {
   const std::string cluster = arguments.value("cluster");
   if (!kube::is_dns_label(cluster)) config::reject("--cluster takes a name of lower-case letters, digits and dashes");
   const bool explain = arguments.has("explain");
+  const auto options = render_options(arguments);
   const auto input = policy::Input::from(policy::read_paths(arguments.positionals));
   policy::Explanation explanation;
   policy::Rendering rendering;
   try {
-    rendering = policy::render_for_cluster(input, cluster, explain ? &explanation : nullptr);
+    rendering = policy::render_for_cluster(input, cluster, explain ? &explanation : nullptr, options);
   } catch (const base::Error&) {
     // The steps that led up to a failing override are its best explanation.
     fmt::print(stderr, "{}", explanation.text());
@@ -51,24 +52,45 @@ Positionals input_paths() {
           .many = true};
 }
 
+std::vector<Option> with_render_options(std::vector<Option> own) {
+  own.push_back({.name = "propagate-all", .help = "Send every template that no policy selects to every cluster."});
+  own.push_back({.name = "skipped-propagating-namespaces",
+                 .placeholder = "LIST",
+                 .help = "Regular expressions for the namespaces whose objects are left out. Empty: none.",
+                 .default_value = policy::kUsuallySkipped});
+  own.push_back({.name = "strict", .help = "Fail if a template goes to no cluster."});
+  return own;
+}
+
+policy::RenderOptions render_options(const Arguments& arguments) {
+  std::vector<std::string> patterns;
+  for (const auto& list : arguments.values("skipped-propagating-namespaces"))
+    std::ranges::move(base::split(list, ','), std::back_inserter(patterns));
+  return {.propagate_all = arguments.has("propagate-all"),
+          .skipped = config::or_reject("--skipped-propagating-namespaces: ",
+                                       [&] { return policy::SkippedNamespaces(patterns); }),
+          .strict = arguments.has("strict")};
+}
+
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const auto& warning : warnings) fmt::print(stderr, "warning: {}\n", base::printable(warning));
 }
 
 Command render_command() {
-  return {
-      .name = "render",
-      .summary = "Print the Works that templates and policies give one cluster. Needs no server.",
-      .examples = {"worksync render manifests/ --cluster shop-17",
-                   "worksync render manifests/ --cluster shop-17 --explain",
-                   "kubectl kustomize . | worksync render - --cluster shop-17 --output json"},
-      .options = {{.name = "cluster", .placeholder = "NAME", .help = "The cluster to render for.", .required = true},
-                  output_option({"yaml", "json"}),
-                  {.name = "explain",
-                   .help = "Print which policy chose each template and what each override changed, in place of "
-                           "the YAML. With JSON output it goes to standard error."}},
-      .positionals = input_paths(),
-      .run = render};
+  return {.name = "render",
+          .summary = "Print the Works that templates and policies give one cluster. Needs no server.",
+          .examples = {"worksync render manifests/ --cluster shop-17",
+                       "worksync render manifests/ --cluster shop-17 --explain",
+                       "kubectl kustomize . | worksync render - --cluster shop-17 --output json",
+                       "helm template shop ./chart | worksync render - --cluster shop-17 --propagate-all --strict"},
+          .options = with_render_options(
+              {{.name = "cluster", .placeholder = "NAME", .help = "The cluster to render for.", .required = true},
+               output_option({"yaml", "json"}),
+               {.name = "explain",
+                .help = "Print which policy chose each template and what each override changed, in place of "
+                        "the YAML. With JSON output it goes to standard error."}}),
+          .positionals = input_paths(),
+          .run = render};
 }
 
 }  // namespace cli

@@ -1,5 +1,7 @@
 #include "policy/binding.hpp"
 
+#include <span>
+
 #include <fmt/format.h>
 #include <boost/algorithm/string/case_conv.hpp>
 
@@ -10,27 +12,46 @@
 namespace policy {
 namespace {
 
-bool is_reserved_namespace(std::string_view name) {
-  return name == "karmada-system" || name == "karmada-cluster" || name.starts_with("karmada-es-") ||
-         name.starts_with("kube-");
+// Empty if its objects are propagated.
+std::string_view why_skipped(std::string_view ns, const RenderOptions& options) {
+  if (ns == "karmada-system" || ns == "karmada-cluster" || ns.starts_with("karmada-es-"))
+    return "nothing in its namespace is propagated, since that is Karmada's own";
+  if (options.skipped.contains(ns))
+    return "nothing in its namespace is propagated; --skipped-propagating-namespaces sets which are left out";
+  return {};
 }
 
-bool goes_everywhere(const Json& object) {
-  const auto name = kube::name_of(object);
-  return kube::api_version_of(object) == "v1" && kube::kind_of(object) == "Namespace" && name != "default" &&
-         !is_reserved_namespace(name) &&
-         boost::to_lower_copy(std::string(kube::label(object, "namespace.karmada.io/skip-auto-propagation"))) != "true";
+std::string_view why_not_automatic(const Json& ns, const RenderOptions& options) {
+  if (kube::name_of(ns) == "default") return "every cluster has this Namespace already";
+  if (boost::to_lower_copy(std::string(kube::label(ns, "namespace.karmada.io/skip-auto-propagation"))) == "true")
+    return "it is labelled skip-auto-propagation, and no propagation policy selects it";
+  return why_skipped(kube::name_of(ns), options);
 }
 
-Binding claim(const Source& source, const Propagations& policies, Warnings& warnings) {
+Shares whole_to_every_cluster(const Source& source, const Fleet& fleet) {
+  Shares shares;
+  const auto replicas = replicas_of(source).value_or(0);
+  for (const auto& cluster : std::span(fleet.clusters).first(fleet.only.empty() ? fleet.clusters.size() : 1))
+    shares.replicas.emplace(kube::name_of(cluster), replicas);
+  return shares;
+}
+
+Binding claim(const Source& source, const Propagations& policies, const Fleet& fleet, const RenderOptions& options) {
   Binding binding{.source = &source,
                   .candidates = policies.candidates(source.object),
-                  .automatic = goes_everywhere(source.object),
-                  .reserved = is_reserved_namespace(kube::namespace_of(source.object))};
-  if (binding.automatic || binding.reserved || binding.candidates.empty()) return binding;
-  if (const Propagation* winner = binding.candidates[0].policy; winner->awaited_override.empty()) {
+                  .barred = why_skipped(kube::namespace_of(source.object), options)};
+  if (kube::api_version_of(source.object) == "v1" && kube::kind_of(source.object) == "Namespace") {
+    const auto why_not = why_not_automatic(source.object, options);
+    binding.automatic = why_not.empty();
+    if (binding.candidates.empty()) binding.barred = why_not;
+  }
+  if (binding.automatic || !binding.barred.empty()) return binding;
+  if (binding.candidates.empty()) {
+    binding.unclaimed = options.propagate_all;
+    if (binding.unclaimed) binding.shares = whole_to_every_cluster(source, fleet);
+  } else if (const Propagation* winner = binding.candidates[0].policy; winner->awaited_override.empty()) {
     binding.policy = winner;
-    binding.shares = winner->placement.share_out(source, warnings);
+    binding.shares = winner->placement.share_out(source);
   }
   return binding;
 }
@@ -128,6 +149,8 @@ Json Binding::object() const {
     for (const std::string_view field : {"placement", "schedulerName", "suspension", "failover", "propagateDeps"}) {
       if (const Json* value = base::find(policy->spec(), {field})) spec[field] = *value;
     }
+  }
+  if (policy != nullptr || unclaimed) {
     if (!shares.replicas.empty()) spec["clusters"] = clusters_of(shares);
     if (const auto replicas = replicas_of(*source)) {
       spec["replicas"] = *replicas;
@@ -145,15 +168,15 @@ Json Binding::object() const {
   return binding;
 }
 
-std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const KnownIds& known,
-                                    Warnings& warnings) {
+std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const Fleet& fleet,
+                                    const KnownIds& known, const RenderOptions& options) {
   std::vector<Binding> bindings;
   bindings.reserve(input.templates.size());
-  for (const auto& source : input.templates) bindings.push_back(claim(source, policies, warnings));
+  for (const auto& source : input.templates) bindings.push_back(claim(source, policies, fleet, options));
   attach_dependencies(bindings);
   std::unordered_map<std::string, const Source*> by_id;
   for (auto& binding : bindings) {
-    if (binding.policy == nullptr && binding.required_by.empty()) continue;
+    if (binding.policy == nullptr && !binding.unclaimed && binding.required_by.empty()) continue;
     binding.header = header_for(binding.source->object);
     binding.id = permanent_id(binding.header, known);
     if (const auto [other, fresh] = by_id.emplace(binding.id, binding.source); !fresh) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "policy/marks.hpp"
+#include "policy/options.hpp"
 #include "policy/propagation.hpp"
 
 namespace policy {
@@ -19,8 +20,10 @@ struct Binding {
   std::vector<const Binding*> required_by;
   // A Namespace that goes to every cluster by itself.
   bool automatic = false;
-  // In a namespace that is never propagated.
-  bool reserved = false;
+  // No policy selects it, and all such go to every cluster.
+  bool unclaimed = false;
+  // Why neither a policy nor that rule can send it anywhere, or empty.
+  std::string_view barred;
   // The type, name and id of its ResourceBinding or ClusterResourceBinding. Null if it has none.
   Json header;
   std::string id;
@@ -37,7 +40,7 @@ struct Binding {
 };
 
 // In the order of the input's templates. Its elements point at each other, so move the list and do not copy it.
-std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const KnownIds& known,
-                                    Warnings& warnings);
+std::vector<Binding> bind_templates(const Input& input, const Propagations& policies, const Fleet& fleet,
+                                    const KnownIds& known, const RenderOptions& options);
 
 }  // namespace policy

@@ -15,9 +15,12 @@ std::string shown_value(const Json* value, bool hidden) {
 
 }  // namespace
 
-std::string why_unbound(const Binding& binding) {
-  if (binding.reserved) return "nothing in its namespace is propagated";
-  if (binding.candidates.empty()) return "no propagation policy selects it";
+std::string why_nowhere(const Binding& binding) {
+  // What others take along goes nowhere only if they do, which is said of them.
+  if (binding.automatic || binding.unclaimed || !binding.required_by.empty()) return {};
+  if (binding.policy != nullptr) return std::string(binding.policy->placement.why_nowhere(*binding.source));
+  if (!binding.barred.empty()) return std::string(binding.barred);
+  if (binding.candidates.empty()) return "no propagation policy selects it, and --propagate-all is off";
   const Propagation& winner = *binding.candidates[0].policy;
   return fmt::format("{} waits for the override {}", winner.source->title(), winner.awaited_override);
 }
@@ -26,7 +29,8 @@ void Explanation::begin(const Binding& binding, const Json& cluster) {
   const auto name = kube::name_of(cluster);
   add_line(0, fmt::format("{} ({})", binding.source->title(), binding.source->where()));
   if (binding.automatic) return add_line(1, "a Namespace goes to every cluster");
-  if (binding.header.is_null()) return add_line(1, "no Work: " + why_unbound(binding));
+  if (binding.header.is_null()) return add_line(1, "no Work: " + why_nowhere(binding));
+  if (binding.unclaimed) return add_line(1, "no policy selects it, so --propagate-all sends it to every cluster");
   if (binding.policy != nullptr) {
     const Source& winner = *binding.policy->source;
     add_line(1, fmt::format("chosen by {} ({})", winner.title(), winner.where()));

@@ -7,8 +7,8 @@
 
 namespace policy {
 
-// Why a template without a binding goes to no cluster.
-std::string why_unbound(const Binding& binding);
+// Why a template goes to no cluster at all. Empty if it goes to one.
+std::string why_nowhere(const Binding& binding);
 
 // The text of `render --explain`, built up as one cluster's Works are. It shows no value of a Secret.
 class Explanation {

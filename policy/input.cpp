@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/selector.hpp"
+#include "policy/helm.hpp"
 #include "policy/marks.hpp"
 #include "policy/scope.hpp"
 #include "policy/shape.hpp"
@@ -52,7 +53,6 @@ void flatten_into(std::vector<Source>& sources, Source source) {
   // A custom kind may be called AllowList. A real list has no name.
   const bool custom = kind != "List" && !kube::name_of(source.object).empty();
   if (!kind.ends_with("List") || list == nullptr || custom) {
-    require_identity(Part(source));
     sources.push_back(std::move(source));
     return;
   }
@@ -151,8 +151,13 @@ void settle_metadata(Source& source) {
 Input Input::from(const std::vector<File>& files) {
   Input input;
   auto sources = sources_in(files, input.warnings);
+  // Before names are checked, since a test hook may have only a generateName.
+  settle_helm_hooks(sources, input.warnings);
   Scopes scopes;
-  for (const auto& source : sources) scopes.learn_from(source.object);
+  for (const auto& source : sources) {
+    require_identity(Part(source));
+    scopes.learn_from(source.object);
+  }
   for (auto& source : sources) {
     const HubKind* hub_kind = hub_kind_of(source);
     if (hub_kind == nullptr && kube::group_part(kube::api_version_of(source.object)).ends_with(".karmada.io")) {
@@ -165,6 +170,7 @@ Input Input::from(const std::vector<File>& files) {
     if (hub_kind != nullptr) conform(source, hub_kind->shape, input.warnings);
     (hub_kind != nullptr ? input.*hub_kind->list : input.templates).push_back(std::move(source));
   }
+  drop_replaced_helm_hooks(input.templates, input.warnings);
   for (auto* list :
        {&input.templates, &input.propagations, &input.overrides, &input.clusters, &input.bindings, &input.works}) {
     sort_by_identity(*list);

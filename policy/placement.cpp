@@ -90,6 +90,11 @@ Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnin
     warnings.push_back(placement.say(fmt::format("names {}, but there is no such Cluster", kube::name_of(unknown[0]))));
   }
   choose_among(clusters);
+  const auto fits = [this](const Json& cluster) {
+    return terms_[0].affinity.fits(cluster) && untolerated_taint(cluster).empty();
+  };
+  fits_no_cluster_ =
+      fleet.complete && !fleet.clusters.empty() && chosen_.empty() && std::ranges::none_of(fleet.clusters, fits);
 }
 
 void Placement::read_terms(const Part& placement) {
@@ -159,13 +164,15 @@ void Placement::choose_among(const std::vector<const Json*>& clusters) {
   }
 }
 
-Shares Placement::share_out(const Source& source, Warnings& warnings) const {
+std::string_view Placement::why_nowhere(const Source& source) const {
+  if (replicas_of(source) == 0 && !replica_requirements(source.object).is_null())
+    return "it has 0 replicas, and its pods ask for resources or for certain nodes";
+  return fits_no_cluster_ ? "no Cluster fits the placement of its policy" : "";
+}
+
+Shares Placement::share_out(const Source& source) const {
+  if (!why_nowhere(source).empty()) return {};
   const auto replicas = replicas_of(source);
-  if (replicas == 0 && !replica_requirements(source.object).is_null()) {
-    warnings.push_back(
-        source.say("", "goes to no cluster: it has 0 replicas, and its pods ask for resources or for certain nodes"));
-    return {};
-  }
   if (!divides_ || replicas.value_or(0) <= 0) {
     Shares shares;
     const auto [first, last] = only_.empty() ? std::pair(chosen_.begin(), chosen_.end()) : chosen_.equal_range(only_);

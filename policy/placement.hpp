@@ -37,7 +37,9 @@ class Placement {
   // Throws base::Error if it is invalid, or needs the clusters' free capacity.
   Placement(const Part& placement, const Fleet& fleet, Warnings& warnings);
 
-  [[nodiscard]] Shares share_out(const Source& source, Warnings& warnings) const;
+  [[nodiscard]] Shares share_out(const Source& source) const;
+  // Why no cluster gets a share of it. Empty if one does, or if one that nobody listed may.
+  [[nodiscard]] std::string_view why_nowhere(const Source& source) const;
   // For a cluster that has no share.
   [[nodiscard]] std::string why_left_out(const Json& cluster) const;
 
@@ -63,6 +65,7 @@ class Placement {
   std::vector<Weight> weights_;
   base::Array tolerations_;
   bool divides_ = false;
+  bool fits_no_cluster_ = false;
   std::size_t term_in_use_ = 0;
   // The clusters that fit, with their weights.
   Counts chosen_;

@@ -1,10 +1,10 @@
 #include "policy/publication.hpp"
 
-#include <ranges>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/sharing.hpp"
 #include "policy/works.hpp"
+#include "work/keys.hpp"
 #include "work/stamp.hpp"
 
 namespace policy {
@@ -12,69 +12,160 @@ namespace {
 
 using Action = PublishStep::Action;
 
-void require_ours(const Json& on_hub, std::string_view set) {
-  const auto title = base::printable(kube::ObjectKey::of(on_hub).describe());
-  const auto owner = kube::label(on_hub, kPublishedSet);
-  if (owner.empty()) base::fail("{} was not made by worksync publish; delete it, or leave its template out", title);
-  if (owner != set) base::fail("{} was published with --set {}", title, base::printable(owner));
-  if (kube::is_terminating(on_hub))
-    base::fail("{} is still being deleted; try again once its agent has done so", title);
+bool has_spec(const Json& on_hub) { return base::find(on_hub, {"spec"}) != nullptr; }
+
+std::string title_on_hub(const Json& on_hub) { return base::printable(kube::ObjectKey::of(on_hub).describe()); }
+
+std::string spec_record(const Json& object, std::int64_t generation) {
+  return fmt::format("{:016x}/{}", base::hash_json(base::at(object, {"spec"})), generation);
+}
+
+Json as_new(Json rendered, std::string_view set) {
+  kube::set_label(rendered, kPublishedSet, set);
+  kube::set_annotation(rendered, kPublishedSpec, spec_record(rendered, 1));
+  return rendered;
 }
 
 // The same for every kind of binding and for Works: other people's keys stay, and ours are brought up to date.
-Json laid_over(const Json& on_hub, const Json& rendered) {
+Json laid_over(const Json& on_hub, Json rendered) {
   Json merged = on_hub;
   work::unstamp(merged);
-  for (const auto key : {kAppliedOverrides, kAppliedClusterOverrides}) {
+  for (const auto key : {kAppliedOverrides, kAppliedClusterOverrides, kSharedBy}) {
     base::erase(merged, {"metadata", "annotations", key});
   }
   merge_labels_and_annotations(merged, rendered);
-  base::ensure(merged, {"spec"}) = base::at(rendered, {"spec"});
+  base::ensure(merged, {"spec"}) = std::move(base::ensure(rendered, {"spec"}));
   return merged;
+}
+
+PublishStep update_step(const Json& on_hub, Json rendered, std::string_view set) {
+  const auto generation = base::integer(on_hub, {"metadata", "generation"});
+  const auto record = kube::annotation(on_hub, kPublishedSpec);
+  const bool record_holds = record.ends_with(fmt::format("/{}", generation));
+  if (!record_holds && !has_spec(on_hub)) return {Action::read};
+
+  Json wanted = laid_over(on_hub, std::move(rendered));
+  kube::set_label(wanted, kPublishedSet, set);
+  // The hub's side came through the JSON parser, which reads some long fractions one bit off.
+  const bool same_spec =
+      record_holds ? record == spec_record(wanted, generation)
+                   : base::parse_json(base::to_json(base::at(wanted, {"spec"}))) == base::at(on_hub, {"spec"});
+  if (same_spec && base::at(wanted, {"metadata"}) == base::at(on_hub, {"metadata"})) return {Action::none, on_hub};
+  kube::set_annotation(wanted, kPublishedSpec, spec_record(wanted, generation + (same_spec ? 0 : 1)));
+  return {Action::update, std::move(wanted)};
+}
+
+PublishStep shared_step(const Json& on_hub, const SetParts& parts) {
+  const auto owner = kube::label(on_hub, kPublishedSet);
+  Warnings warnings;
+  PublishStep step =
+      update_step(on_hub, combined(parts, warnings), parts.contains(owner) ? owner : parts.begin()->first);
+  step.warnings = std::move(warnings);
+  return step;
+}
+
+// By their types and names alone. The status also has those that an earlier revision dropped and the site still has.
+std::map<kube::ObjectKey, Json> objects_of_work(const Json& whole) {
+  std::map<kube::ObjectKey, Json> objects;
+  const auto add = [&](std::string_view api_version, std::string_view kind, const Json& names) {
+    Json object = kube::new_object(api_version, kind, base::text(names, {"namespace"}), base::text(names, {"name"}));
+    auto key = kube::ObjectKey::of(object);
+    // The agent puts a namespaced manifest without a namespace there.
+    if (key.ns.empty()) key.ns = "default";
+    if (!key.kind.empty() && !key.name.empty()) objects.emplace(std::move(key), std::move(object));
+  };
+  for (const auto& manifest : base::items(whole, {"spec", "workload", "manifests"}))
+    add(kube::api_version_of(manifest), kube::kind_of(manifest), base::at(manifest, {"metadata"}));
+  for (const auto& entry : base::items(whole, {"status", "manifestStatuses"})) {
+    const Json& id = base::at(entry, {"identifier"});
+    const auto group = base::text(id, {"group"});
+    add(fmt::format("{}{}{}", group, group.empty() ? "" : "/", base::text(id, {"version"})), kube::kind_of(id), id);
+  }
+  return objects;
+}
+
+Json leftovers_of(const Json& old, const Json& successor) {
+  const auto kept = objects_of_work(successor);
+  base::Array manifests;
+  for (auto& [key, object] : objects_of_work(old)) {
+    if (!kept.contains(key)) manifests.push_back(std::move(object));
+  }
+  if (manifests.empty()) return nullptr;
+  Json made = kube::new_object(work::kApiVersion, "Work", kube::namespace_of(old),
+                               fmt::format("leftovers-{:016x}", base::hash_text(kube::uid_of(old))));
+  // An agent deletes only what carries the Work's id, and writes nothing for a Work that is suspended.
+  kube::set_label(made, work::kPermanentId, work::Owner::of(old).id);
+  kube::set_label(made, kPublishedSet, kube::label(old, kPublishedSet));
+  base::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  base::ensure(made, {"spec", "suspendDispatching"}) = true;
+  base::ensure(made, {"spec", "preserveResourcesOnDeletion"}) =
+      base::flag(old, {"spec", "preserveResourcesOnDeletion"});
+  base::ensure(made, {"spec", "workload", "manifests"}) = std::move(manifests);
+  return made;
+}
+
+// A deletion cannot be taken back, and only the site's agent would finish it.
+PublishStep replace_step(const Json& on_hub, Json rendered, std::string_view set) {
+  for (const auto& finalizer : base::items(on_hub, {"metadata", "finalizers"})) {
+    if (base::text(finalizer) == work::kFinalizer) continue;
+    base::fail("{} is still being deleted, and waits for the finalizer {}", title_on_hub(on_hub),
+               base::printable(base::text(finalizer)));
+  }
+  if (!has_spec(on_hub)) return {Action::read};
+  Json leftovers = leftovers_of(on_hub, rendered);
+  return {Action::replace, as_new(std::move(rendered), set), std::move(leftovers)};
 }
 
 }  // namespace
 
-KnownIds published_ids(const HubObjects& hub, std::string_view set) {
+KnownIds published_ids(const HubObjects& hub) {
   KnownIds ids;
   for (const auto& [key, object] : hub) {
     const auto id = kube::label(object, id_label(key.kind));
-    if (kube::label(object, kPublishedSet) == set && !id.empty()) ids.emplace(key, id);
+    if (!kube::label(object, kPublishedSet).empty() && !id.empty()) ids.emplace(key, id);
   }
   return ids;
 }
 
-PublishStep publish_step(const Json& rendered, const Json* on_hub, std::string_view set) {
-  if (on_hub != nullptr) require_ours(*on_hub, set);
-  Json wanted = on_hub == nullptr ? rendered : laid_over(*on_hub, rendered);
-  kube::set_label(wanted, kPublishedSet, set);
-  if (on_hub == nullptr) return {Action::create, std::move(wanted), rendered};
-  // The hub's side came through the JSON parser, which reads some long fractions one bit off.
-  const bool same = wanted == *on_hub || base::parse_json(base::to_json(wanted)) == *on_hub;
-  return {same ? Action::none : Action::update, std::move(wanted), rendered};
+bool is_held_by(const Json& on_hub, std::string_view set) {
+  const auto owner = kube::label(on_hub, kPublishedSet);
+  return !owner.empty() && !kube::is_terminating(on_hub) && (owner == set || parts_in(on_hub).contains(set));
 }
 
-Publication plan_publication(const std::vector<Json>& rendered, const HubObjects& hub, std::string_view set) {
-  Publication plan;
-  std::set<kube::ObjectKey> wanted;
-  std::vector<std::string> obstacles;
-  for (const auto& object : rendered) {
-    const auto found = hub.find(*wanted.insert(kube::ObjectKey::of(object)).first);
-    try {
-      plan.wanted.push_back(publish_step(object, found == hub.end() ? nullptr : &found->second, set));
-    } catch (const base::Error& error) {
-      obstacles.emplace_back(error.what());
-    }
+std::string_view published_hash(const Json& object) {
+  auto record = kube::annotation(object, kPublishedSpec);
+  return base::take_until(record, '/');
+}
+
+PublishStep publish_step(Json rendered, const Json& on_hub, std::string_view set) {
+  // A Work that was exported from a hub still has them.
+  for (const auto key : {kPublishedSpec, kSharedBy}) base::erase(rendered, {"metadata", "annotations", key});
+  if (on_hub.is_null()) return {Action::create, as_new(std::move(rendered), set)};
+  const auto owner = kube::label(on_hub, kPublishedSet);
+  if (owner.empty())
+    base::fail("{} was not made by worksync publish; delete it, or leave its template out", title_on_hub(on_hub));
+  if (kube::is_terminating(on_hub)) return replace_step(on_hub, std::move(rendered), set);
+  SetParts parts = parts_in(on_hub);
+  if (parts.empty() && owner == set) return update_step(on_hub, std::move(rendered), set);
+
+  const auto ns = sole_namespace_in(rendered);
+  if (parts.empty() && !ns.empty() && !has_spec(on_hub)) return {Action::read};
+  if (parts.empty()) parts.emplace(owner, set_part_of(on_hub));
+  if (ns.empty() || ns != sole_namespace_in(parts.begin()->second)) {
+    const auto other = std::ranges::find_if(parts, [&](const auto& each) { return each.first != set; });
+    base::fail("{} was published with --set {}", title_on_hub(on_hub),
+               base::printable(other != parts.end() ? other->first : owner));
   }
-  if (!obstacles.empty()) {
-    base::fail("nothing was written: {}", base::shortened(fmt::to_string(fmt::join(obstacles, ". ")), 4000));
-  }
-  for (const auto& [key, object] : std::views::reverse(hub)) {
-    if (kube::label(object, kPublishedSet) == set && !wanted.contains(key) && !kube::is_terminating(object)) {
-      plan.stale.push_back({Action::prune, object});
-    }
-  }
-  return plan;
+  // Equal parts may differ in the order of their keys, which would change the record.
+  if (Json part = set_part_of(rendered); parts[std::string(set)] != part) parts[std::string(set)] = std::move(part);
+  return shared_step(on_hub, parts);
+}
+
+PublishStep prune_step(const Json& on_hub, std::string_view set) {
+  if (!is_held_by(on_hub, set)) return {Action::none, on_hub};
+  SetParts parts = parts_in(on_hub);
+  parts.erase(std::string(set));
+  return parts.empty() ? PublishStep{Action::prune, on_hub} : shared_step(on_hub, parts);
 }
 
 }  // namespace policy

@@ -2,44 +2,58 @@
 
 #include <cstdint>
 #include <map>
-#include <vector>
+#include <string>
 
 #include "policy/marks.hpp"
+#include "policy/source.hpp"
 
-// What `publish` must do to a hub, decided without touching it.
+// What `publish` must do to one binding or Work of a hub, decided without touching it.
 namespace policy {
 
 // The label that says which set of files a binding or Work was published from.
 inline constexpr std::string_view kPublishedSet = "worksync.io/published-set";
+// The annotation "HASH/GENERATION": the spec that was published, and the generation that the hub gave it. While the
+// generation is that one, the metadata alone tells whether the spec is up to date.
+inline constexpr std::string_view kPublishedSpec = "worksync.io/published-spec";
 
-// A hub's bindings and Works.
+// Some of a hub's bindings and Works, without their specs.
 using HubObjects = std::map<kube::ObjectKey, base::Json>;
 
 struct PublishStep {
-  enum class Action : std::uint8_t { create, update, none, prune };
+  enum class Action : std::uint8_t {
+    none,
+    // Decide again, with the hub's object whole.
+    read,
+    create,
+    update,
+    // A pruned Work still waits for its site's agent. Let it go without that, and create this one in its place.
+    replace,
+    prune,
+  };
 
-  Action action;
-  // What to send; for `prune`, the object as the hub has it.
+  Action action = Action::none;
+  // What to send; for `none` and `prune`, the object as the hub has it.
   base::Json object;
-  // To start again from if the hub's object changes meanwhile.
-  base::Json rendered;
+  // For `replace`: a Work to create and delete at once, by which the agent still removes the objects that only the old
+  // Work had. Null if there are none.
+  base::Json leftovers;
+  Warnings warnings;
 };
 
-struct Publication {
-  // A step for each rendered object, in order.
-  std::vector<PublishStep> wanted;
-  // One for each that the set no longer has, Works first.
-  std::vector<PublishStep> stale;
-};
+// The ids of what was published earlier.
+KnownIds published_ids(const HubObjects& hub);
 
-// The ids of what this set published earlier.
-KnownIds published_ids(const HubObjects& hub, std::string_view set);
+// Whether it is the set's, alone or with others, and not being deleted.
+bool is_held_by(const base::Json& on_hub, std::string_view set);
 
-// For one rendered object and the hub's object of that name, if any.
-// Throws base::Error if the hub's is not this set's, or is being deleted.
-PublishStep publish_step(const base::Json& rendered, const base::Json* on_hub, std::string_view set);
+// The hash in kPublishedSpec, or empty.
+std::string_view published_hash(const base::Json& object);
 
-// Throws base::Error naming all that are in the way.
-Publication plan_publication(const std::vector<base::Json>& rendered, const HubObjects& hub, std::string_view set);
+// For one rendered object and the hub's object of that name, which is null if there is none and may lack its spec.
+// Throws base::Error if the hub's is in the way.
+PublishStep publish_step(base::Json rendered, const base::Json& on_hub, std::string_view set);
+
+// For one that the set no longer gives.
+PublishStep prune_step(const base::Json& on_hub, std::string_view set);
 
 }  // namespace policy

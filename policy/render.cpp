@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "policy/mistakes.hpp"
 #include "policy/works.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -19,45 +20,64 @@ KnownIds with_written_ids(KnownIds known, const Input& input) {
   return known;
 }
 
+// How far the rendering of one cluster's Works has come.
+struct Cursor {
+  const Json& cluster;
+  KnownIds known;
+  Explanation* explanation = nullptr;
+  std::size_t next_binding = 0;
+  std::size_t next_written = 0;
+  WorkChecker checker;
+};
+
+}  // namespace
+
 class Renderer {
  public:
-  Renderer(const Input& input, const Fleet& fleet, KnownIds known)
+  Renderer(const Input& input, const Fleet& fleet, KnownIds known, const RenderOptions& options)
       : input_(input),
-        known_(with_written_ids(std::move(known), input)),
-        rendering_{.warnings = input.warnings},
-        propagations_(input, fleet, rendering_.warnings),
+        strict_(options.strict),
+        warnings_(input.warnings),
+        propagations_(input, fleet, warnings_),
         overrides_(input.overrides),
-        bindings_(bind_templates(input, propagations_, known_, rendering_.warnings)) {}
-
-  void add_bindings() {
-    for (const auto& binding : bindings_) {
-      if (!binding.header.is_null()) rendering_.bindings.push_back(binding.object());
-    }
+        bindings_(bind_templates(input, propagations_, fleet, with_written_ids(std::move(known), input), options)) {
+    refuse_selectors_in_the_wrong_case(input);
   }
 
-  void add_works(const Json& cluster, Explanation* explanation = nullptr) {
-    const auto name = kube::name_of(cluster);
-    taken_.clear();
-    for (const auto& binding : bindings_) {
-      if (explanation != nullptr) explanation->begin(binding, cluster);
-      if (binding.reaches(name)) add_work(*binding.source, overridden_work(binding, cluster, explanation));
+  [[nodiscard]] const std::vector<Binding>& bindings() const { return bindings_; }
+
+  std::optional<Json> next_work(Cursor& cursor) {
+    const auto name = kube::name_of(cursor.cluster);
+    while (cursor.next_binding < bindings_.size()) {
+      const Binding& binding = bindings_[cursor.next_binding++];
+      if (cursor.explanation != nullptr) cursor.explanation->begin(binding, cursor.cluster);
+      if (binding.reaches(name)) return cursor.checker.checked(*binding.source, overridden_work(binding, cursor));
     }
-    for (const auto& source : input_.works) {
+    while (cursor.next_written < input_.works.size()) {
+      const Source& source = input_.works[cursor.next_written++];
       const auto ns = kube::namespace_of(source.object);
       const bool ours = ns.empty() || ns == work::execution_space(name);
-      if (explanation != nullptr) explanation->add_written_work(source, ours);
-      if (ours) add_work(source, written_work_for(source, name, known_));
+      if (cursor.explanation != nullptr) cursor.explanation->add_written_work(source, ours);
+      if (ours) return cursor.checker.checked(source, written_work_for(source, name, cursor.known));
     }
+    return std::nullopt;
   }
 
-  Rendering finish() && {
+  void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+  // Of something that was written to be delivered, and reaches no cluster.
+  void warn_of_loss(std::string warning) { (strict_ ? losses_ : warnings_).push_back(std::move(warning)); }
+
+  Warnings finish() {
     warn_of_templates();
     warn_of_policies();
-    return std::move(rendering_);
+    if (!losses_.empty()) refuse_losses(std::move(losses_));
+    return std::move(warnings_);
   }
 
  private:
-  Json overridden_work(const Binding& binding, const Json& cluster, Explanation* explanation) {
+  Json overridden_work(const Binding& binding, const Cursor& cursor) {
+    const Json& cluster = cursor.cluster;
+    Explanation* explanation = cursor.explanation;
     Json manifest = binding.manifest_for(kube::name_of(cluster));
     std::vector<const Rule*> applied;
     overrides_.for_each_rule(manifest, [&](const Rule& rule) {
@@ -71,26 +91,12 @@ class Renderer {
       }
       applied.push_back(&rule);
     });
-    Json made = work_for(binding, kube::name_of(cluster), std::move(manifest), applied, known_);
+    const bool had_ttl = !base::at(manifest, {"spec", "ttlSecondsAfterFinished"}).is_null();
+    Json made = work_for(binding, kube::name_of(cluster), std::move(manifest), applied, cursor.known);
+    const Json& sent = base::items(made, {"spec", "workload", "manifests"})[0];
+    if (had_ttl && base::at(sent, {"spec", "ttlSecondsAfterFinished"}).is_null()) without_ttl_.insert(binding.source);
     if (explanation != nullptr) explanation->add_work(made);
     return made;
-  }
-
-  void add_work(const Source& source, Json made) {
-    if (!kube::is_dns_subdomain(kube::name_of(made))) {
-      source.refuse("/metadata/name", "does not give a valid name for a Work: at most 253 letters, digits, - and .");
-    }
-    const auto take = [&](std::string_view what, std::string_view value) {
-      const auto [other, fresh] = taken_.emplace(fmt::format("{} {}", what, value), &source);
-      if (!fresh)
-        source.refuse("", fmt::format("its Work has the same {} as that of {}", other->first, other->second->where()));
-    };
-    take("name", kube::name_of(made));
-    take("id", kube::label(made, work::kPermanentId));
-    if (base::to_json(made).size() > base::kMaxObjectBytes) {
-      source.refuse("", fmt::format("its Work is larger than the limit of {} MiB", base::kMaxObjectBytes >> 20));
-    }
-    rendering_.works.push_back(std::move(made));
   }
 
   void warn_of_templates() {
@@ -98,15 +104,19 @@ class Renderer {
       for (const auto& candidate : binding.candidates) selecting_.insert(candidate.policy->source);
       // An override that selects only what goes to other clusters is not idle.
       overrides_.for_each_rule(binding.source->object, [&](const Rule& rule) { selecting_.insert(&rule.policy()); });
-      if (binding.header.is_null() && !binding.automatic) {
-        rendering_.warnings.push_back(binding.source->say("", "goes to no cluster: " + why_unbound(binding)));
+      if (const auto why = why_nowhere(binding); !why.empty())
+        warn_of_loss(binding.source->say("", "goes to no cluster: " + why));
+      if (without_ttl_.contains(binding.source)) {
+        warn(binding.source->say("/spec/ttlSecondsAfterFinished",
+                                 "is dropped, as Karmada drops it, so the finished Job stays; only a Job in a Work "
+                                 "keeps its TTL"));
       }
     }
     for (const auto& source : input_.works) {
       warn_of_nameless_manifests(source);
       const auto ns = kube::namespace_of(source.object);
       if (ns.empty() || ns.starts_with(work::execution_space(""))) continue;
-      rendering_.warnings.push_back(
+      warn_of_loss(
           source.say("/metadata/namespace", "goes to no cluster: write karmada-es-<cluster>, or no namespace"));
     }
   }
@@ -116,29 +126,31 @@ class Renderer {
     for (std::size_t i = 0; i < manifests.size(); ++i) {
       const Json& each = manifests[i];
       if (!kube::api_version_of(each).empty() && !kube::kind_of(each).empty() && !kube::name_of(each).empty()) continue;
-      rendering_.warnings.push_back(written.say(fmt::format("/spec/workload/manifests/{}", i),
-                                                "will fail: it needs apiVersion, kind and metadata.name"));
+      warn(written.say(fmt::format("/spec/workload/manifests/{}", i),
+                       "will fail: it needs apiVersion, kind and metadata.name"));
     }
   }
 
   void warn_of_policies() {
     for (const auto* policies : {&input_.propagations, &input_.overrides}) {
       for (const auto& policy : *policies) {
-        if (!selecting_.contains(&policy)) rendering_.warnings.push_back(policy.say("", "matches no template"));
+        if (!selecting_.contains(&policy)) warn(policy.say("", "matches no template"));
       }
     }
   }
 
   const Input& input_;
-  KnownIds known_;
-  Rendering rendering_;
+  bool strict_;
+  Warnings warnings_;
+  Warnings losses_;
   Propagations propagations_;
   Overrides overrides_;
   std::vector<Binding> bindings_;
   std::unordered_set<const Source*> selecting_;
-  // The names and ids of the present cluster's Works.
-  std::unordered_map<std::string, const Source*> taken_;
+  std::unordered_set<const Source*> without_ttl_;
 };
+
+namespace {
 
 // Empty if the input lists this cluster, or none. A misspelt name loses it its labels, and all that they select.
 std::string absence_from(const Input& input, std::string_view name) {
@@ -150,16 +162,17 @@ std::string absence_from(const Input& input, std::string_view name) {
                      base::printable(base::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
 }
 
-Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation) {
+Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation, const RenderOptions& options) {
   Fleet fleet{.complete = !input.clusters.empty(), .only = std::string(kube::name_of(cluster))};
   fleet.clusters.push_back(input.completed(cluster));
   for (const auto& other : input.clusters) {
     if (kube::name_of(other.object) != kube::name_of(cluster)) fleet.clusters.push_back(other.object);
   }
-  Renderer renderer(input, fleet, {});
-  renderer.add_works(fleet.clusters[0], explanation);
-  Rendering rendering = std::move(renderer).finish();
-  rendering.cluster = fleet.clusters[0];
+  Renderer renderer(input, fleet, {}, options);
+  Rendering rendering{.cluster = fleet.clusters[0]};
+  Cursor cursor{.cluster = fleet.clusters[0], .explanation = explanation};
+  while (auto made = renderer.next_work(cursor)) rendering.works.push_back(std::move(*made));
+  rendering.warnings = renderer.finish();
   if (rendering.works.empty() && rendering.warnings.empty() && input.templates.size() + input.works.size() > 0)
     rendering.warnings.push_back(
         fmt::format("nothing goes to the cluster {}", base::printable(kube::name_of(cluster))));
@@ -168,40 +181,56 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
 
 }  // namespace
 
-Rendering render_for_agent(const FolderRead& folder, const Json& cluster) {
+Rendering render_for_agent(const FolderRead& folder, const Json& cluster, const RenderOptions& options) {
   const Input input = Input::from(folder.files);
-  Rendering rendering = render_one(input, cluster, nullptr);
+  Rendering rendering = render_one(input, cluster, nullptr, options);
   if (auto absence = absence_from(input, kube::name_of(cluster)); !absence.empty())
     rendering.warnings.push_back(std::move(absence));
   return rendering;
 }
 
-Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation) {
+Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation,
+                             const RenderOptions& options) {
   if (const auto absence = absence_from(input, name); !absence.empty()) throw base::Error(absence);
-  return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation);
+  return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation, options);
 }
 
-Rendering render_for_hub(const Input& input, const std::vector<Json>& clusters, KnownIds known) {
-  Fleet fleet;
+HubRenderer::HubRenderer(const Input& input, const std::vector<Json>& clusters, KnownIds known,
+                         const RenderOptions& options)
+    : input_(input) {
+  for (const auto& cluster : clusters) fleet_.clusters.push_back(input.completed(cluster));
+  renderer_ = std::make_unique<Renderer>(input, fleet_, std::move(known), options);
+}
+
+HubRenderer::~HubRenderer() = default;
+
+ObjectStream HubRenderer::bindings() const {
+  return [&all = renderer_->bindings(), next = std::size_t{0}]() mutable -> std::optional<Json> {
+    while (next < all.size()) {
+      if (const Binding& binding = all[next++]; !binding.header.is_null()) return binding.object();
+    }
+    return std::nullopt;
+  };
+}
+
+ObjectStream HubRenderer::works(const Json& cluster, KnownIds known) {
+  return [this, cursor = Cursor{cluster, std::move(known)}]() mutable { return renderer_->next_work(cursor); };
+}
+
+Warnings HubRenderer::warnings() {
   std::set<std::string, std::less<>> spaces;
-  for (const auto& cluster : clusters) {
-    fleet.clusters.push_back(input.completed(cluster));
-    spaces.insert(work::execution_space(kube::name_of(cluster)));
-  }
-  Renderer renderer(input, fleet, std::move(known));
-  renderer.add_bindings();
-  for (const auto& cluster : fleet.clusters) renderer.add_works(cluster);
-  Rendering rendering = std::move(renderer).finish();
-  for (const auto& written : input.clusters) {
+  for (const auto& cluster : fleet_.clusters) spaces.insert(work::execution_space(kube::name_of(cluster)));
+  for (const auto& written : input_.clusters) {
     if (spaces.contains(work::execution_space(kube::name_of(written.object)))) continue;
-    rendering.warnings.push_back(written.say("", "gets nothing: it is not registered on the hub"));
+    renderer_->warn(written.say("", "gets nothing: it is not registered on the hub"));
   }
-  for (const auto& written : input.works) {
+  for (const auto& written : input_.works) {
     const auto ns = kube::namespace_of(written.object);
     if (!ns.starts_with(work::execution_space("")) || spaces.contains(ns)) continue;
-    rendering.warnings.push_back(written.say("", "is left out: its cluster is not registered on the hub"));
+    renderer_->warn_of_loss(written.say("", "is left out: its cluster is not registered on the hub"));
   }
-  return rendering;
+  if (spaces.empty()) renderer_->warn_of_loss("the hub has no Cluster yet; publish again once agents run");
+  return renderer_->finish();
 }
 
 }  // namespace policy

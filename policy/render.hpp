@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,27 +10,52 @@
 #include "policy/folder.hpp"
 #include "policy/input.hpp"
 #include "policy/marks.hpp"
+#include "policy/options.hpp"
 
 // From what a user wrote to Works. Every function throws base::Error, naming the file, line, object and path at fault.
 namespace policy {
 
 struct Rendering {
-  // Only from render_for_hub().
-  std::vector<base::Json> bindings;
   // Each has a permanent id, and no uid.
   std::vector<base::Json> works;
   std::vector<std::string> warnings;
-  // The one that was rendered for, with what the input adds to it. Not from render_for_hub().
+  // The one that was rendered for, with what the input adds to it.
   base::Json cluster;
 };
 
 // `cluster` is the agent's own. The folder's Cluster of that name adds to it, and its others are the rest of the fleet.
-Rendering render_for_agent(const FolderRead& folder, const base::Json& cluster);
+Rendering render_for_agent(const FolderRead& folder, const base::Json& cluster, const RenderOptions& options = {});
 
 // If the input has Clusters, `name` must be one of them.
-Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation = nullptr);
+Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation = nullptr,
+                             const RenderOptions& options = {});
 
-// For all of a hub's Clusters. The input's Clusters add to them.
-Rendering render_for_hub(const Input& input, const std::vector<base::Json>& clusters, KnownIds known);
+// Renders one more object with each call, and gives none after the last.
+using ObjectStream = std::function<std::optional<base::Json>()>;
+
+class Renderer;
+
+// Renders for all of a hub's Clusters, one object at a time, so that a fleet's Works are never held together.
+// The input must outlive it, and it must outlive its streams.
+class HubRenderer {
+ public:
+  // `known` has the ids of the hub's bindings.
+  HubRenderer(const Input& input, const std::vector<base::Json>& clusters, KnownIds known,
+              const RenderOptions& options = {});
+  ~HubRenderer();
+
+  // With what the input's Clusters add to them.
+  [[nodiscard]] const std::vector<base::Json>& clusters() const { return fleet_.clusters; }
+  [[nodiscard]] ObjectStream bindings() const;
+  // For one of clusters(). `known` has the ids of its Works.
+  ObjectStream works(const base::Json& cluster, KnownIds known);
+  // Due once, after the Works have been rendered. Throws what `strict` makes of them.
+  Warnings warnings();
+
+ private:
+  const Input& input_;
+  Fleet fleet_;
+  std::unique_ptr<Renderer> renderer_;
+};
 
 }  // namespace policy

@@ -10,6 +10,8 @@ spec:
   names:
     kind: Work
     plural: works
+    shortNames: [wk]
+    categories: [karmada-io]
   versions:
     - name: v1alpha1
       served: true
@@ -18,9 +20,14 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Kind, type: string, jsonPath: '.spec.workload.manifests[0].kind'}
+        - {name: Object, type: string, jsonPath: '.spec.workload.manifests[0].metadata.name'}
         - {name: Applied, type: string, jsonPath: '.status.conditions[?(@.type=="Applied")].status'}
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Health, type: string, jsonPath: '.status.manifestStatuses[0].health'}
+        - {name: Set, type: string, jsonPath: '.metadata.labels.worksync\.io/published-set'}
+        - {name: Generation, type: integer, jsonPath: '.metadata.generation', priority: 1}
+        - {name: Observed, type: integer, jsonPath: '.status.conditions[?(@.type=="Applied")].observedGeneration', priority: 1}
+        - {name: Dispatching, type: string, jsonPath: '.status.conditions[?(@.type=="Dispatching")].reason', priority: 1}
         - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Applied")].message', priority: 1}
         - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
       schema:
@@ -77,6 +84,7 @@ spec:
   names:
     kind: Cluster
     plural: clusters
+    categories: [karmada-io]
   versions:
     - name: v1alpha1
       served: true
@@ -85,7 +93,14 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Version, type: string, jsonPath: '.status.kubernetesVersion'}
+        - {name: Mode, type: string, jsonPath: '.spec.syncMode'}
+        # The agent's last word: no controller here takes it back when a site goes silent. `worksync fleet` tells.
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Nodes, type: integer, jsonPath: '.status.nodeSummary.totalNum'}
+        - {name: Ready-Nodes, type: integer, jsonPath: '.status.nodeSummary.readyNum'}
+        - {name: Provider, type: string, jsonPath: '.spec.provider', priority: 1}
+        - {name: Region, type: string, jsonPath: '.spec.region', priority: 1}
+        - {name: Zones, type: string, jsonPath: '.spec.zones', priority: 1}
         - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
       schema:
         openAPIV3Schema:
@@ -102,6 +117,8 @@ spec:
   names:
     kind: ResourceBinding
     plural: resourcebindings
+    shortNames: [rb]
+    categories: [karmada-io]
   versions:
     - name: v1alpha2
       served: true
@@ -110,6 +127,9 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Kind, type: string, jsonPath: '.spec.resource.kind'}
+        - {name: Object, type: string, jsonPath: '.spec.resource.name'}
+        - {name: Replicas, type: integer, jsonPath: '.spec.replicas'}
+        - {name: Set, type: string, jsonPath: '.metadata.labels.worksync\.io/published-set'}
         - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
       schema:
         openAPIV3Schema:
@@ -126,6 +146,8 @@ spec:
   names:
     kind: ClusterResourceBinding
     plural: clusterresourcebindings
+    shortNames: [crb]
+    categories: [karmada-io]
   versions:
     - name: v1alpha2
       served: true
@@ -134,6 +156,9 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Kind, type: string, jsonPath: '.spec.resource.kind'}
+        - {name: Object, type: string, jsonPath: '.spec.resource.name'}
+        - {name: Replicas, type: integer, jsonPath: '.spec.replicas'}
+        - {name: Set, type: string, jsonPath: '.metadata.labels.worksync\.io/published-set'}
         - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
       schema:
         openAPIV3Schema:
@@ -150,10 +175,16 @@ spec:
   names:
     kind: ResourceInterpreterCustomization
     plural: resourceinterpretercustomizations
+    shortNames: [ric]
+    categories: [karmada-io]
   versions:
     - name: v1alpha1
       served: true
       storage: true
+      additionalPrinterColumns:
+        - {name: Target-API-Version, type: string, jsonPath: '.spec.target.apiVersion'}
+        - {name: Target-Kind, type: string, jsonPath: '.spec.target.kind'}
+        - {name: Age, type: date, jsonPath: '.metadata.creationTimestamp'}
       schema:
         openAPIV3Schema:
           type: object
@@ -169,6 +200,7 @@ spec:
   names:
     kind: ResourceInterpreterWebhookConfiguration
     plural: resourceinterpreterwebhookconfigurations
+    categories: [karmada-io]
   versions:
     - name: v1alpha1
       served: true

@@ -38,5 +38,44 @@ TEST(Mistakes, AFailedImageOverrideDoesNotQuoteASecret) {
               ThrowsMessage<base::Error>(testing::AllOf(HasSubstr("image"), testing::Not(HasSubstr("HUNTER2")))));
 }
 
+std::string selecting(std::string_view type, std::string_view kind = "PropagationPolicy") {
+  return policy_of(kind, "typed", fmt::format("resourceSelectors: [{{{}}}]", type));
+}
+
+TEST(Mistakes, ASelectorInTheWrongCaseIsRefusedByEveryKindOfPolicy) {
+  for (const char* kind : {"PropagationPolicy", "ClusterPropagationPolicy", "OverridePolicy", "ClusterOverridePolicy"}) {
+    EXPECT_THAT(refusal(deployment(1) + selecting("apiVersion: apps/v1, kind: deployment", kind)),
+                testing::AllOf(HasSubstr("in.yaml:4"), HasSubstr("resourceSelectors[0].kind"),
+                               HasSubstr("from Deployment, the kind of the template at in.yaml:2")));
+  }
+  EXPECT_THAT(refusal(deployment(1) + selecting("apiVersion: Apps/V1, kind: Deployment")), HasSubstr("from apps/v1"));
+  EXPECT_THAT(refusal(deployment(1) + selecting("apiVersion: v1, kind: DEPLOYMENT"), {.propagate_all = true}),
+              HasSubstr("from Deployment"));
+}
+
+TEST(Mistakes, SoIsATemplateInTheWrongCaseAmongRightOnes) {
+  EXPECT_THAT(refusal(config_map("a") + object("v1", "Configmap", "name: b, namespace: shop") + spread()),
+              HasSubstr("from Configmap, the kind of the template at in.yaml:4"));
+}
+
+TEST(Mistakes, TwoGroupsMaySpellAKindDifferently) {
+  const auto input = object("a.example/v1", "DNSZone", "name: a, namespace: shop") +
+                     object("b.example/v1", "DnsZone", "name: b, namespace: shop") +
+                     selecting("apiVersion: a.example/v1, kind: DNSZone");
+  EXPECT_THAT(names_in(rendered(input)), ElementsAre("a"));
+}
+
+TEST(Mistakes, AJobTemplateIsToldThatItsTtlIsDropped) {
+  const auto job = [](std::string_view spec) {
+    return object("batch/v1", "Job", "name: j, namespace: shop", fmt::format("spec: {{{}}}", spec)) + spread();
+  };
+  const auto told = ElementsAre(HasSubstr("in.yaml:2: Job shop/j: spec.ttlSecondsAfterFinished: is dropped"));
+  EXPECT_THAT(rendered(job("ttlSecondsAfterFinished: 0")).warnings, told);
+  EXPECT_THAT(
+      rendered(job("") + overriding("plaintext: [{operator: add, path: /spec/ttlSecondsAfterFinished, value: 5}]")).warnings,
+      told);
+  EXPECT_THAT(rendered(job("")).warnings, testing::IsEmpty());
+}
+
 }  // namespace
 }  // namespace policy::writing

@@ -59,7 +59,11 @@ TEST(Scale, ASiteRendersForItselfWhatAHubRendersForIt) {
       const std::string yaml = fleet + deployment(replicas) + spread(fmt::format("placement: {}", placement));
       std::vector<Json> by_sites;
       for (const auto& name : names) std::ranges::copy(rendered(yaml, name).works, std::back_inserter(by_sites));
-      EXPECT_EQ(by_sites, render_for_hub(Input::from(folder_with(yaml).files), clusters, {}).works) << yaml;
+      const Input input = Input::from(folder_with(yaml).files);
+      HubRenderer hub(input, clusters, {});
+      std::vector<Json> by_hub;
+      for (const auto& each : hub.clusters()) std::ranges::copy(drained(hub.works(each, {})), std::back_inserter(by_hub));
+      EXPECT_EQ(by_sites, by_hub) << yaml;
     }
   }
 }

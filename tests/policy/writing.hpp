@@ -56,8 +56,14 @@ inline std::string overriding(std::string_view overriders, std::string_view kind
 inline FolderRead folder_with(const std::string& yaml) { return {.files = {{"in.yaml", yaml}}}; }
 inline Json parsed(std::string_view yaml) { return base::parse_yaml(yaml, "test").at(0).value; }
 
-inline Rendering rendered(const std::string& yaml, std::string_view name = "east") {
-  return render_for_agent(folder_with(yaml), parsed(cluster(name)));
+inline Rendering rendered(const std::string& yaml, std::string_view name = "east", const RenderOptions& options = {}) {
+  return render_for_agent(folder_with(yaml), parsed(cluster(name)), options);
+}
+
+inline std::vector<Json> drained(const ObjectStream& next) {
+  std::vector<Json> objects;
+  while (auto object = next()) objects.push_back(std::move(*object));
+  return objects;
 }
 
 inline Json manifest_in(const Json& made) { return base::items(made, {"spec", "workload", "manifests"}).at(0); }
@@ -83,8 +89,8 @@ std::string refusal_of(Action action) {
   return "accepted";
 }
 
-inline std::string refusal(const std::string& yaml) {
-  return refusal_of([&] { rendered(yaml); });
+inline std::string refusal(const std::string& yaml, const RenderOptions& options = {}) {
+  return refusal_of([&] { rendered(yaml, "east", options); });
 }
 
 }  // namespace policy::writing

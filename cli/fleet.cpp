@@ -1,0 +1,167 @@
+#include <unistd.h>
+
+#include <list>
+
+#include "base/text.hpp"
+#include "cli/fleet_hub.hpp"
+#include "cli/fleet_table.hpp"
+#include "cli/fleet_view.hpp"
+#include "config/config_error.hpp"
+#include "kube/object.hpp"
+#include "kube/watch.hpp"
+#include "work/keys.hpp"
+#include "work/names.hpp"
+
+namespace cli {
+namespace {
+
+using base::Json;
+
+class FleetReader {
+ public:
+  explicit FleetReader(const Arguments& arguments)
+      : only_(arguments.positionals.empty() ? "" : arguments.positionals.front()),
+        choice_(arguments),
+        as_json_(arguments.value("output") == "json"),
+        hub_(operators_endpoint(arguments), {.name = "hub", .log_outages = false}),
+        view_(!only_.empty()) {}
+
+  base::Task<> show_once() {
+    co_await read_clusters();
+    std::set<std::string> namespaces;
+    for (const auto& name : view_.cluster_names()) namespaces.insert(work::execution_space(name));
+    const kube::ItemHandler each = [this](const Json& work) { view_.see_work(work); };
+    for (const auto& selection : work_selections(namespaces)) co_await list_on_hub(hub_, "Work", selection, each);
+    // Last, so that no Lease runs out while the Works are read.
+    co_await read_heartbeats(hub_, heartbeats_, clock_);
+    for (const auto began = base::Clock::now(); base::Clock::now() - began < time_to_tell();) {
+      co_await base::sleep(std::chrono::seconds(1));
+      co_await read_heartbeats(hub_, heartbeats_, clock_);
+    }
+    const Json report = view_.report(heartbeats_, clock_.now());
+    as_json_ ? fmt::print("{}", base::to_pretty_json(report)) : print_fleet(report, clock_.now());
+  }
+
+  base::Task<> show_changes() {
+    co_await read_clusters();
+    co_await read_heartbeats(hub_, heartbeats_, clock_);
+    start_watches();
+    const bool redraws = !as_json_ && isatty(STDOUT_FILENO) == 1;
+    for (bool warned = false;;) {
+      co_await base::sleep(std::chrono::milliseconds(shown_.is_null() ? 100 : 1000));
+      if (!refusal_.empty()) base::fail("cannot watch the hub: {}", refusal_);
+      // Without the hub every Lease would seem to run out, which says nothing about the sites.
+      if (watches_current_ < watches_.size()) {
+        if (!failure_.empty() && !std::exchange(warned, true))
+          fmt::print(stderr, "warning: waiting for the hub: {}\n", base::printable(failure_));
+        continue;
+      }
+      warned = false;
+      failure_.clear();
+      show_if_changed(redraws);
+    }
+  }
+
+ private:
+  static kube::Selection all_clusters() { return {.path = work::cluster_path()}; }
+
+  void see_cluster(const Json& cluster) {
+    const bool wanted = (only_.empty() || kube::name_of(cluster) == only_) && choice_.takes(cluster);
+    wanted ? view_.see_cluster(cluster) : view_.forget_cluster(cluster);
+  }
+
+  base::Task<> read_clusters() {
+    std::vector<std::string> names;
+    const kube::ItemHandler each = [&](const Json& cluster) {
+      names.emplace_back(kube::name_of(cluster));
+      see_cluster(cluster);
+    };
+    co_await list_on_hub(hub_, "Cluster", all_clusters(), each);
+    if (!only_.empty() && std::ranges::count(names, only_) == 0) {
+      base::fail("the hub has no Cluster named {}{}", only_,
+                 names.empty() ? "" : "; the nearest is " + config::nearest(only_, names));
+    }
+    if (choice_.is_given() && view_.cluster_names().empty()) choice_.refuse_for_matching_none();
+  }
+
+  [[nodiscard]] base::Duration time_to_tell() const {
+    base::Duration longest{0};
+    for (const auto& name : view_.cluster_names()) longest = std::max(longest, heartbeats_.time_to_tell(name));
+    return longest;
+  }
+
+  void follow(kube::Selection selection, kube::WatchHandlers handlers) {
+    handlers.current = [this](bool current) { current ? ++watches_current_ : --watches_current_; };
+    handlers.failed = [this](const kube::Reply& reply) { (reply.forbidden() ? refusal_ : failure_) = reply.problem(); };
+    selection.vital = true;
+    watches_.emplace_back(hub_, std::move(selection), std::move(handlers));
+  }
+
+  void start_watches() {
+    using kube::Change;
+    follow(all_clusters(), {.list_started = [this] { view_.forget_clusters(); },
+                            .changed =
+                                [this](Change change, const Json& cluster) {
+                                  change == Change::deleted ? view_.forget_cluster(cluster) : see_cluster(cluster);
+                                }});
+    // The whole hub's even with a selector, which may take in another Cluster at any time.
+    follow({.path = hub_path(work::kApiVersion, "Work", only_.empty() ? "" : work::execution_space(only_))},
+           {.list_started = [this] { view_.forget_works(); },
+            .changed =
+                [this](Change change, const Json& work) {
+                  change == Change::deleted ? view_.forget_work(work) : view_.see_work(work);
+                }});
+    follow(cluster_leases(), {.changed = [this](Change change, const Json& lease) {
+             if (change != Change::deleted) heartbeats_.see(lease, clock_.now(), change == Change::updated);
+           }});
+  }
+
+  void show_if_changed(bool redraws) {
+    const Json report = view_.report(heartbeats_, clock_.now());
+    Json news = report;
+    for (Json& cluster : base::ensure(news, {"clusters"}).get_array()) base::erase(cluster, {"lastSeen"});
+    if (news == shown_ && !redraws) return;
+    if (as_json_) {
+      fmt::print("{}\n", base::to_json(report));
+    } else {
+      fmt::print("{}", redraws ? "\x1b[H\x1b[2J" : (shown_.is_null() ? "" : "\n"));
+      print_fleet(report, clock_.now());
+    }
+    shown_ = std::move(news);
+    if (std::fflush(stdout) != 0) base::fail("cannot write to standard output");
+  }
+
+  const std::string only_;
+  const ClusterChoice choice_;
+  const bool as_json_;
+  kube::Client hub_;
+  FleetView view_;
+  Heartbeats heartbeats_;
+  HubClock clock_;
+  std::size_t watches_current_ = 0;
+  std::string failure_;
+  std::string refusal_;
+  Json shown_;
+  std::list<kube::Watch> watches_;
+};
+
+int show_fleet(const Arguments& arguments) {
+  FleetReader reader(arguments);
+  base::run(arguments.has("watch") ? reader.show_changes() : reader.show_once());
+  return 0;
+}
+
+}  // namespace
+
+Command fleet_command() {
+  return {.name = "fleet",
+          .summary = "Show which sites call in to the hub, and how many of their Works are ready, behind or failed.",
+          .examples = {"worksync fleet --karmada-kubeconfig hub.kubeconfig", "worksync fleet --clusters ring=0 --watch",
+                       "worksync fleet shop-17 --output json"},
+          .options = with_hub_options({{.name = "watch", .help = "Go on, and show each change.", .letter = 'w'},
+                                       output_option({"text", "json"})}),
+          .positionals = {.placeholder = "CLUSTER", .help = "Show only this site, with each Work and its cause."},
+          .run = show_fleet};
+}
+
+}  // namespace cli

@@ -1,0 +1,71 @@
+#include "policy/helm.hpp"
+
+#include <set>
+
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "base/text.hpp"
+#include "work/keys.hpp"
+
+namespace policy {
+namespace {
+
+constexpr std::string_view kHelmHook = "helm.sh/hook";
+constexpr std::string_view kHookHash = "worksync.io/hook-hash";
+
+std::vector<std::string> occasions_of(const Json& object) {
+  return base::split(boost::to_lower_copy(std::string(kube::annotation(object, kHelmHook))), ',');
+}
+
+bool is_helm_hook(const Source& source) { return !occasions_of(source.object).empty(); }
+
+bool is_for_a_release(const std::string& occasion) {
+  return occasion == "pre-install" || occasion == "post-install" || occasion == "pre-upgrade" ||
+         occasion == "post-upgrade" || occasion == "crd-install";
+}
+
+void mark_to_run_again(Json& hook) {
+  const auto type = fmt::format("{}/{}", kube::group_part(kube::api_version_of(hook)), kube::kind_of(hook));
+  if (type != "batch/Job" && type != "/Pod") return;
+  if (base::find(hook, {"metadata", "annotations", work::kRecreate}) == nullptr)
+    kube::set_annotation(hook, work::kRecreate, "true");
+  Json* pod = base::find(hook, {"spec", "template"});
+  if (pod == nullptr || !pod->is_object() || kube::annotation(hook, work::kRecreate) != "true") return;
+  // A new chart version often changes only a Job's own labels, and a server takes that without running it again.
+  const auto hash = base::hash_json(base::at(hook, {"spec"})) +
+                    base::hash_json(base::at(hook, {"metadata", "labels"})) +
+                    (3 * base::hash_json(base::at(hook, {"metadata", "annotations"})));
+  kube::set_annotation(*pod, kHookHash, fmt::format("{:016x}", hash));
+}
+
+}  // namespace
+
+void settle_helm_hooks(std::vector<Source>& sources, Warnings& warnings) {
+  std::erase_if(sources, [&](const Source& source) {
+    const auto occasions = occasions_of(source.object);
+    if (occasions.empty() || std::ranges::any_of(occasions, is_for_a_release)) return false;
+    warnings.push_back(
+        source.say("", fmt::format("is left out: it is a Helm hook for {}, and not for install or upgrade",
+                                   base::shortened(kube::annotation(source.object, kHelmHook), 100))));
+    return true;
+  });
+  for (auto& source : sources) {
+    if (is_helm_hook(source)) mark_to_run_again(source.object);
+  }
+}
+
+void drop_replaced_helm_hooks(std::vector<Source>& templates, Warnings& warnings) {
+  if (std::ranges::none_of(templates, is_helm_hook)) return;
+  std::set<kube::ObjectKey> ordinary;
+  for (const auto& source : templates) {
+    if (!is_helm_hook(source)) ordinary.insert(kube::ObjectKey::of(source.object));
+  }
+  std::erase_if(templates, [&](const Source& source) {
+    if (!is_helm_hook(source) || !ordinary.contains(kube::ObjectKey::of(source.object))) return false;
+    warnings.push_back(
+        source.say("", "is left out: it is a Helm hook, and the input has an ordinary object of its name"));
+    return true;
+  });
+}
+
+}  // namespace policy

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "policy/input.hpp"
+
+// What is valid as written, but cannot be meant. Each throws base::Error.
+namespace policy {
+
+// A selector that misses a template only by the case of its kind or apiVersion. Let pass, it would prune the template.
+void refuse_selectors_in_the_wrong_case(const Input& input);
+
+// What `--strict` makes of the warnings about things that reach no cluster.
+[[noreturn]] void refuse_losses(Warnings losses);
+
+// Sees one cluster's Works go by, and keeps none of them.
+class WorkChecker {
+ public:
+  // Gives the Work back if a hub can hold it beside the earlier ones. `source` must outlive this.
+  Json checked(const Source& source, Json made);
+
+ private:
+  // The names and ids so far.
+  std::unordered_map<std::string, const Source*> taken_;
+};
+
+}  // namespace policy
