@@ -16,15 +16,16 @@ Json fleet_yaml(const std::string& text) { return base::parse_yaml(text, "test")
 
 // Generation 0: the condition names none.
 std::string said(std::string_view type, bool holds, int generation, std::string_view reason = "Fine") {
-  return fmt::format("{{type: {}, status: '{}', reason: {}, message: why, {}}}, ", type, holds ? "True" : "False", reason,
-                     generation > 0 ? fmt::format("observedGeneration: {}", generation) : "");
+  return fmt::format("{{type: {}, status: '{}', reason: {}, message: why, {}}}, ", type, holds ? "True" : "False",
+                     reason, generation > 0 ? fmt::format("observedGeneration: {}", generation) : "");
 }
 
 // At generation 2.
 Json work_that(const std::string& conditions, std::string_view metadata = "", std::string_view spec = "") {
-  return fleet_yaml(fmt::format(
-      "{{metadata: {{name: w, namespace: karmada-es-east, generation: 2, {}}}, spec: {{{}}}, status: {{conditions: [{}]}}}}",
-      metadata, spec, conditions));
+  return fleet_yaml(
+      fmt::format("{{metadata: {{name: w, namespace: karmada-es-east, generation: 2, {}}}, spec: {{{}}}, status: "
+                  "{{conditions: [{}]}}}}",
+                  metadata, spec, conditions));
 }
 
 Json lease_at(base::WallTime time) {
@@ -70,7 +71,8 @@ TEST(Rollout, EachWorkHasOneStateAndArrivesOnlyAtItsNewestGeneration) {
 
 TEST(Rollout, WithoutReadyAnUnhealthyObjectIsProgressing) {
   Json work = work_that(said("Applied", true, 0));
-  base::ensure(work, {"status", "manifestStatuses"}) = fleet_yaml("[{health: Unhealthy, identifier: {kind: Pod, name: p}}]");
+  base::ensure(work, {"status", "manifestStatuses"}) =
+      fleet_yaml("[{health: Unhealthy, identifier: {kind: Pod, name: p}}]");
   EXPECT_EQ(rollout_of(work).state, RolloutState::progressing);
   EXPECT_EQ(rollout_of(work).cause, "Pod p is not healthy");
 }
@@ -108,7 +110,8 @@ TEST(Heartbeats, TheHubsClockCountsAndNotTheOperators) {
 
 TEST(FleetView, CountsNoReportsAndTakesKarmadasWordForAPushCluster) {
   FleetView view(false);
-  view.see_cluster(fleet_yaml("{metadata: {name: east}, spec: {syncMode: Push}, status: {conditions: [" + said("Ready", true, 0) + "]}}"));
+  view.see_cluster(fleet_yaml("{metadata: {name: east}, spec: {syncMode: Push}, status: {conditions: [" +
+                              said("Ready", true, 0) + "]}}"));
   view.see_work(work_that("", "labels: {endpointslice.karmada.io/managed-by: ServiceExport}",
                           "suspendDispatching: true, workload: {manifests: [{kind: EndpointSlice}]}"));
   EXPECT_EQ(view.report({}, kNoon),

@@ -21,7 +21,8 @@ class Fleet : public Site {
 
   Agent& start_registered(const Command& flags = {}) {
     Agent& agent = start_agent(flags);
-    eventually("the Cluster is registered", [&] { return hub().has(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster)); });
+    eventually("the Cluster is registered",
+               [&] { return hub().has(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster)); });
     return agent;
   }
 
@@ -34,12 +35,17 @@ class Fleet : public Site {
 
   Command publishing(const std::vector<Json>& objects, const Command& flags = {}) {
     const Json list = base::Object{{"kind", "List"}, {"items", base::Array(objects.begin(), objects.end())}};
-    Command command = on_hub({"publish", scratch.write("in.json", base::to_json(list)), "--set", cluster, "--propagate-all"});
+    Command command =
+        on_hub({"publish", scratch.write("in.json", base::to_json(list)), "--set", cluster, "--propagate-all"});
     command.insert(command.end(), flags.begin(), flags.end());
     return command;
   }
-  Finished try_publish(const std::vector<Json>& objects, const Command& flags = {}) { return run_to_end(publishing(objects, flags)); }
-  std::string publish(const std::vector<Json>& objects, const Command& flags = {}) { return output_of(publishing(objects, flags)); }
+  Finished try_publish(const std::vector<Json>& objects, const Command& flags = {}) {
+    return run_to_end(publishing(objects, flags));
+  }
+  std::string publish(const std::vector<Json>& objects, const Command& flags = {}) {
+    return output_of(publishing(objects, flags));
+  }
 
   static Json work_at(std::string_view site, const Json& object) {
     return hub().get(kube::new_object(work::kApiVersion, "Work", work::execution_space(site), work::name_for(object)));
@@ -81,7 +87,8 @@ TEST_F(Fleet, ASiteThatWasAwayForAReleaseAndItsRollbackKeepsItsObjects) {
 
 TEST_F(Fleet, AWrittenWorkThatComesBackSmallerLeavesNothingBehind) {
   const auto written = [](const base::Array& manifests) {
-    return merged(kube::new_object(work::kApiVersion, "Work", "", "both"), setting({"spec", "workload", "manifests"}, manifests));
+    return merged(kube::new_object(work::kApiVersion, "Work", "", "both"),
+                  setting({"spec", "workload", "manifests"}, manifests));
   };
   Agent& agent = start_registered();
   publish({written({config_map("kept"), config_map("dropped")})}, {"--wait", "30s"});
@@ -90,7 +97,8 @@ TEST_F(Fleet, AWrittenWorkThatComesBackSmallerLeavesNothingBehind) {
   publish({}, {"--prune"});
   publish({written(base::Array(1, config_map("kept")))});
   start_agent();
-  eventually("only the new Work is left", [&] { return hub().list(work::kApiVersion, "Work", work_namespace).size() == 1; });
+  eventually("only the new Work is left",
+             [&] { return hub().list(work::kApiVersion, "Work", work_namespace).size() == 1; });
   EXPECT_EQ(live_value("dropped"), "");
   EXPECT_EQ(kube::uid_of(member().get(before)), kube::uid_of(before));
 }
@@ -125,7 +133,8 @@ TEST_F(Fleet, ARingGetsAReleaseAndItsPruneAloneAndTheLastOneTakesTheBinding) {
 TEST_F(Fleet, ARingGetsItsShareOfTheWholeFleetsReplicas) {
   const std::string canary = add_site("canary", "0");
   add_site("rest");
-  const Json divided = merged(kube::new_object("policy.karmada.io/v1alpha1", "PropagationPolicy", ns, "divided"), base::parse_json(R"({"spec": {
+  const Json divided = merged(kube::new_object("policy.karmada.io/v1alpha1", "PropagationPolicy", ns, "divided"),
+                              base::parse_json(R"({"spec": {
       "resourceSelectors": [{"apiVersion": "apps/v1", "kind": "Deployment"}],
       "placement": {"replicaScheduling": {"replicaSchedulingType": "Divided"}}}})"));
   publish({deployment("web", 6), divided}, {"--clusters", "ring=0"});
@@ -149,8 +158,10 @@ TEST_F(Fleet, WaitingEndsWithThisGenerationsReadinessOrNamesWhatIsMissing) {
   Process waiting(publishing({deployment("web")}, {"--wait", "60s"}));
   eventually("it is applied", [&] { return member().has(deployment("web")); });
   stays("publish waits", [&] { return waiting.running(); }, 500ms);
-  member().patch_status(deployment("web"), base::parse_json(
-      R"({"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2})"));
+  member().patch_status(
+      deployment("web"),
+      base::parse_json(
+          R"({"observedGeneration": 1, "replicas": 2, "updatedReplicas": 2, "readyReplicas": 2, "availableReplicas": 2})"));
   EXPECT_EQ(waiting.wait(), 0);
 
   const std::string away = add_site("away");
@@ -192,8 +203,10 @@ TEST_F(Fleet, ANamespaceOfTwoSetsStaysUntilBothHaveDroppedIt) {
 
 TEST_F(Fleet, AChangedHookJobRunsAgain) {
   const auto hook = [&](std::string_view version) {
-    const Json job = merged(kube::new_object("batch/v1", "Job", ns, "migrate"), base::parse_json(
-        R"({"spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "m", "image": "m"}]}}}})"));
+    const Json job = merged(
+        kube::new_object("batch/v1", "Job", ns, "migrate"),
+        base::parse_json(
+            R"({"spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "m", "image": "m"}]}}}})"));
     return annotated(merged(job, setting({"metadata", "labels", "chart"}, version)), "helm.sh/hook", "pre-upgrade");
   };
   start_registered();
@@ -220,7 +233,8 @@ TEST_F(Fleet, ShowsEachSiteAndItsCausesAndFollowsChanges) {
            base::integer(latest(0), {"works", "ready"}) == 1 && base::integer(latest(1), {"works", "behind"}) == 2;
   });
   EXPECT_THAT(output_of(on_hub({"fleet", cluster})), testing::ContainsRegex("Deployment .*/broken +failed .*selector"));
-  EXPECT_THAT(output_of(on_hub({"fleet", "--clusters", "ring=1"})), testing::ContainsRegex(away + " +no +never +0 +0 +2 +0 +0\n\nSites: 1"));
+  EXPECT_THAT(output_of(on_hub({"fleet", "--clusters", "ring=1"})),
+              testing::ContainsRegex(away + " +no +never +0 +0 +2 +0 +0\n\nSites: 1"));
   EXPECT_THAT(run_to_end(on_hub({"fleet", away + "y"})).log, HasSubstr("the nearest is " + away));
 
   agent.stop();

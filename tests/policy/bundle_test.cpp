@@ -10,12 +10,15 @@ using testing::IsEmpty;
 const RenderOptions kAll{.propagate_all = true};
 const RenderOptions kAllStrictly{.propagate_all = true, .strict = true};
 
-std::string map_in(std::string_view ns) { return object("v1", "ConfigMap", fmt::format("name: in-{0}, namespace: {0}", ns)); }
+std::string map_in(std::string_view ns) {
+  return object("v1", "ConfigMap", fmt::format("name: in-{0}, namespace: {0}", ns));
+}
 
 std::string hook(std::string_view name, std::string_view occasions, std::string_view metadata = "") {
-  return object("batch/v1", "Job",
-                fmt::format("name: {}, namespace: shop, annotations: {{helm.sh/hook: '{}'}}, {}", name, occasions, metadata),
-                "spec: {template: {spec: {containers: [{name: main, image: web}]}}}");
+  return object(
+      "batch/v1", "Job",
+      fmt::format("name: {}, namespace: shop, annotations: {{helm.sh/hook: '{}'}}, {}", name, occasions, metadata),
+      "spec: {template: {spec: {containers: [{name: main, image: web}]}}}");
 }
 
 TEST(PropagateAll, SendsWhatNoPolicySelectsAndLeavesTheRestToItsPolicy) {
@@ -28,22 +31,25 @@ TEST(PropagateAll, SendsWhatNoPolicySelectsAndLeavesTheRestToItsPolicy) {
 }
 
 TEST(PropagateAll, HeedsNeitherTaintsNorACountOfZero) {
-  const std::string input = deployment(0, "nodeSelector: {disk: ssd}") +
-                            cluster("east", "", "taints: [{key: busy, effect: NoSchedule}]");
+  const std::string input =
+      deployment(0, "nodeSelector: {disk: ssd}") + cluster("east", "", "taints: [{key: busy, effect: NoSchedule}]");
   EXPECT_EQ(base::at(manifest_in(rendered(input, "east", kAllStrictly).works.at(0)), {"spec", "replicas"}), 0);
 }
 
 TEST(PropagateAll, GivesTheWorkThatAPolicyWouldTakeOver) {
   const Json before = rendered(config_map("a"), "east", kAll).works.at(0);
   EXPECT_EQ(base::at(before, {"metadata"}), base::at(rendered(config_map("a") + spread()).works.at(0), {"metadata"}));
-  const Json changed = rendered(config_map("a") + overriding("labelsOverrider: [{operator: add, value: {x: z}}]"), "east", kAll).works.at(0);
+  const Json changed =
+      rendered(config_map("a") + overriding("labelsOverrider: [{operator: add, value: {x: z}}]"), "east", kAll)
+          .works.at(0);
   EXPECT_EQ(kube::label(manifest_in(changed), "x"), "z");
 }
 
 TEST(PropagateAll, LeavesOutTheNamespacesThatAreNotToBeMade) {
-  const std::string input = object("v1", "Namespace", "name: default") + object("v1", "Namespace", "name: kube-flannel") +
-                            object("v1", "Namespace", "name: own, labels: {namespace.karmada.io/skip-auto-propagation: 'true'}") +
-                            object("v1", "Namespace", "name: shop");
+  const std::string input =
+      object("v1", "Namespace", "name: default") + object("v1", "Namespace", "name: kube-flannel") +
+      object("v1", "Namespace", "name: own, labels: {namespace.karmada.io/skip-auto-propagation: 'true'}") +
+      object("v1", "Namespace", "name: shop");
   const Rendering rendering = rendered(input, "east", kAll);
   EXPECT_THAT(names_in(rendering), ElementsAre("shop"));
   EXPECT_THAT(rendering.warnings, ElementsAre(HasSubstr("already"), HasSubstr("--skipped-propagating-namespaces"),
@@ -53,7 +59,8 @@ TEST(PropagateAll, LeavesOutTheNamespacesThatAreNotToBeMade) {
 }
 
 TEST(SkippedNamespaces, AreWholeNamesAndNeverIncludeLessThanKarmadasOwn) {
-  const std::string input = map_in("karmada-system") + map_in("kube-public") + map_in("kube-system") + map_in("my-kube-app");
+  const std::string input =
+      map_in("karmada-system") + map_in("kube-public") + map_in("kube-system") + map_in("my-kube-app");
   const auto sent = [&](const std::vector<std::string>& patterns) {
     return names_in(rendered(input, "east", {.propagate_all = true, .skipped = SkippedNamespaces(patterns)}));
   };
@@ -73,7 +80,8 @@ TEST(Strict, RefusesEachWayOfGoingNowhereThatIsElseAWarning) {
       {config_map("a") + spread("dependentOverrides: [absent]"), "waits for the override"},
       {deployment(0, "nodeSelector: {disk: ssd}") + spread(), "0 replicas"},
       {config_map("a") + to_north + cluster("east") + cluster("west"), "no Cluster fits"},
-      {object("work.karmada.io/v1alpha1", "Work", "name: w, namespace: shop", "spec: {}"), "karmada-es-<cluster>"}};
+      {object("work.karmada.io/v1alpha1", "Work", "name: w, namespace: shop", "spec: {workload: {manifests: []}}"),
+       "karmada-es-<cluster>"}};
   for (const auto& [input, cause] : cases) {
     EXPECT_THAT(rendered(input).warnings, testing::Contains(HasSubstr(cause)));
     EXPECT_THAT(refusal(input, {.strict = true}), testing::AllOf(HasSubstr("in.yaml:2"), HasSubstr(cause)));
@@ -84,20 +92,24 @@ TEST(Strict, RefusesEachWayOfGoingNowhereThatIsElseAWarning) {
 }
 
 TEST(HelmHooks, OnlyThoseForInstallingOrUpgradingStay) {
-  for (const char* occasions : {"test", "test-success", "pre-delete", "post-delete", "pre-rollback", "Post-Rollback, test", "pre-instal"}) {
+  for (const char* occasions :
+       {"test", "test-success", "pre-delete", "post-delete", "pre-rollback", "Post-Rollback, test", "pre-instal"}) {
     const Rendering rendering = rendered(config_map("a") + hook("h", occasions), "east", kAllStrictly);
     EXPECT_THAT(names_in(rendering), ElementsAre("a")) << occasions;
     EXPECT_THAT(rendering.warnings, ElementsAre(HasSubstr("in.yaml:4: Job shop/h: is left out")));
   }
-  for (const char* occasions : {"pre-install", "post-install", "pre-upgrade", " POST-UPGRADE ,pre-delete", "crd-install"})
+  for (const char* occasions :
+       {"pre-install", "post-install", "pre-upgrade", " POST-UPGRADE ,pre-delete", "crd-install"})
     EXPECT_THAT(names_in(rendered(hook("h", occasions), "east", kAll)), ElementsAre("h")) << occasions;
 }
 
 TEST(HelmHooks, OneThatIsLeftOutNeedsNoNameOfItsOwn) {
   const std::string nameless = object("v1", "Pod", "generateName: t-, annotations: {helm.sh/hook: test}");
-  EXPECT_THAT(names_in(rendered(hook("h", "pre-delete") + hook("h", "pre-install") + nameless, "east", kAll)), ElementsAre("h"));
-  const Rendering both =
-      rendered(config_map("a", "annotations: {helm.sh/hook: pre-install}", "by: hook") + config_map("a", "", "by: chart"), "east", kAll);
+  EXPECT_THAT(names_in(rendered(hook("h", "pre-delete") + hook("h", "pre-install") + nameless, "east", kAll)),
+              ElementsAre("h"));
+  const Rendering both = rendered(
+      config_map("a", "annotations: {helm.sh/hook: pre-install}", "by: hook") + config_map("a", "", "by: chart"),
+      "east", kAll);
   EXPECT_EQ(base::text(manifest_in(both.works.at(0)), {"data", "by"}), "chart");
 }
 
@@ -113,7 +125,8 @@ TEST(HelmHooks, AnyChangeOfAJobChangesWhatAServerHoldsImmutable) {
 
 TEST(HelmHooks, AJobThatSaysNotToRecreateIsLeftAsItIs) {
   const std::string input =
-      object("batch/v1", "Job", "name: h, annotations: {helm.sh/hook: pre-install, worksync.io/recreate: 'false'}", "spec: {template: {}}");
+      object("batch/v1", "Job", "name: h, annotations: {helm.sh/hook: pre-install, worksync.io/recreate: 'false'}",
+             "spec: {template: {}}");
   const Json job = manifest_in(rendered(input, "east", kAll).works.at(0));
   EXPECT_EQ(kube::annotation(job, work::kRecreate), "false");
   EXPECT_THAT(base::fields(job, {"spec", "template"}), IsEmpty());

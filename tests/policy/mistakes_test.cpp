@@ -43,7 +43,8 @@ std::string selecting(std::string_view type, std::string_view kind = "Propagatio
 }
 
 TEST(Mistakes, ASelectorInTheWrongCaseIsRefusedByEveryKindOfPolicy) {
-  for (const char* kind : {"PropagationPolicy", "ClusterPropagationPolicy", "OverridePolicy", "ClusterOverridePolicy"}) {
+  for (const char* kind :
+       {"PropagationPolicy", "ClusterPropagationPolicy", "OverridePolicy", "ClusterOverridePolicy"}) {
     EXPECT_THAT(refusal(deployment(1) + selecting("apiVersion: apps/v1, kind: deployment", kind)),
                 testing::AllOf(HasSubstr("in.yaml:4"), HasSubstr("resourceSelectors[0].kind"),
                                HasSubstr("from Deployment, the kind of the template at in.yaml:2")));
@@ -72,7 +73,8 @@ TEST(Mistakes, AJobTemplateIsToldThatItsTtlIsDropped) {
   const auto told = ElementsAre(HasSubstr("in.yaml:2: Job shop/j: spec.ttlSecondsAfterFinished: is dropped"));
   EXPECT_THAT(rendered(job("ttlSecondsAfterFinished: 0")).warnings, told);
   EXPECT_THAT(
-      rendered(job("") + overriding("plaintext: [{operator: add, path: /spec/ttlSecondsAfterFinished, value: 5}]")).warnings,
+      rendered(job("") + overriding("plaintext: [{operator: add, path: /spec/ttlSecondsAfterFinished, value: 5}]"))
+          .warnings,
       told);
   EXPECT_THAT(rendered(job("")).warnings, testing::IsEmpty());
 }

@@ -118,7 +118,8 @@ TEST(Propagation, WarnsOfWhatGoesNowhereOrMatchesNothing) {
                   .warnings,
               ElementsAre(HasSubstr("does nothing until the override missing exists"),
                           HasSubstr("ConfigMap shop/a: goes to no cluster"),
-                          "in.yaml:4: Secret default/s: goes to no cluster: no propagation policy selects it",
+                          "in.yaml:4: Secret default/s: goes to no cluster: no propagation policy selects it, and "
+                          "--propagate-all is off",
                           "in.yaml:8: OverridePolicy shop/idle: matches no template"));
 }
 

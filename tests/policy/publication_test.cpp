@@ -152,8 +152,10 @@ TEST_F(Publication, DoesNotTakeOffSomebodyElsesFinalizer) {
 
 TEST_F(Publication, WhatOnlyTheReplacedWorkHadIsStillDeleted) {
   const auto written = [](std::string_view more) {
-    return object("work.karmada.io/v1alpha1", "Work", "name: w",
-                  fmt::format("spec: {{workload: {{manifests: [{{apiVersion: v1, kind: Secret, metadata: {{name: a}}}}, {}]}}}}", more));
+    return object(
+        "work.karmada.io/v1alpha1", "Work", "name: w",
+        fmt::format("spec: {{workload: {{manifests: [{{apiVersion: v1, kind: Secret, metadata: {{name: a}}}}, {}]}}}}",
+                    more));
   };
   publish(written("{apiVersion: v1, kind: Secret, metadata: {name: b}, stringData: {k: v}}"));
   base::ensure(work(), {"status"}) = parsed(
@@ -161,8 +163,9 @@ TEST_F(Publication, WhatOnlyTheReplacedWorkHadIsStillDeleted) {
       "{identifier: {group: apps, version: v1, kind: Deployment, namespace: shop, name: c}}]");
   begin_deletion();
   publish(written(""));
-  EXPECT_THAT(base::items(last.leftovers, {"spec", "workload", "manifests"}),
-              ElementsAre(kube::new_object("v1", "Secret", "", "b"), kube::new_object("apps/v1", "Deployment", "shop", "c")));
+  EXPECT_THAT(
+      base::items(last.leftovers, {"spec", "workload", "manifests"}),
+      ElementsAre(kube::new_object("v1", "Secret", "", "b"), kube::new_object("apps/v1", "Deployment", "shop", "c")));
   EXPECT_TRUE(base::flag(last.leftovers, {"spec", "suspendDispatching"}));
   EXPECT_EQ(kube::label(last.leftovers, work::kPermanentId), kube::label(work(), work::kPermanentId));
 }
@@ -186,8 +189,9 @@ TEST_F(Publication, SetsThatShareANamespaceEachAddToItAndNoneRewritesAnother) {
 }
 
 TEST_F(Publication, ASharedNamespaceAndItsBindingPassOnWhenTheirFirstSetDropsThem) {
-  const std::string placed = shop_namespace("namespace.karmada.io/skip-auto-propagation: 'true'") +
-                             policy_of("ClusterPropagationPolicy", "p", "resourceSelectors: [{apiVersion: v1, kind: Namespace}]");
+  const std::string placed =
+      shop_namespace("namespace.karmada.io/skip-auto-propagation: 'true'") +
+      policy_of("ClusterPropagationPolicy", "p", "resourceSelectors: [{apiVersion: v1, kind: Namespace}]");
   for (const char* set : {"a", "b", "c"}) publish(placed, set);
   ASSERT_EQ(hub.size(), 2U);
   for (auto& [key, each] : hub) {

@@ -62,7 +62,8 @@ TEST(Scale, ASiteRendersForItselfWhatAHubRendersForIt) {
       const Input input = Input::from(folder_with(yaml).files);
       HubRenderer hub(input, clusters, {});
       std::vector<Json> by_hub;
-      for (const auto& each : hub.clusters()) std::ranges::copy(drained(hub.works(each, {})), std::back_inserter(by_hub));
+      for (const auto& each : hub.clusters())
+        std::ranges::copy(drained(hub.works(each, {})), std::back_inserter(by_hub));
       EXPECT_EQ(by_sites, by_hub) << yaml;
     }
   }
