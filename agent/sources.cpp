@@ -15,6 +15,10 @@ base::Json own_cluster(const config::Settings& settings) {
   return cluster;
 }
 
+policy::RenderOptions render_options(const config::Settings& settings) {
+  return {settings.render.propagate_all, settings.render.skipped, settings.render.strict};
+}
+
 source::LocalOverrides local_overrides(const config::Settings& settings, store::Store& store) {
   const auto save = [&store](std::string_view name, std::string text) {
     if (text == store.value(name)) return false;
@@ -34,7 +38,7 @@ std::unique_ptr<source::Source> source_of_works(const config::Settings& settings
     return std::make_unique<source::HubSource>(*hub, settings.cluster.name,
                                                std::max(1, settings.sync.concurrency * 3 / 4));
   return std::make_unique<source::FolderSource>(
-      settings.directory, own_cluster(settings),
+      settings.directory, own_cluster(settings), render_options(settings),
       [&overrides](const base::Object& labels) { overrides.set_cluster_labels(labels); });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "policy/options.hpp"
 #include "source/local_overrides.hpp"
 #include "source/source.hpp"
 #include "store/store.hpp"
@@ -10,6 +11,7 @@ namespace agent {
 
 // The Cluster that policies see.
 base::Json own_cluster(const config::Settings& settings);
+policy::RenderOptions render_options(const config::Settings& settings);
 
 source::LocalOverrides local_overrides(const config::Settings& settings, store::Store& store);
 

@@ -57,7 +57,7 @@ std::vector<Option> with_render_options(std::vector<Option> own) {
   own.push_back({.name = "skipped-propagating-namespaces",
                  .placeholder = "LIST",
                  .help = "Regular expressions for the namespaces whose objects are left out. Empty: none.",
-                 .default_value = policy::kUsuallySkipped});
+                 .default_value = kube::kUsuallySkipped});
   own.push_back({.name = "strict", .help = "Fail if a template goes to no cluster."});
   return own;
 }
@@ -68,7 +68,7 @@ policy::RenderOptions render_options(const Arguments& arguments) {
     std::ranges::move(base::split(list, ','), std::back_inserter(patterns));
   return {.propagate_all = arguments.has("propagate-all"),
           .skipped = config::or_reject("--skipped-propagating-namespaces: ",
-                                       [&] { return policy::SkippedNamespaces(patterns); }),
+                                       [&] { return kube::SkippedNamespaces(patterns); }),
           .strict = arguments.has("strict")};
 }
 

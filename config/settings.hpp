@@ -9,6 +9,7 @@
 #include "base/time.hpp"
 #include "config/change_windows.hpp"
 #include "kube/scope.hpp"
+#include "kube/skipped_namespaces.hpp"
 
 namespace config {
 
@@ -49,6 +50,12 @@ struct Settings {
 
   // Not empty: the source of Works, in place of a hub.
   std::filesystem::path directory;
+  // How the directory's templates become Works.
+  struct Render {
+    bool propagate_all = false;
+    kube::SkippedNamespaces skipped;
+    bool strict = false;
+  } render;
   std::filesystem::path overrides;
   std::filesystem::path customizations;
   // Empty: none was given, so the store is temporary.

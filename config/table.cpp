@@ -53,6 +53,26 @@ Rows source_rows(Settings& all) {
   };
 }
 
+Binding skipped_namespaces(kube::SkippedNamespaces& field) {
+  return {.shape = Shape::list,
+          .placeholder = "A,B",
+          .default_text = std::string(kube::kUsuallySkipped),
+          .set = [&field](const Given& given) {
+            field = or_reject("", [&] { return kube::SkippedNamespaces(given.words); });
+          }};
+}
+
+Rows render_rows(Settings::Render& render) {
+  return {
+      {"render.propagateAll", "propagate-all", bind::boolean(render.propagate_all),
+       "Also apply the directory's templates that no policy selects."},
+      {"render.skippedPropagatingNamespaces", "skipped-propagating-namespaces", skipped_namespaces(render.skipped),
+       "Regular expressions for the namespaces whose templates in the directory are left out."},
+      {"render.strict", "strict", bind::boolean(render.strict),
+       "Take a directory with a template that goes to no cluster for a broken one."},
+  };
+}
+
 Rows site_rows(Settings& all) {
   return {
       {"scope.namespaces", "scope-namespaces", bind::scope_namespaces(all.scope.namespaces),
@@ -173,9 +193,10 @@ Rows ignored_rows() {
 
 std::vector<Setting> table(Settings& settings) {
   Rows all;
-  for (const Rows& rows : {cluster_rows(settings.cluster), source_rows(settings), site_rows(settings),
-                           sync_rows(settings), status_rows(settings.status), election_rows(settings.leader_election),
-                           rotation_rows(settings.cert_rotation), process_rows(settings), ignored_rows()}) {
+  for (const Rows& rows :
+       {cluster_rows(settings.cluster), source_rows(settings), render_rows(settings.render), site_rows(settings),
+        sync_rows(settings), status_rows(settings.status), election_rows(settings.leader_election),
+        rotation_rows(settings.cert_rotation), process_rows(settings), ignored_rows()}) {
     all.insert(all.end(), rows.begin(), rows.end());
   }
   return all;

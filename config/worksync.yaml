@@ -34,6 +34,15 @@ hub:
 # ResourceInterpreterCustomizations that add or replace rules locally.
 # customizations: interpreters               # example
 
+# How the directory's templates become Works.
+render:
+  # Also apply those that no policy selects, so that a vendor's bundle needs none.
+  # propagateAll: false
+  # Regular expressions for the namespaces that are left out; [] is none.
+  # skippedPropagatingNamespaces: ["kube-.*"]
+  # A template that goes to no cluster makes the directory count as broken, so that nothing changes.
+  # strict: false
+
 # Where Works are remembered, so that repair goes on without the hub. Left out: $STATE_DIRECTORY.
 stateDirectory: /var/lib/worksync
 # A file with 64 hex digits, as from `openssl rand -hex 32`, with which the store is encrypted.

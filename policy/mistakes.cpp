@@ -51,12 +51,12 @@ void refuse_selectors_in_the_wrong_case(const Input& input) {
   }
 }
 
-void refuse_losses(Warnings losses) {
+void refuse_with(Warnings causes, std::string_view conclusion) {
   constexpr std::size_t kMostNamed = 20;
-  const std::size_t count = losses.size();
-  losses.resize(std::min(count, kMostNamed));
-  if (count > kMostNamed) losses.push_back(fmt::format("and {} more", count - kMostNamed));
-  base::fail("{}\nwith --strict, every template must go to a cluster", fmt::join(losses, "\n"));
+  const std::size_t count = causes.size();
+  causes.resize(std::min(count, kMostNamed));
+  if (count > kMostNamed) causes.push_back(fmt::format("and {} more", count - kMostNamed));
+  base::fail("{}\n{}", fmt::join(causes, "\n"), conclusion);
 }
 
 Json WorkChecker::checked(const Source& source, Json made) {

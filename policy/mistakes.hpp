@@ -11,8 +11,8 @@ namespace policy {
 // A selector that misses a template only by the case of its kind or apiVersion. Let pass, it would prune the template.
 void refuse_selectors_in_the_wrong_case(const Input& input);
 
-// What `--strict` makes of the warnings about things that reach no cluster.
-[[noreturn]] void refuse_losses(Warnings losses);
+// With a line for each of the first causes, and the conclusion.
+[[noreturn]] void refuse_with(Warnings causes, std::string_view conclusion);
 
 // Sees one cluster's Works go by, and keeps none of them.
 class WorkChecker {

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "policy/mistakes.hpp"
+#include "policy/ordering.hpp"
 #include "policy/works.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -25,9 +26,17 @@ struct Cursor {
   const Json& cluster;
   KnownIds known;
   Explanation* explanation = nullptr;
+  // An agent reports a mistyped annotation or a cycle on the Work, and goes on with the others.
+  bool for_agent = false;
   std::size_t next_binding = 0;
   std::size_t next_written = 0;
   WorkChecker checker;
+  OrderChecker order;
+
+  Json checked(const Source& source, Json made) {
+    order.add(source, made);
+    return checker.checked(source, std::move(made));
+  }
 };
 
 }  // namespace
@@ -51,15 +60,16 @@ class Renderer {
     while (cursor.next_binding < bindings_.size()) {
       const Binding& binding = bindings_[cursor.next_binding++];
       if (cursor.explanation != nullptr) cursor.explanation->begin(binding, cursor.cluster);
-      if (binding.reaches(name)) return cursor.checker.checked(*binding.source, overridden_work(binding, cursor));
+      if (binding.reaches(name)) return cursor.checked(*binding.source, overridden_work(binding, cursor));
     }
     while (cursor.next_written < input_.works.size()) {
       const Source& source = input_.works[cursor.next_written++];
       const auto ns = kube::namespace_of(source.object);
       const bool ours = ns.empty() || ns == work::execution_space(name);
       if (cursor.explanation != nullptr) cursor.explanation->add_written_work(source, ours);
-      if (ours) return cursor.checker.checked(source, written_work_for(source, name, cursor.known));
+      if (ours) return cursor.checked(source, written_work_for(source, name, cursor.known));
     }
+    check_order(cursor);
     return std::nullopt;
   }
 
@@ -70,11 +80,22 @@ class Renderer {
   Warnings finish() {
     warn_of_templates();
     warn_of_policies();
-    if (!losses_.empty()) refuse_losses(std::move(losses_));
+    if (!losses_.empty()) refuse_with(std::move(losses_), "with --strict, every template must go to a cluster");
+    warnings_.insert(warnings_.end(), doubts_.begin(), doubts_.end());
     return std::move(warnings_);
   }
 
  private:
+  void check_order(Cursor& cursor) {
+    auto [mistakes, doubts] = cursor.order.take_findings();
+    if (!mistakes.empty() && !cursor.for_agent) {
+      refuse_with(std::move(mistakes), fmt::format("so the Works for the cluster {} would never all be applied",
+                                                   base::printable(kube::name_of(cursor.cluster))));
+    }
+    doubts_.insert(mistakes.begin(), mistakes.end());
+    doubts_.insert(doubts.begin(), doubts.end());
+  }
+
   Json overridden_work(const Binding& binding, const Cursor& cursor) {
     const Json& cluster = cursor.cluster;
     Explanation* explanation = cursor.explanation;
@@ -143,6 +164,8 @@ class Renderer {
   bool strict_;
   Warnings warnings_;
   Warnings losses_;
+  // Many clusters give the same.
+  std::set<std::string> doubts_;
   Propagations propagations_;
   Overrides overrides_;
   std::vector<Binding> bindings_;
@@ -162,7 +185,8 @@ std::string absence_from(const Input& input, std::string_view name) {
                      base::printable(base::shortened(fmt::to_string(fmt::join(names, ", ")), 300)));
 }
 
-Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation, const RenderOptions& options) {
+Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation, const RenderOptions& options,
+                     bool for_agent) {
   Fleet fleet{.complete = !input.clusters.empty(), .only = std::string(kube::name_of(cluster))};
   fleet.clusters.push_back(input.completed(cluster));
   for (const auto& other : input.clusters) {
@@ -170,7 +194,7 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
   }
   Renderer renderer(input, fleet, {}, options);
   Rendering rendering{.cluster = fleet.clusters[0]};
-  Cursor cursor{.cluster = fleet.clusters[0], .explanation = explanation};
+  Cursor cursor{.cluster = fleet.clusters[0], .explanation = explanation, .for_agent = for_agent};
   while (auto made = renderer.next_work(cursor)) rendering.works.push_back(std::move(*made));
   rendering.warnings = renderer.finish();
   if (rendering.works.empty() && rendering.warnings.empty() && input.templates.size() + input.works.size() > 0)
@@ -183,7 +207,7 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
 
 Rendering render_for_agent(const FolderRead& folder, const Json& cluster, const RenderOptions& options) {
   const Input input = Input::from(folder.files);
-  Rendering rendering = render_one(input, cluster, nullptr, options);
+  Rendering rendering = render_one(input, cluster, nullptr, options, true);
   if (auto absence = absence_from(input, kube::name_of(cluster)); !absence.empty())
     rendering.warnings.push_back(std::move(absence));
   return rendering;
@@ -192,7 +216,8 @@ Rendering render_for_agent(const FolderRead& folder, const Json& cluster, const 
 Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation,
                              const RenderOptions& options) {
   if (const auto absence = absence_from(input, name); !absence.empty()) throw base::Error(absence);
-  return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation, options);
+  return render_one(input, kube::new_object(work::kClusterApiVersion, "Cluster", "", name), explanation, options,
+                    false);
 }
 
 HubRenderer::HubRenderer(const Input& input, const std::vector<Json>& clusters, KnownIds known,

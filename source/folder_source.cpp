@@ -6,8 +6,9 @@
 
 namespace source {
 
-policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster) {
-  policy::Rendering rendering = policy::render_for_agent(folder, cluster);
+policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster,
+                           const policy::RenderOptions& options) {
+  policy::Rendering rendering = policy::render_for_agent(folder, cluster, options);
   for (const auto& warning : rendering.warnings) base::log::warn("check the directory", {{"cause", warning}});
   for (base::Json& work : rendering.works) {
     const std::string id(kube::label(work, work::kPermanentId));
@@ -27,7 +28,7 @@ void FolderSource::follow(Handlers all) {
     handlers.current(true);
   };
   const auto digest = [this, tell](const policy::FolderRead& read) {
-    return [tell, rendering = works_in(read, cluster_)] { tell(rendering); };
+    return [tell, rendering = works_in(read, cluster_, options_)] { tell(rendering); };
   };
   base::spawn(follow_folder(
       folder_, {.digest = digest,
@@ -36,7 +37,7 @@ void FolderSource::follow(Handlers all) {
 }
 
 base::Task<> FolderSource::list_once(std::function<void(const base::Json&)> each) {
-  const policy::Rendering rendering = works_in(policy::read_folder(folder_), cluster_);
+  const policy::Rendering rendering = works_in(policy::read_folder(folder_), cluster_, options_);
   labelled_(base::fields(rendering.cluster, {"metadata", "labels"}));
   for (const auto& work : rendering.works) each(work);
   co_return;

@@ -7,14 +7,19 @@
 namespace source {
 
 // The folder's Works for this Cluster, each with its id as its UID. Logs warnings, and throws base::Error.
-policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster);
+policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster,
+                           const policy::RenderOptions& options);
 
 // The Works that a folder of templates and policies yields.
 class FolderSource final : public Source {
  public:
   // `labelled` gets the labels that the folder gives the Cluster, before each list.
-  FolderSource(std::filesystem::path folder, base::Json cluster, std::function<void(const base::Object&)> labelled)
-      : folder_(std::move(folder)), cluster_(std::move(cluster)), labelled_(std::move(labelled)) {}
+  FolderSource(std::filesystem::path folder, base::Json cluster, policy::RenderOptions options,
+               std::function<void(const base::Object&)> labelled)
+      : folder_(std::move(folder)),
+        cluster_(std::move(cluster)),
+        options_(std::move(options)),
+        labelled_(std::move(labelled)) {}
 
   [[nodiscard]] bool is_folder() const override { return true; }
   void follow(Handlers all) override;
@@ -28,6 +33,7 @@ class FolderSource final : public Source {
  private:
   std::filesystem::path folder_;
   base::Json cluster_;
+  policy::RenderOptions options_;
   std::function<void(const base::Object&)> labelled_;
   bool wanted_again_ = false;
 };

@@ -78,8 +78,9 @@ class Checkup {
 
  private:
   void check_folders() {
-    check_folder("directory", settings_.directory,
-                 [this](const auto& read) { source::works_in(read, agent::own_cluster(settings_)); });
+    check_folder("directory", settings_.directory, [this](const auto& read) {
+      source::works_in(read, agent::own_cluster(settings_), agent::render_options(settings_));
+    });
     check_folder("overrides", settings_.overrides,
                  [this](const auto& read) { policy::SiteOverrides::from(read, agent::own_cluster(settings_)); });
     check_folder("customizations", settings_.customizations, [](const auto& read) { agent::customizations_in(read); });

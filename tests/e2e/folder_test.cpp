@@ -31,6 +31,25 @@ spec:
   }
 };
 
+TEST_F(Folder, ABundleNeedsNoPolicyAndStrictKeepsASlipFromPruning) {
+  remove(scratch.path() / "manifests/policy.yaml");
+  base::ensure(settings, {"render"}) =
+      base::parse_json(R"({"propagateAll": true, "strict": true, "skippedPropagatingNamespaces": ["vendor-.*"]})");
+  const Json of_the_system = kube::new_object("v1", "ConfigMap", "kube-system", ns);
+  scratch.write("manifests/system.json", base::to_json(of_the_system));
+  scratch.write("manifests/hook.json", base::to_json(annotated(config_map("uninstall"), "helm.sh/hook", "pre-delete")));
+  put("plain");
+  Agent& agent = start_agent();
+  await_value("plain", "wanted");
+  eventually("kube-system is not skipped", [&] { return member().has(of_the_system); });
+  EXPECT_EQ(live_value("uninstall"), "");
+
+  scratch.write("manifests/plain.json", base::to_json(kube::new_object("v1", "ConfigMap", "vendor-x", "plain")));
+  eventually("the cause is logged", [&] { return agent.logged("--strict"); });
+  stays("nothing is pruned", [&] { return live_value("plain") == "wanted"; });
+  EXPECT_THAT(run_command({"check"}).output, HasSubstr("goes to no cluster"));
+}
+
 TEST_F(Folder, EditsAreAppliedAndOnlyAGoodReadDeletes) {
   put("kept");
   put("dropped");

@@ -88,6 +88,25 @@ TEST_F(Publish, WritesNothingIfAStrangerIsInTheWayOrAnOverrideFails) {
   EXPECT_FALSE(hub().has(namespace_object(ns)));
 }
 
+TEST_F(Publish, WritesNothingIfDependenciesFormACycleOrStrictMissesATemplate) {
+  const auto cycle = publish({annotated(config_map("egg"), work::kDependsOn, "ConfigMap/hen"),
+                              annotated(config_map("hen"), work::kDependsOn, "ConfigMap/egg"), config_map("a")});
+  EXPECT_EQ(cycle.status, 1);
+  EXPECT_THAT(cycle.log, testing::ContainsRegex("cycle: ConfigMap .*/egg .*in.yaml:8.*/hen .*in.yaml:10"));
+  const auto strict = publish({config_map("a"), deployment("unselected")}, {"--strict"});
+  EXPECT_EQ(strict.status, 1);
+  EXPECT_THAT(strict.log, testing::HasSubstr("unselected: goes to no cluster"));
+  EXPECT_FALSE(hub().has(work_of("a")));
+  EXPECT_FALSE(hub().has(binding_of("a")));
+}
+
+TEST_F(Publish, UndoesAnEditOfAWorkOnTheHub) {
+  ASSERT_EQ(publish({config_map("a")}).status, 0);
+  hub().patch(work_of("a"), setting({"spec", "suspendDispatching"}, true));
+  EXPECT_THAT(publish({config_map("a")}).output, testing::HasSubstr("1 updated, 1 unchanged"));
+  EXPECT_FALSE(base::flag(hub().get(work_of("a")), {"spec", "suspendDispatching"}));
+}
+
 TEST_F(Publish, PrunesNothingAfterAWriteThatTheHubRefused) {
   ASSERT_EQ(publish({config_map("old")}).status, 0);
   const auto result = publish({config_map("huge", std::string(4 << 20, 'x')), config_map("small")}, {"--prune"});

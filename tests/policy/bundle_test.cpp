@@ -54,7 +54,7 @@ TEST(PropagateAll, LeavesOutTheNamespacesThatAreNotToBeMade) {
   EXPECT_THAT(names_in(rendering), ElementsAre("shop"));
   EXPECT_THAT(rendering.warnings, ElementsAre(HasSubstr("already"), HasSubstr("--skipped-propagating-namespaces"),
                                               HasSubstr("skip-auto-propagation")));
-  EXPECT_THAT(names_in(rendered(input, "east", {.skipped = SkippedNamespaces(std::vector<std::string>())})),
+  EXPECT_THAT(names_in(rendered(input, "east", {.skipped = kube::SkippedNamespaces(std::vector<std::string>())})),
               ElementsAre("kube-flannel", "shop"));
 }
 
@@ -62,10 +62,10 @@ TEST(SkippedNamespaces, AreWholeNamesAndNeverIncludeLessThanKarmadasOwn) {
   const std::string input =
       map_in("karmada-system") + map_in("kube-public") + map_in("kube-system") + map_in("my-kube-app");
   const auto sent = [&](const std::vector<std::string>& patterns) {
-    return names_in(rendered(input, "east", {.propagate_all = true, .skipped = SkippedNamespaces(patterns)}));
+    return names_in(rendered(input, "east", {.propagate_all = true, .skipped = kube::SkippedNamespaces(patterns)}));
   };
   EXPECT_THAT(names_in(rendered(input, "east", kAll)), ElementsAre("in-my-kube-app"));
-  EXPECT_THAT(sent({std::string(kUsuallySkipped)}), ElementsAre("in-my-kube-app"));
+  EXPECT_THAT(sent({std::string(kube::kUsuallySkipped)}), ElementsAre("in-my-kube-app"));
   EXPECT_THAT(sent({"kube-*"}), ElementsAre("in-my-kube-app"));
   EXPECT_THAT(sent({"kube-(public|lease)", "my-.+"}), ElementsAre("in-kube-system"));
   EXPECT_THAT(sent({"kube"}), ElementsAre("in-kube-public", "in-kube-system", "in-my-kube-app"));

@@ -1,4 +1,4 @@
-#include "policy/options.hpp"
+#include "kube/skipped_namespaces.hpp"
 
 #include <algorithm>
 #include <regex>
@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 
-namespace policy {
+namespace kube {
 namespace {
 
 constexpr std::size_t kLongestPattern = 1000;
@@ -38,4 +38,4 @@ SkippedNamespaces::SkippedNamespaces(const std::vector<std::string>& patterns) {
   };
 }
 
-}  // namespace policy
+}  // namespace kube

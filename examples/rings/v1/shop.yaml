@@ -1,0 +1,13 @@
+# The first release. docs/releasing.md takes it, and the two after it, through a fleet.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: prices
+  namespace: shop
+data:
+  coffee: "2.80"

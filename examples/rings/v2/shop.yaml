@@ -1,0 +1,13 @@
+# The second release changes a price.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: prices
+  namespace: shop
+data:
+  coffee: "3.10"
