@@ -1,5 +1,7 @@
 #include "cli/fleet_work.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/text.hpp"
 #include "status/work_status.hpp"
 
@@ -75,9 +77,10 @@ std::optional<Rollout> by_hindrance(const Json& work) {
 Rollout rollout_of(const Json& work) {
   Rollout rollout = of_newest_revision(work);
   std::optional<Rollout> hindered = by_hindrance(work);
-  if (!hindered || rollout.state == RolloutState::failed) return rollout;
-  hindered->arrived = rollout.arrived;
-  return std::move(*hindered);
+  if (hindered && rollout.state != RolloutState::failed) rollout = {hindered->state, std::move(hindered->cause), rollout.arrived};
+  // Whoever shows the cause shows the Work's object before it.
+  boost::replace_first(rollout.cause, fmt::format(": {}: ", describe_objects(work)), ": ");
+  return rollout;
 }
 
 std::string describe_objects(const Json& work) {

@@ -167,7 +167,7 @@ TEST_F(Fleet, WaitingEndsWithThisGenerationsReadinessOrNamesWhatIsMissing) {
   const std::string away = add_site("away");
   const auto late = try_publish({deployment("web", 2, "nginx:1.28")}, {"--wait", "3s"});
   EXPECT_EQ(late.status, 1);
-  EXPECT_THAT(late.log, HasSubstr(fmt::format("{}: Deployment {}/web: Progressing", cluster, ns)));
+  EXPECT_THAT(late.log, HasSubstr(fmt::format("{}: Deployment {}/web: Progressing: its", cluster, ns)));
   EXPECT_THAT(late.log, HasSubstr(fmt::format("{} (not connected, last seen never): Deployment {}/web", away, ns)));
 }
 
