@@ -1,3 +1,6 @@
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "work/keys.hpp"
@@ -169,6 +172,33 @@ TEST_F(Fleet, WaitingEndsWithThisGenerationsReadinessOrNamesWhatIsMissing) {
   EXPECT_EQ(late.status, 1);
   EXPECT_THAT(late.log, HasSubstr(fmt::format("{}: Deployment {}/web: Progressing: its", cluster, ns)));
   EXPECT_THAT(late.log, HasSubstr(fmt::format("{} (not connected, last seen never): Deployment {}/web", away, ns)));
+}
+
+TEST_F(Fleet, AWorkThatWaitsForADependencyIsHeldAndHasNotArrived) {
+  start_registered();
+  const std::vector<Json> objects{annotated(config_map("late"), work::kDependsOn, "ConfigMap/of-the-site")};
+  publish(objects);
+  eventually("it is held", [&] { return base::integer(row_of(cluster), {"works", "held"}) == 1; });
+  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log, testing::ContainsRegex("late: WaitingForDependency: .*of-the-site"));
+  member().create(config_map("of-the-site"));
+  EXPECT_THAT(publish(objects, {"--wait", "30s"}), HasSubstr("1 of 1 Works ready"));
+}
+
+TEST_F(Fleet, AWatchThatLosesTheHubSaysSoAndBlamesNoSite) {
+  start_registered({"--cluster-lease-duration=3s"});
+  Relay link(hub().port());
+  const std::string direct = base::read_file(hub().admin_kubeconfig());
+  const auto relayed = scratch.write("relayed.kubeconfig", boost::replace_first_copy(direct, hub().url(), fmt::format("https://127.0.0.1:{}", link.port())));
+  eventually("it is connected", [&] { return base::flag(row_of(cluster), {"connected"}); });
+  Process watching(on_hub({"fleet", "--watch", "--karmada-kubeconfig", relayed}));
+  const auto printed = [&](std::string_view text) { return watching.output().find(text) != std::string::npos; };
+  eventually("it shows the site", [&] { return printed("Connected: 1"); });
+  link.cut();
+  eventually("it warns", [&] { return watching.logged("waiting for the hub"); });
+  stays("the site is not called away", [&] { return !printed("Connected: 0"); }, 4s);
+  add_site("new");
+  link.mend();
+  eventually("it goes on", [&] { return printed("Sites: 2. Connected: 1"); });
 }
 
 TEST_F(Fleet, AnInterruptedPublishIsFinishedByTheNextAndAThirdWritesNothing) {
