@@ -1,8 +1,13 @@
 #include "base/log.hpp"
 
+#include <sys/stat.h>
+#include <syslog.h>
+#include <unistd.h>
+
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/environment.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -10,6 +15,14 @@ namespace base::log {
 namespace {
 
 Format chosen_format = Format::text;
+bool to_journal = false;
+
+// The variable is inherited by programs whose output goes elsewhere, so it names the stream.
+bool stderr_is_journal() {
+  struct stat stream{};
+  return fstat(STDERR_FILENO, &stream) == 0 &&
+         environment("JOURNAL_STREAM") == fmt::format("{}:{}", stream.st_dev, stream.st_ino);
+}
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
@@ -38,26 +51,28 @@ std::string as_text(std::string_view level, std::string_view message, Fields fie
   return line;
 }
 
-void write(spdlog::level::level_enum level, std::string_view message, Fields fields) {
+void write(spdlog::level::level_enum level, int priority, std::string_view message, Fields fields) {
   if (!logger().should_log(level)) return;
   const auto name = spdlog::level::to_string_view(level);
   const auto render = chosen_format == Format::json ? as_json : as_text;
-  logger().log(level, render({name.data(), name.size()}, message, fields));
+  const std::string line = render({name.data(), name.size()}, message, fields);
+  logger().log(level, to_journal ? fmt::format("<{}>{}", priority, line) : line);
 }
 
 }  // namespace
 
 void configure(Format format, int verbosity) {
   chosen_format = format;
+  to_journal = stderr_is_journal();
   logger().set_level(verbosity >= 4 ? spdlog::level::debug : spdlog::level::info);
 }
 
 bool debugging() { return logger().should_log(spdlog::level::debug); }
 
-void debug(std::string_view message, Fields fields) { write(spdlog::level::debug, message, fields); }
-void info(std::string_view message, Fields fields) { write(spdlog::level::info, message, fields); }
-void warn(std::string_view message, Fields fields) { write(spdlog::level::warn, message, fields); }
-void error(std::string_view message, Fields fields) { write(spdlog::level::err, message, fields); }
+void debug(std::string_view message, Fields fields) { write(spdlog::level::debug, LOG_DEBUG, message, fields); }
+void info(std::string_view message, Fields fields) { write(spdlog::level::info, LOG_INFO, message, fields); }
+void warn(std::string_view message, Fields fields) { write(spdlog::level::warn, LOG_WARNING, message, fields); }
+void error(std::string_view message, Fields fields) { write(spdlog::level::err, LOG_ERR, message, fields); }
 
 void OutageLog::failed(std::string_view cause) {
   // A new cause is news, but a link that fails in a different way each time must not fill the log.
