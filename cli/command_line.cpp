@@ -15,16 +15,8 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// An option of the command or a setting of the agent, as the parser and the help see it.
-struct FlagSpec {
-  std::string name;
-  char letter = 0;
-  bool is_switch = false;
-  std::string placeholder;
-  std::string help;
-  // Empty: left out of the help.
-  std::string heading = "Options";
-};
+constexpr auto kEverydayKeys = std::to_array<std::string_view>(
+    {"cluster.name", "cluster.kubeconfig", "hub.kubeconfig", "directory", "stateDirectory", "log.verbosity"});
 
 std::string with_default(std::string_view help, std::string_view value) {
   return value.empty() ? std::string(help) : fmt::format("{} Default: {}.", help, value);
@@ -42,18 +34,20 @@ std::vector<FlagSpec> settings_flags(bool in_help) {
                                                    "--cluster-name: {}.",
                                                    config::kUsualFile)}};
   for (const config::Setting& setting : config::table(defaults)) {
+    const bool everyday = std::ranges::count(kEverydayKeys, setting.key) > 0;
+    const char* heading = everyday ? "Options" : "Other settings, each with its [key] in the file";
     flags.push_back(
         {.name = std::string(setting.flag),
          .letter = setting.flag.size() == 1 ? setting.flag.front() : '\0',
          .is_switch = setting.binding.shape == config::Shape::boolean,
          .placeholder = std::string(setting.binding.placeholder),
          .help = fmt::format("{} [{}]", with_default(setting.help, setting.binding.default_text), setting.key),
-         .heading = in_help && !setting.key.empty() ? "Settings, each with its [key] in the file" : ""});
+         .heading = in_help && !setting.key.empty() ? heading : ""});
   }
   return flags;
 }
 
-std::vector<FlagSpec> flags_of(const Command& command) {
+std::vector<FlagSpec> flags_of(const Command& command, bool settings_in_help) {
   std::vector<FlagSpec> flags;
   flags.reserve(command.options.size());
   for (const Option& option : command.options) {
@@ -64,7 +58,7 @@ std::vector<FlagSpec> flags_of(const Command& command) {
                                                            : fmt::to_string(fmt::join(option.choices, "|")),
                      .help = with_default(option.help, default_of(option)) + (option.required ? " Required." : "")});
   }
-  if (command.takes_settings) std::ranges::move(settings_flags(command.name.empty()), std::back_inserter(flags));
+  if (command.takes_settings) std::ranges::move(settings_flags(settings_in_help), std::back_inserter(flags));
   return flags;
 }
 
@@ -153,15 +147,21 @@ std::optional<config::Flags> parse_flags(const Words& words, const std::vector<F
   return given;
 }
 
-std::string footer_of(const Command& command, const std::vector<Command>& commands) {
+std::string opening_of(const Command& command, const std::vector<Command>& commands) {
+  std::string opening(command.summary);
+  if (!command.name.empty()) return opening;
+  opening += "\n\nCommands, each with a --help of its own:\n";
+  for (const Command& each : commands) {
+    if (!each.name.empty()) opening += fmt::format("  {:<12}{}\n", each.name, each.summary);
+  }
+  return opening;
+}
+
+std::string footer_of(const Command& command) {
   std::string footer;
   if (command.name.empty()) {
-    footer = "Commands, each with a --help of its own:\n";
-    for (const Command& each : commands) {
-      if (!each.name.empty()) footer += fmt::format("  {:<10}{}\n", each.name, each.summary);
-    }
-    footer +=
-        "\nA switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and does "
+    footer =
+        "A switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and does "
         "nothing.\n\n";
   } else if (command.takes_settings) {
     footer = "It also takes the agent's settings as flags: see worksync --help.\n\n";
@@ -169,13 +169,13 @@ std::string footer_of(const Command& command, const std::vector<Command>& comman
   return footer + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
 }
 
-std::string help_of(const Command& command, const std::string& title, const std::string& footer) {
-  CLI::App parser(std::string(command.summary), title);
-  parser.footer(footer);
+std::string help_of(const Command& command, const std::string& title, const std::vector<Command>& commands) {
+  CLI::App parser(opening_of(command, commands), title);
+  parser.footer(footer_of(command));
   parser.set_help_flag("-h,--help", "Print this help.");
   parser.get_formatter()->column_width(44);
   parser.get_formatter()->label("Positionals", "Arguments");
-  for (const FlagSpec& flag : flags_of(command)) {
+  for (const FlagSpec& flag : flags_of(command, command.name.empty())) {
     const std::string names = flag.letter != 0 ? fmt::format("-{},--{}", flag.letter, flag.name) : "--" + flag.name;
     parser.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.placeholder)->group(flag.heading);
   }
@@ -203,13 +203,19 @@ void settle_option(const Option& option, Words given, Arguments& arguments) {
 
 }  // namespace
 
+std::vector<FlagSpec> offered_flags(const Command& command) {
+  auto flags = flags_of(command, true);
+  std::erase_if(flags, [](const FlagSpec& flag) { return flag.heading.empty(); });
+  return flags;
+}
+
 Invocation parse_command_line(const std::vector<Command>& commands, std::vector<std::string> words) {
   const Command& command = choose_command(commands, words);
   const std::string title = command.name.empty() ? "worksync" : fmt::format("worksync {}", command.name);
   Invocation call{.run = command.run};
   Words& positionals = call.arguments.positionals;
-  auto given = parse_flags(words, flags_of(command), positionals);
-  if (!given) return {.help = help_of(command, title, footer_of(command, commands))};
+  auto given = parse_flags(words, flags_of(command, false), positionals);
+  if (!given) return {.help = help_of(command, title, commands)};
 
   const Positionals& wanted = command.positionals;
   if (wanted.required && positionals.empty())

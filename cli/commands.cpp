@@ -10,11 +10,13 @@ Command check_command();
 Command join_command();
 Command render_command();
 Command publish_command();
+Command completion_command();
+Command manual_command();
 Command version_command();
 
 std::vector<Command> all_commands() {
-  return {run_command(),  status_command(), diff_command(),    check_command(),
-          join_command(), render_command(), publish_command(), version_command()};
+  return {run_command(),    status_command(),  diff_command(),       check_command(),  join_command(),
+          render_command(), publish_command(), completion_command(), manual_command(), version_command()};
 }
 
 std::string Arguments::value(std::string_view option) const {

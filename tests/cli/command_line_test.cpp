@@ -95,5 +95,12 @@ TEST_F(CommandLine, HelpNeedsNoConfigurationAndShowsKeysCommandsAndExamples) {
   EXPECT_EQ(parse("help draw").help, parse("draw -h").help);
 }
 
+TEST_F(CommandLine, HelpOpensWithTheCommandsAndTheEverydayFlags) {
+  const std::string help = parse("--help").help;
+  EXPECT_LT(help.find("Look around."), help.find("--config"));
+  EXPECT_LT(help.find("[stateDirectory]"), help.find("[cluster.context]"));
+  EXPECT_NE(help.find("[cluster.context]"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace cli
