@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/inspect/checkup.hpp"
 #include "cli/terminal.hpp"
+#include "cli/unit.hpp"
 
 namespace cli {
 namespace {
@@ -19,6 +20,7 @@ Cell level_cell(Finding::Level level) {
 
 int show_findings(const Arguments& arguments) {
   std::vector<Finding> findings = check_up(arguments.settings);
+  std::ranges::move(check_unit(arguments.settings), std::back_inserter(findings));
   for (const auto& warning : arguments.warnings)
     findings.insert(findings.begin() + 1, {Finding::Level::warning, "configuration", warning, "change that setting"});
   const bool healthy = std::ranges::count(findings, Finding::Level::problem, &Finding::level) == 0;

@@ -1,0 +1,120 @@
+#include "cli/unit.hpp"
+
+#include "base/error.hpp"
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
+#include "config/endpoints.hpp"
+#include "config/load.hpp"
+
+namespace cli {
+namespace {
+
+using Path = std::filesystem::path;
+using Paths = std::vector<Path>;
+
+std::string unit_property(std::string_view shown, const std::string& name) {
+  for (const std::string& line : base::split(shown, '\n')) {
+    if (line.starts_with(name + "=")) return line.substr(name.size() + 1);
+  }
+  return {};
+}
+
+Paths unit_paths(std::string_view shown, const std::string& name, const Path& below = "/") {
+  Paths paths;
+  // A leading "-" means "if it exists", and a bind mount has its options after a colon.
+  for (const std::string& word : base::split(unit_property(shown, name), ' '))
+    paths.push_back(below / word.substr(0, word.find(':')).substr(word.starts_with('-') ? 1 : 0));
+  return paths;
+}
+
+// Empty if there is none. A link counts both where it is and where it leads.
+Path folder_holding(const Path& path, const Paths& folders) {
+  std::error_code unreadable;
+  for (const Path& spelling :
+       {std::filesystem::absolute(path).lexically_normal(), weakly_canonical(path, unreadable)}) {
+    for (const Path& folder : folders) {
+      if ((spelling / "").string().starts_with((folder / "").string())) return folder;
+    }
+  }
+  return {};
+}
+
+Paths hidden_folders(std::string_view shown) {
+  Paths hidden = unit_paths(shown, "InaccessiblePaths");
+  const std::string home = unit_property(shown, "ProtectHome");
+  if (home == "yes" || home == "tmpfs") hidden.insert(hidden.end(), {"/home", "/root", "/run/user"});
+  if (unit_property(shown, "PrivateTmp") != "no") hidden.insert(hidden.end(), {"/tmp", "/var/tmp"});
+  return hidden;
+}
+
+// A kubeconfig and the files that it names.
+void add_kubeconfig(Paths& paths, const config::Settings& settings,
+                    kube::KubeconfigSource (*source_of)(const config::Settings&)) {
+  try {
+    const kube::KubeconfigSource source = source_of(settings);
+    paths.insert(paths.end(), source.files.begin(), source.files.end());
+    const auto [context, cluster, user] = kube::read_access(source);
+    paths.insert(paths.end(), {cluster.authority.file, user.certificate.file, user.key.file, user.token.file});
+    if (user.plugin.command.starts_with('/')) paths.emplace_back(user.plugin.command);
+  } catch (const std::exception&) {
+    // The connection has a line of its own.
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& settings) {
+  const std::string start = unit_property(shown, "ExecStart");
+  // systemd's copies are made of the usual file.
+  const bool from_copies = settings.file == config::kUsualFile && start.find("/credentials/") != std::string::npos;
+  if (settings.file.empty() || (!from_copies && start.find(settings.file.string() + " ") == std::string::npos))
+    return {};
+
+  Paths read{settings.directory, settings.overrides, settings.customizations, settings.state_key_file};
+  if (!from_copies) add_kubeconfig(read, settings, config::member_source);
+  if (!from_copies && settings.directory.empty()) add_kubeconfig(read, settings, config::hub_source);
+  Paths bound = unit_paths(shown, "BindPaths");
+  Paths writable = unit_paths(shown, "StateDirectory", "/var/lib");
+  std::ranges::copy(bound, std::back_inserter(writable));
+  std::ranges::copy(unit_paths(shown, "ReadWritePaths"), std::back_inserter(writable));
+  std::ranges::copy(unit_paths(shown, "BindReadOnlyPaths"), std::back_inserter(bound));
+
+  const std::string subject = "systemd unit";
+  std::vector<Finding> findings;
+  for (const Path& path : read) {
+    if (path.empty() || !folder_holding(path, bound).empty()) continue;
+    const Path hidden = folder_holding(path, hidden_folders(shown));
+    if (hidden.empty()) continue;
+    findings.push_back(
+        {Finding::Level::problem, subject,
+         fmt::format("the service cannot see {}, since {} is hidden from it", path.string(), hidden.string()),
+         "move it to /etc/worksync"});
+  }
+  if (!settings.state_directory.empty() && unit_property(shown, "ProtectSystem") == "strict" &&
+      folder_holding(settings.state_directory, writable).empty()) {
+    findings.push_back({Finding::Level::problem, subject,
+                        "the service cannot write " + settings.state_directory.string(),
+                        "set stateDirectory to /var/lib/worksync"});
+  }
+  if (unit_property(shown, "AmbientCapabilities").find("cap_dac_read_search") != std::string::npos) {
+    findings.push_back({Finding::Level::warning, subject,
+                        "the service may read every file of root's that is not hidden",
+                        "install the drop-in credentials.conf; see install-systemd.md"});
+  }
+  if (findings.empty()) findings.push_back({Finding::Level::ok, subject, "worksync.service"});
+  return findings;
+}
+
+std::vector<Finding> check_unit(const config::Settings& settings) {
+  std::error_code absent;
+  if (!std::filesystem::exists("/run/systemd/system", absent)) return {};
+  try {
+    return judge_unit(base::output_of("systemctl", {"show", "worksync.service"}, {}, std::chrono::seconds(10)),
+                      settings);
+  } catch (const base::Error& error) {
+    return {{Finding::Level::warning, "systemd unit", fmt::format("cannot ask systemctl: {}", error.what()),
+             "see that the service's sandbox hides none of the configured paths"}};
+  }
+}
+
+}  // namespace cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/inspect/finding.hpp"
+#include "config/settings.hpp"
+
+// `sudo worksync check` sees every file, and the service only those that its sandbox lets through.
+namespace cli {
+
+// `shown` is what `systemctl show` prints of the unit. Nothing if the unit does not run with these settings' file.
+std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& settings);
+
+// Nothing on a host without systemd.
+std::vector<Finding> check_unit(const config::Settings& settings);
+
+}  // namespace cli
