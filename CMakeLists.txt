@@ -59,6 +59,9 @@ include(cmake/version.cmake)
 
 add_executable(worksync cli/main.cpp)
 target_link_libraries(worksync PRIVATE cli)
+if(WORKSYNC_STATIC_SOURCES)
+  target_sources(worksync PRIVATE cmake/static_start.cpp)
+endif()
 target_precompile_headers(worksync REUSE_FROM foundation)
 include(cmake/package.cmake)
 

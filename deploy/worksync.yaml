@@ -9,6 +9,10 @@ leaderElection:
   # One pod works and the others stand by. Their Lease is in this cluster, so a failover needs no hub.
   enabled: true
   namespace: karmada-system
+certRotation:
+  # With certRotation among the controllers, a renewed certificate is saved in the Secret that the pods mount.
+  secretNamespace: worksync
+  secretName: karmada-kubeconfig
 listen:
   metrics: ":8080"
   health: ":10357"

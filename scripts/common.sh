@@ -15,7 +15,7 @@ die() {
 
 # Prints the comment at the top of the running script, and exits with the status given.
 usage() {
-  sed -n '2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"
+  sed -n '/^# shellcheck/d; 2,/^[^#]/s/^# \{0,1\}//p' "scripts/${0##*/}"
   exit "$1"
 }
 

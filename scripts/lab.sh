@@ -23,7 +23,7 @@ background() {
 # on SERVER KUBECTL_ARGUMENT...
 on() { kubectl --kubeconfig "$lab/$1.kubeconfig" --cache-dir "$lab/kubectl-cache" "${@:2}"; }
 
-# start_servers MEMBER...: a hub, and those members with their rights on it. Each agent's way to the hub is
+# start_servers [--with-nodes] MEMBER...: a hub, and those members with their rights on it. Each agent's way to the hub is
 # $lab/MEMBER-hub.kubeconfig.
 start_servers() {
   local member
@@ -34,9 +34,12 @@ start_servers() {
   done
   background controllers scripts/servers "$lab" controllers hub serviceaccount-token
   for member; do
-    KUBECONFIG=$lab/hub.kubeconfig KUBECACHEDIR=$lab/kubectl-cache \
-      deploy/hub/add-member "$member" "$lab/$member-hub.kubeconfig" >/dev/null
+    [[ $member == --* ]] || add_member "$member"
   done
+}
+
+add_member() {
+  KUBECONFIG=$lab/hub.kubeconfig KUBECACHEDIR=$lab/kubectl-cache deploy/hub/add-member "$1" "$lab/$1-hub.kubeconfig" >/dev/null
 }
 
 # shows SERVER OBJECT JSONPATH VALUE [KUBECTL_ARGUMENT...]
