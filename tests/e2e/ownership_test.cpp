@@ -11,7 +11,9 @@ using testing::HasSubstr;
 // Each test is a row of the table in docs/ownership.md, on the ConfigMaps "a" (for abort) and "b" (for overwrite).
 class Ownership : public Site {
  protected:
-  void SetUp() override { start_agent(); }
+  void SetUp() override { first_agent = &start_agent(); }
+
+  Agent* first_agent = nullptr;
 
   void create_marked(const work::Owner& owner) {
     for (const char* name : {"a", "b"}) {
@@ -98,10 +100,9 @@ TEST_F(Ownership, TwoWorksSwapTheirObjectsWithoutDeletingThem) {
 }
 
 TEST_F(Ownership, ARefusedWorkDoesNotGetAnObjectThatWasDeletedWhileTheAgentWasDown) {
-  Agent& agent = start_agent();
   const Json holder = deliver("holder", {config_map("settings", "the holder's")});
   await_refusal(put_work("refused", {config_map("settings", "the other's")}));
-  agent.stop();
+  first_agent->stop();
   member().remove(config_map("settings"));
   // Otherwise the holder would most often win the race anyway.
   hub().patch(holder, setting({"spec", "suspendDispatching"}, true));
