@@ -77,7 +77,8 @@ std::optional<Rollout> by_hindrance(const Json& work) {
 Rollout rollout_of(const Json& work) {
   Rollout rollout = of_newest_revision(work);
   std::optional<Rollout> hindered = by_hindrance(work);
-  if (hindered && rollout.state != RolloutState::failed) rollout = {hindered->state, std::move(hindered->cause), rollout.arrived};
+  if (hindered && rollout.state != RolloutState::failed)
+    rollout = {hindered->state, std::move(hindered->cause), rollout.arrived};
   // Whoever shows the cause shows the Work's object before it.
   boost::replace_first(rollout.cause, fmt::format(": {}: ", describe_objects(work)), ": ");
   return rollout;

@@ -58,8 +58,8 @@ make_disk() {
 
   guest_file /usr/local/bin/kubelet 755 <"$(command -v kubelet)"
   for_guest "$lab/east.kubeconfig" $member_in_guest | guest_file /etc/kubelet.kubeconfig 600
-  guest_file /etc/kubelet.yaml <<<'{apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration,
-    cgroupDriver: cgroupfs, evictionHard: {nodefs.available: 1%}}'
+  printf '%s\n' 'apiVersion: kubelet.config.k8s.io/v1beta1' 'kind: KubeletConfiguration' 'cgroupDriver: cgroupfs' \
+    'evictionHard: {nodefs.available: 1%}' | guest_file /etc/kubelet.yaml
   # The rule stands in for kube-proxy.
   guest_service kubelet '/usr/local/bin/kubelet --kubeconfig=/etc/kubelet.kubeconfig --config=/etc/kubelet.yaml' \
     "ExecStartPre=/usr/sbin/iptables -t nat -A PREROUTING -d 10.96.0.1 -p tcp -j DNAT --to $member_in_guest:6443"

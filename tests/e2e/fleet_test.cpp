@@ -179,7 +179,8 @@ TEST_F(Fleet, AWorkThatWaitsForADependencyIsHeldAndHasNotArrived) {
   const std::vector<Json> objects{annotated(config_map("late"), work::kDependsOn, "ConfigMap/of-the-site")};
   publish(objects);
   eventually("it is held", [&] { return base::integer(row_of(cluster), {"works", "held"}) == 1; });
-  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log, testing::ContainsRegex("late: WaitingForDependency: .*of-the-site"));
+  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log,
+              testing::ContainsRegex("late: WaitingForDependency: .*of-the-site"));
   member().create(config_map("of-the-site"));
   EXPECT_THAT(publish(objects, {"--wait", "30s"}), HasSubstr("1 of 1 Works ready"));
 }
@@ -188,7 +189,9 @@ TEST_F(Fleet, AWatchThatLosesTheHubSaysSoAndBlamesNoSite) {
   start_registered({"--cluster-lease-duration=3s"});
   Relay link(hub().port());
   const std::string direct = base::read_file(hub().admin_kubeconfig());
-  const auto relayed = scratch.write("relayed.kubeconfig", boost::replace_first_copy(direct, hub().url(), fmt::format("https://127.0.0.1:{}", link.port())));
+  const auto relayed =
+      scratch.write("relayed.kubeconfig",
+                    boost::replace_first_copy(direct, hub().url(), fmt::format("https://127.0.0.1:{}", link.port())));
   eventually("it is connected", [&] { return base::flag(row_of(cluster), {"connected"}); });
   Process watching(on_hub({"fleet", "--watch", "--karmada-kubeconfig", relayed}));
   const auto printed = [&](std::string_view text) { return watching.output().find(text) != std::string::npos; };
