@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <boost/range/adaptor/reversed.hpp>
+
 #include "apply/fingerprint.hpp"
 #include "apply/list_matching.hpp"
 #include "apply/managed_fields.hpp"
@@ -263,15 +265,15 @@ Comparison compare(const Json& desired, const Json& live, const FieldRules& rule
 
 Json with_additions(Json desired, const Comparison& comparison, const std::function<bool(const Addition&)>& keep) {
   // Backwards, so that no insertion moves a place that is still to come.
-  for (auto each = comparison.additions.rbegin(); each != comparison.additions.rend(); ++each) {
-    if (!keep(*each)) continue;
-    const base::Pointer field = base::parse_pointer(each->field).value();
-    if (each->value == nullptr) {
+  for (const Addition& each : boost::adaptors::reverse(comparison.additions)) {
+    if (!keep(each)) continue;
+    const base::Pointer field = base::parse_pointer(each.field).value();
+    if (each.value == nullptr) {
       base::remove_at(desired, field);
-    } else if (each->position) {
-      insert_entry(desired, field, *each->position, *each->value);
+    } else if (each.position) {
+      insert_entry(desired, field, *each.position, *each.value);
     } else {
-      base::set_at(desired, field, *each->value);
+      base::set_at(desired, field, *each.value);
     }
   }
   return desired;

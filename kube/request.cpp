@@ -45,8 +45,9 @@ std::string without_long_values(std::string_view message) {
     if (!take_quoted(message)) message.remove_prefix(1);
     if (rest.front() == '{' && depth++ == 0) opened_at = kept.size();
     kept += rest.substr(0, rest.size() - message.size());
-    if (rest.front() == '}' && depth > 0 && --depth == 0 && kept.size() - opened_at > kLongestValue)
-      kept.replace(opened_at, std::string::npos, "{...}");
+    if (rest.front() != '}' || depth == 0) continue;
+    --depth;
+    if (depth == 0 && kept.size() - opened_at > kLongestValue) kept.replace(opened_at, std::string::npos, "{...}");
   }
   return kept;
 }

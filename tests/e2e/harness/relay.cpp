@@ -77,7 +77,8 @@ void Relay::carry(Socket client, int cuts_at_start) {
     bytes_ += more;
     brought += more;
     if (most_for_a_connection_ != 0 && brought > most_for_a_connection_) return;
-    if (until_cut_ > 0 && (until_cut_ -= static_cast<std::ptrdiff_t>(more)) <= 0) return;
+    if (until_cut_ > 0 && until_cut_.fetch_sub(static_cast<std::ptrdiff_t>(more)) <= static_cast<std::ptrdiff_t>(more))
+      return;
   }
 }
 
