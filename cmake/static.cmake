@@ -6,8 +6,9 @@ set(CMAKE_LINK_SEARCH_START_STATIC ON)
 set(CMAKE_LINK_SEARCH_END_STATIC ON)
 set(OPENSSL_USE_STATIC_LIBS ON)
 add_link_options(-static-pie -s -Wl,--dependency-file=${PROJECT_BINARY_DIR}/linked.d)
-# The table of relocations is read at start and stays resident: 700 KiB, unless packed.
-add_link_options("LINKER:-z,pack-relative-relocs")
+# Most of a running agent's memory is the program itself, and most of its time is spent in the libraries.
+add_compile_options(-Os)
+add_link_options("LINKER:-z,pack-relative-relocs,--icf=safe")
 
 function(source_library name alias package headers pattern)
   file(GLOB_RECURSE sources ${WORKSYNC_STATIC_SOURCES}/${package}/${pattern})
