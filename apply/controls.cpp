@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/object.hpp"
+#include "work/annotations.hpp"
 #include "work/keys.hpp"
 
 namespace apply {
@@ -25,6 +26,12 @@ std::size_t choice(const base::Json& manifest, std::string_view key, const std::
                fmt::join(names, R"(", ")"));
   }
   return static_cast<std::size_t>(found - names.begin());
+}
+
+Retention retention_of(const base::Json& manifest) {
+  if (base::find(manifest, {"metadata", "annotations", work::kKeep}) != nullptr)
+    return choice(manifest, work::kKeep, kTruthNames) == 1 ? Retention::keep : Retention::discard;
+  return work::is_kept_by_other_tools(manifest) ? Retention::keep : Retention::unstated;
 }
 
 bool decides_ownership(const base::Pointer& field) {
@@ -58,13 +65,14 @@ Controls Controls::of(const base::Json& manifest) {
   try {
     controls.urgent = choice(manifest, work::kUrgent, kTruthNames) == 1;
     controls.strategy = static_cast<Strategy>(choice(manifest, work::kUpdateStrategy, kStrategyNames));
-    controls.keep = choice(manifest, work::kKeep, kTruthNames) == 1;
+    controls.retention = retention_of(manifest);
     controls.recreate = choice(manifest, work::kRecreate, kTruthNames) == 1;
     controls.ignored = ignored_fields(manifest);
     controls.dependencies = work::dependencies_of(manifest);
     controls.rollback_after = work::rollback_after_of(manifest);
+    work::require_known_keys(manifest);
   } catch (const base::Error& error) {
-    controls.keep = true;
+    controls.retention = Retention::keep;
     controls.problem = error.what();
   }
   return controls;

@@ -11,12 +11,22 @@ namespace apply {
 
 enum class Strategy : std::uint8_t { replace, server_side_apply, create_only, read_only };
 
+// What becomes of an object that its Work no longer wants. The numbers are stored.
+enum class Retention : std::uint8_t {
+  // No manifest for the object has been read.
+  unknown,
+  keep,
+  // `worksync.io/keep: "false"`: it is deleted even if it holds data.
+  discard,
+  unstated,
+};
+
 // What a manifest's annotations ask for.
 struct Controls {
   Strategy strategy = Strategy::replace;
   bool overwrite = false;
-  // Released rather than deleted. Also true when an annotation cannot be read, since it may have meant that.
-  bool keep = false;
+  // `keep` also when an annotation cannot be read, since it may have meant that.
+  Retention retention = Retention::unstated;
   // An immutable change is made by deleting the object, and what blocks it is pruned first.
   bool recreate = false;
   // Its Work does not wait for a change window.
@@ -27,6 +37,7 @@ struct Controls {
   // Names the value that cannot be read, or is empty.
   std::string problem;
 
+  [[nodiscard]] bool keeps() const { return retention == Retention::keep; }
   static Controls of(const base::Json& manifest);
 };
 

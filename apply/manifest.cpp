@@ -79,7 +79,8 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   }
   // With a UID it is an export, which also holds what the cluster that it came from assigned.
   kube::uid_of(object).empty() ? work::drop_server_fields(object) : work::prune(object);
-  base::erase(object, {"metadata", "annotations", work::kLastStated});
+  for (const auto ours : {work::kLastStated, work::kOrphanedFrom})
+    base::erase(object, {"metadata", "annotations", ours});
   // Only the site may pause. From the hub it would be a pause that the hub could never lift.
   base::erase(object, {"metadata", "annotations", work::kPaused});
   work::stamp(object, owner);

@@ -1,5 +1,6 @@
 #include "apply/member.hpp"
 
+#include "work/keys.hpp"
 #include "work/stamp.hpp"
 
 namespace apply {
@@ -55,8 +56,10 @@ base::Task<Written> Member::remove(const kube::Resource& resource, const Json& l
                           .body = base::to_json(options)});
 }
 
-base::Task<Written> Member::release(const kube::Resource& resource, Json live) const {
+base::Task<Written> Member::release(const kube::Resource& resource, Json live, bool as_orphan) const {
+  const std::string space(kube::annotation(live, work::kWorkNamespace));
   work::unstamp(live);
+  if (as_orphan) kube::set_annotation(live, work::kOrphanedFrom, space);
   return write(resource, {.method = "PUT",
                           .path = resource.path(kube::namespace_of(live), kube::name_of(live)),
                           .body = base::to_json(live)});

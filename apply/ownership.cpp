@@ -14,7 +14,8 @@ constexpr std::string_view kHowToOverwrite =
 Verdict against_stranger(const base::Json& live, const work::Owner& owner, bool overwrite) {
   const bool managed = kube::label(live, work::kManaged) == "true";
   const auto ns = kube::annotation(live, work::kWorkNamespace);
-  if (overwrite || (managed && (ns.empty() || ns == owner.ns))) return {Claim::adopt};
+  const bool is_our_orphan = !managed && is_orphan(live) && kube::annotation(live, work::kOrphanedFrom) == owner.ns;
+  if (overwrite || is_our_orphan || (managed && (ns.empty() || ns == owner.ns))) return {Claim::adopt};
   const std::string whose = managed ? fmt::format("is managed for another execution space, {}", ns)
                                     : std::string("is not managed by Karmada");
   return {Claim::refuse,
@@ -42,6 +43,10 @@ bool carries_id(const base::Json& live, const work::Owner& owner) {
   return !owner.id.empty() && kube::label(live, work::kPermanentId) == owner.id;
 }
 
+bool is_orphan(const base::Json& live) {
+  return base::find(live, {"metadata", "annotations", work::kOrphanedFrom}) != nullptr;
+}
+
 Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
                      const std::optional<Holder>& holder, bool online, bool changes_revision) {
   const bool ours = carries_id(live, owner) && !holder;
@@ -62,7 +67,7 @@ Verdict decide_claim(const base::Json& live, const Manifest& manifest, const wor
 Disposal decide_disposal(const base::Json& live, const work::Owner& owner, bool keep, bool another_work_waits) {
   if (!carries_id(live, owner)) return Disposal::leave;
   if (another_work_waits) return Disposal::hand_over;
-  if (keep || Controls::of(live).keep) return Disposal::release;
+  if (keep || Controls::of(live).keeps()) return Disposal::release;
   return kube::is_terminating(live) ? Disposal::leave : Disposal::remove;
 }
 

@@ -30,6 +30,8 @@ struct Verdict {
 };
 
 bool carries_id(const base::Json& live, const work::Owner& owner);
+// The agent let go of it because deleting it would have lost data. Any Work of the same site may adopt it.
+bool is_orphan(const base::Json& live);
 
 Verdict against_holder(const Holder& holder, bool overwrite);
 

@@ -68,6 +68,7 @@ Json merged_with_live(const Json& manifest, const Json& live) {
   base::ensure(desired, {"metadata", "resourceVersion"}) = kube::version_of(live);
   keep_others_keys(desired, live, "labels", work::kManagedLabels);
   keep_others_keys(desired, live, "annotations", work::kManagedAnnotations);
+  base::erase(desired, {"metadata", "annotations", work::kOrphanedFrom});
   return desired;
 }
 

@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/nearest.hpp"
 #include "config/config_error.hpp"
 #include "config/load.hpp"
 #include "config/table.hpp"
@@ -115,7 +116,7 @@ const Command& choose_command(const std::vector<Command>& commands, Words& words
   if (name == "true" || name == "false")
     config::reject("a switch takes its value after \"=\", as in --leader-elect={}", name);
   config::reject("\"{}\" is not a command; the nearest is \"{}\". See worksync --help", name,
-                 config::nearest(name, names));
+                 base::nearest(name, names));
 }
 
 // By their names. Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value.
@@ -137,7 +138,7 @@ std::optional<config::Flags> parse_flags(const Words& words, const std::vector<F
       Words names{"help"};
       for (const FlagSpec& flag : flags) names.push_back(flag.name);
       const std::string name = word->substr(0, word->find('='));
-      config::reject("{} is not a flag; the nearest is --{}", name, config::nearest(name, names));
+      config::reject("{} is not a flag; the nearest is --{}", name, base::nearest(name, names));
     }
     if (!typed.value && !typed.spec->is_switch && word + 1 == words.end())
       config::reject("{} needs a value", typed.name);

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "base/nearest.hpp"
 #include "base/text.hpp"
 #include "cli/fleet_hub.hpp"
 #include "cli/fleet_table.hpp"
@@ -79,7 +80,7 @@ class FleetReader {
     co_await list_on_hub(hub_, "Cluster", all_clusters(), each);
     if (!only_.empty() && std::ranges::count(names, only_) == 0) {
       base::fail("the hub has no Cluster named {}{}", only_,
-                 names.empty() ? "" : "; the nearest is " + config::nearest(only_, names));
+                 names.empty() ? "" : "; the nearest is " + base::nearest(only_, names));
     }
     if (choice_.is_given() && view_.cluster_names().empty()) choice_.refuse_for_matching_none();
   }

@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include "base/nearest.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
 
@@ -21,7 +22,8 @@ Binding single(Field& field, std::string_view placeholder, std::string default_t
 // karmada-agent passes over a word that it does not know, so a flag may hold one. The file is ours, and strict.
 void check_known(std::string_view word, const std::vector<std::string>& known, const Given& given) {
   if (std::ranges::find(known, word) != known.end()) return;
-  const std::string complaint = fmt::format("\"{}\" is unknown; the nearest is \"{}\"", word, nearest(word, known));
+  const std::string complaint =
+      fmt::format("\"{}\" is unknown; the nearest is \"{}\"", word, base::nearest(word, known));
   if (given.in_file()) throw ConfigError(complaint);
   given.warnings->push_back(complaint);
 }
@@ -62,7 +64,7 @@ std::map<std::string, bool> parse_gates(const Given& given) {
     if (equals == std::string::npos) reject("\"{0}\" needs a value, as in {0}=true", word);
     const std::string name = boost::trim_copy(word.substr(0, equals));
     if (std::ranges::find(known, name) == known.end()) {
-      reject("\"{}\" is not a feature gate; the nearest is \"{}\"", name, nearest(name, known));
+      reject("\"{}\" is not a feature gate; the nearest is \"{}\"", name, base::nearest(name, known));
     }
     gates[name] = parse_boolean(boost::trim_copy(word.substr(equals + 1)));
   }

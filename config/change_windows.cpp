@@ -8,6 +8,7 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "base/json_patch.hpp"
+#include "base/nearest.hpp"
 #include "base/text.hpp"
 #include "config/config_error.hpp"
 
@@ -68,7 +69,7 @@ void set_field(ChangeWindow& window, std::string_view key, const Json& value) {
     if (base::text(value).empty()) reject("timeZone needs a name such as Europe/Berlin; leave it out for the host's");
     zone_named(window.time_zone = base::text(value));
   } else {
-    reject("unknown key \"{}\"; the nearest is \"{}\"", key, nearest(key, {"from", "to", "days", "timeZone"}));
+    reject("unknown key \"{}\"; the nearest is \"{}\"", key, base::nearest(key, {"from", "to", "days", "timeZone"}));
   }
 }
 

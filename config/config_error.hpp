@@ -48,7 +48,4 @@ void at_item(const List& list, const Item& item, const Action& action) {
   at_pointer(fmt::format("/{}", &item - list.data()), action);
 }
 
-// The candidate that is the fewest slips of the hand away from `word`. Case, `_` and `-` do not count.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
-
 }  // namespace config

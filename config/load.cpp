@@ -4,6 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/files.hpp"
+#include "base/nearest.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "config/config_error.hpp"
@@ -161,7 +162,7 @@ class Loader {
       keys.emplace_back(setting.key.substr(0, setting.key.find('.')));
     }
     if (!namesakes.empty()) return fmt::format("the nearest is \"{}\"", fmt::join(namesakes, "\" or \""));
-    return fmt::format("the nearest is \"{}\"", nearest(key, keys));
+    return fmt::format("the nearest is \"{}\"", base::nearest(key, keys));
   }
 
   // `origin` says where the setting was given, or the part of it at a pointer.

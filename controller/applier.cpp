@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "apply/contents.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
 #include "controller/planner.hpp"
@@ -23,7 +24,8 @@ bool is_write(const Step& step) {
 }
 
 bool changes_the_member(const Step& step) {
-  return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::release || step.verb == Verb::remove;
+  return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::release || step.verb == Verb::orphan ||
+         step.verb == Verb::remove;
 }
 
 }  // namespace
@@ -80,7 +82,7 @@ class Applier::Pass {
     if (step.verb == Verb::resolve) co_return co_await resolve(manifest, seen);
     if (step.verb == Verb::read) {
       co_await read(step.key, manifest.key, seen);
-      if (manifest.run != 0) co_await find_expired(step.key, manifest, seen);
+      if (manifest.run != 0) co_await find_removed_job(step.key, manifest, seen);
       co_return;
     }
     if (is_write(step)) co_return co_await write(step, manifest, seen);
@@ -158,14 +160,15 @@ class Applier::Pass {
     listener_.read(key, seen.live);
   }
 
-  Task<> find_expired(const std::string& key, const apply::Manifest& manifest, Observation& seen) {
-    seen.expired = kube::is_terminating(seen.live) && status::is_expiring_job(seen.live) ? seen.live : Json();
-    if (!seen.live.is_null() || applier_.watches_ == nullptr || !is_same_manifest(key, seen) ||
-        status::finished_run(now_.reported(key), manifest.run))
-      co_return;
+  Task<> find_removed_job(const std::string& key, const apply::Manifest& manifest, Observation& seen) {
+    seen.removed_job = kube::is_terminating(seen.live) ? seen.live : Json();
+    const status::JobRun marked = status::marked_run(now_.reported(key), manifest.run);
+    const bool was_running =
+        marked == status::JobRun::started || (marked == status::JobRun::none && is_same_manifest(key, seen));
+    if (!seen.live.is_null() || applier_.watches_ == nullptr || !was_running) co_return;
     // Only the watch can say how it ended, and it may be a moment behind.
-    if (applier_.watches_->expired_job(key).is_null()) co_await base::sleep(kLagOfAWatch);
-    seen.expired = applier_.watches_->expired_job(key);
+    if (applier_.watches_->removed_job(key).is_null()) co_await base::sleep(kLagOfAWatch);
+    seen.removed_job = applier_.watches_->removed_job(key);
   }
 
   Task<> validate(const apply::Manifest& manifest, Observation& seen) {
@@ -246,9 +249,17 @@ class Applier::Pass {
       }
       co_return;
     }
+    if (step.verb == Verb::survey) {
+      const auto is_going = [this](const kube::ObjectKey& key) {
+        const auto pretended = applier_.pretended_.find(pack(key));
+        return pretended != applier_.pretended_.end() && pretended->second.is_null();
+      };
+      seen.why_stays = co_await apply::why_container_stays(member_, seen.live, is_going);
+      co_return;
+    }
     ManifestResult result{.step = step, .before = seen.live};
-    if (step.verb == Verb::release) {
-      apply::Written written = co_await member_.release(*seen.resource, seen.live);
+    if (step.verb == Verb::release || step.verb == Verb::orphan) {
+      apply::Written written = co_await member_.release(*seen.resource, seen.live, step.verb == Verb::orphan);
       if (written.object.is_null()) co_return lose_race(seen);
       seen.live = std::move(written.object);
     } else if (step.verb == Verb::remove) {
@@ -291,8 +302,8 @@ class Applier::Pass {
     } else if (step.verb == Verb::spare) {
       entry_.find(step.key)->listed = true;
     } else if (step.verb != Verb::fail) {
-      if (step.verb == Verb::hand_over) cache_.note_handed_over(entry_, result.before, *seen.resource);
-      if (step.verb == Verb::release) cache_.note_released(entry_, result.before, *seen.resource);
+      if (step.verb == Verb::hand_over || step.verb == Verb::orphan)
+        cache_.note_orphaned(entry_, result.before, step.verb == Verb::hand_over);
       cache_.untrack(entry_, step.key);
     }
     finish(seen, std::move(result));

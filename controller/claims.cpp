@@ -1,6 +1,7 @@
 // What Works have to do with each other's objects.
 #include <algorithm>
 
+#include "apply/contents.hpp"
 #include "controller/work_cache.hpp"
 #include "work/keys.hpp"
 
@@ -8,12 +9,6 @@ namespace controller {
 namespace {
 
 using base::Json;
-
-kube::ObjectKey namespace_key(std::string name) { return {.kind = "Namespace", .name = std::move(name)}; }
-
-kube::ObjectKey definition_key(std::string name) {
-  return {.group = "apiextensions.k8s.io", .kind = "CustomResourceDefinition", .name = std::move(name)};
-}
 
 }  // namespace
 
@@ -72,54 +67,23 @@ bool WorkCache::another_work_waits(const Json& live, const WorkEntry& leaver) co
   });
 }
 
-// Deleting a Namespace or a CRD deletes all that it contains, whichever Work that belongs to.
 void WorkCache::add_contents(Claims& claims, const Json& container, const WorkEntry& owner) const {
-  const auto key = kube::ObjectKey::of(container);
-  const bool is_namespace = key == namespace_key(key.name);
-  if (!is_namespace && key != definition_key(key.name)) return;
-  const auto contains = [&](const kube::ObjectKey& object) {
-    if (is_namespace) return object.ns == key.name;
-    return object.group == base::text(container, {"spec", "group"}) &&
-           object.kind == base::text(container, {"spec", "names", "kind"});
-  };
+  if (!apply::is_container(kube::ObjectKey::of(container))) return;
   for (const auto& [name, entry] : entries_) {
     for (const auto& object : entry->objects_) {
-      claims.holds_kept |= object.shelters && unpack(object.key) == key;
-      if (object.refused || !contains(unpack(object.key))) continue;
-      const bool own = entry.get() == &owner;
-      // Pruning is our own addition to Karmada, and takes nothing that is still wanted.
-      const bool wanted = object.listed && !entry->stored_.terminating && !owner.stored_.terminating;
-      claims.holds_kept |= object.keep || wanted || (own && object.read_only);
-      if (own || object.read_only) continue;
-      claims.holds_objects_of = name;
-      if (is_paused(*entry)) claims.paused_work = name;
+      if (object.refused || !apply::contains(container, unpack(object.key))) continue;
+      if (!entry->stored_.terminating && (object.listed || entry->is_held())) {
+        claims.holds_wanted = fmt::format("{} of Work {}", unpack(object.key).describe(), name);
+      } else if (entry.get() != &owner && !object.read_only) {
+        claims.emptied_by = name;
+      }
     }
   }
 }
 
-// Notes on its Namespace and its CRD that the object must outlive them: in every Work that has those, or `only_in` one.
-void WorkCache::shelter(const Json& live, const kube::Resource& resource, const WorkEntry* only_in) {
-  const auto object = kube::ObjectKey::of(live);
-  for (const auto& container : {namespace_key(object.ns), definition_key(resource.plural + "." + object.group)}) {
-    const std::string key = pack(container);
-    for (const auto& entry : claimants(key)) {
-      if (only_in != nullptr && entry.get() != only_in) continue;
-      entry->find(key)->shelters = true;
-      save(*entry);
-    }
-  }
-}
-
-void WorkCache::note_released(const WorkEntry& entry, const Json& live, const kube::Resource& resource) {
-  if (says(entry.objects_, &InventoryEntry::keep, live) || apply::Controls::of(live).keep)
-    shelter(live, resource, nullptr);
-}
-
-void WorkCache::note_handed_over(const WorkEntry& entry, const Json& live, const kube::Resource& resource) {
-  // It is nobody's until the other Work has written it, which may fail.
+void WorkCache::note_orphaned(const WorkEntry& entry, const Json& live, bool handed_over) {
   const work::Owner last_holder{.name = entry.name, .id = std::string(kube::label(live, work::kPermanentId))};
-  orphans.add(pack(kube::ObjectKey::of(live)), last_holder, true);
-  shelter(live, resource, &entry);
+  orphans.add(pack(kube::ObjectKey::of(live)), last_holder, handed_over);
 }
 
 bool WorkCache::defines_group(std::string_view group) const {

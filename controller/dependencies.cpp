@@ -108,7 +108,8 @@ Task<Dependencies::Finding> Dependencies::as_live(std::string key, apply::Member
 
 Task<Dependencies::Finding> Dependencies::judge(Json live) {
   if (live.is_null()) co_return Finding{State::absent, "does not exist"};
-  if (status::is_expiring_job(live)) base::erase(live, {"metadata", "deletionTimestamp"});
+  if (apply::is_job(kube::ObjectKey::of(live)) && status::has_finished(live))
+    base::erase(live, {"metadata", "deletionTimestamp"});
   const interpret::Reflection reflection = co_await member_.interpreter.reflect(live);
   status::Readiness readiness = status::readiness_of(live, reflection.health);
   readiness.cause = apply::redacted(std::move(readiness.cause), live);
@@ -124,7 +125,8 @@ void Dependencies::follow(const std::string& key, const apply::Member::Located& 
   };
   const auto changed = [take, &awaited, resource = *located.resource](kube::Change change, const Json& object) {
     awaited.listed = true;
-    if (change == kube::Change::deleted && !status::is_expiring_job(object)) return take(nullptr);
+    const bool is_finished_job = resource.api_version == "batch/v1" && status::has_finished(object);
+    if (change == kube::Change::deleted && !is_finished_job) return take(nullptr);
     Json live = kube::keep(object);
     base::ensure(live, {"apiVersion"}) = resource.api_version;
     base::ensure(live, {"kind"}) = resource.kind;

@@ -34,7 +34,7 @@ kube::ObjectKey unpack(std::string_view packed) {
 void InventoryEntry::list_with(const apply::Controls& controls) {
   listed = true;
   overwrite = controls.overwrite;
-  keep = controls.keep;
+  retention = controls.retention;
   read_only = controls.strategy == apply::Strategy::read_only;
 }
 
@@ -68,6 +68,17 @@ StatusEntries entries_by_key(const base::Json& status) {
 const InventoryEntry* find_in(const Inventory& inventory, std::string_view key) {
   const auto found = std::ranges::find(inventory, key, &InventoryEntry::key);
   return found == inventory.end() ? nullptr : &*found;
+}
+
+apply::Retention retention_of(const Inventory& inventory, const base::Json& live) {
+  using apply::Retention;
+  const auto key = kube::ObjectKey::of(live);
+  const Retention on_object = apply::Controls::of(live).retention;
+  Retention stated = Retention::unknown;
+  for (const auto& each : inventory) {
+    if (stated != Retention::keep && each.retention != Retention::unknown && each.is(key)) stated = each.retention;
+  }
+  return on_object == Retention::keep || stated == Retention::unknown ? on_object : stated;
 }
 
 bool says(const Inventory& inventory, bool InventoryEntry::* control, const base::Json& live) {

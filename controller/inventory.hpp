@@ -31,14 +31,12 @@ struct InventoryEntry {
   std::shared_ptr<void> watch;
   bool listed = false;
   bool overwrite = false;
-  bool keep = false;
+  apply::Retention retention = apply::Retention::unknown;
   bool read_only = false;
   // At the last look it was another's.
   bool refused = false;
   // The last look left nothing to do.
   bool settled = false;
-  // A Namespace or CRD in which an object was kept or handed over.
-  bool shelters = false;
   // At the reported version it held nothing but the manifest. Not stored.
   bool wholly_ours = false;
   // Its readiness is about the Work's newest manifest for it.
@@ -68,6 +66,8 @@ StatusEntries entries_by_key(const base::Json& status);
 
 // Null if there is none.
 const InventoryEntry* find_in(const Inventory& inventory, std::string_view key);
+// What the object's last manifest says. The object itself decides if it says `keep`, or if no manifest is known.
+apply::Retention retention_of(const Inventory& inventory, const base::Json& live);
 // Whether this is set for the object, under any key that stands for it.
 bool says(const Inventory& inventory, bool InventoryEntry::* control, const base::Json& live);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "status/finished_job.hpp"
 #include "work/keys.hpp"
 
 namespace controller {
@@ -95,13 +94,13 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
   const auto claimants = cache_.claimants(key);
   if (followed.read_only && claimants.empty()) return;
   if (change == kube::Change::listed) followed.listed.push_back(base::hash_text(key));
-  if (change == kube::Change::deleted) cache_.orphans.remove(key);
+  // An object that loses our label leaves the watch too, so only a read can tell that an orphan is gone.
+  if (change == kube::Change::deleted) cache_.orphans.check_soon(key);
   if (!followed.read_only && !claimants.empty()) {
     const base::Json absent;
     pauses_.note(key, change == kube::Change::deleted ? absent : object);
-    expired_jobs_.erase(key);
-    if (change == kube::Change::deleted && apply::is_job(followed.scope) && status::is_expiring_job(object))
-      expired_jobs_[key] = object;
+    removed_jobs_.erase(key);
+    if (change == kube::Change::deleted && apply::is_job(followed.scope)) removed_jobs_[key] = object;
   }
 
   const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
@@ -149,8 +148,8 @@ void MemberWatches::look_again(const Followed& followed) {
   }
 }
 
-base::Json MemberWatches::expired_job(const std::string& key) const {
-  return expired_jobs_.contains(key) ? expired_jobs_.at(key) : base::Json();
+base::Json MemberWatches::removed_job(const std::string& key) const {
+  return removed_jobs_.contains(key) ? removed_jobs_.at(key) : base::Json();
 }
 
 bool MemberWatches::is_followed(const InventoryEntry& object) {
@@ -169,7 +168,7 @@ base::Json MemberWatches::take_seen(const InventoryEntry& object, std::string_vi
 
 void MemberWatches::tidy() {
   just_seen_.clear();
-  std::erase_if(expired_jobs_, [this](const auto& job) {
+  std::erase_if(removed_jobs_, [this](const auto& job) {
     const auto has_reported = [&](const WorkEntryPtr& entry) { return entry->find(job.first)->is_untouched(); };
     return std::ranges::all_of(cache_.claimants(job.first), has_reported);
   });

@@ -24,8 +24,8 @@ class MemberWatches {
 
   // The object as its watch just showed it, which saves reading it. Null if that is no longer at hand.
   base::Json take_seen(const InventoryEntry& object, std::string_view api_version);
-  // A Job as it was when it was deleted, if it had finished and had a TTL. Otherwise null.
-  [[nodiscard]] base::Json expired_job(const std::string& key) const;
+  // A Job as it was when it was deleted, if its watch saw that. Otherwise null.
+  [[nodiscard]] base::Json removed_job(const std::string& key) const;
   // Its watch has shown all that has happened to it.
   [[nodiscard]] static bool is_followed(const InventoryEntry& object);
   void tidy();
@@ -42,7 +42,7 @@ class MemberWatches {
   Pauses& pauses_;
   std::map<std::string, std::weak_ptr<Followed>> followed_;
   std::map<std::string, base::Json> just_seen_;
-  std::map<std::string, base::Json> expired_jobs_;
+  std::map<std::string, base::Json> removed_jobs_;
 };
 
 }  // namespace controller

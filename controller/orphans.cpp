@@ -21,6 +21,11 @@ void Orphans::add(const std::string& key, const work::Owner& last_owner, bool ha
   base::Object row{{"work", last_owner.name}, {"id", last_owner.id}, {"since", base::timestamp()}};
   if (handed_over) row["handedOver"] = true;
   store_.put(Table::orphans, key, base::to_json(row));
+  check_soon(key);
+}
+
+void Orphans::check_soon(const std::string& key) {
+  if (!has(key)) return;
   unchecked_.push_back(key);
   added_.set();
 }
@@ -54,7 +59,8 @@ base::Task<> Orphans::check(const apply::Member& member, std::string key) {
     base::Json live;
     if (located.resource) live = co_await member.read(*located.resource, located.key);
     const work::Owner last_owner{.id = std::string(base::text(base::parse_json(*stored), {"id"}))};
-    if (!apply::carries_id(live, last_owner) && store_.get(Table::orphans, key) == stored) remove(key);
+    if (!apply::carries_id(live, last_owner) && !apply::is_orphan(live) && store_.get(Table::orphans, key) == stored)
+      remove(key);
   } catch (const base::Error& error) {
     base::log::debug("cannot check an orphan", {{"object", object.describe()}, {"cause", error.what()}});
   }

@@ -8,8 +8,8 @@
 
 namespace controller {
 
-// Objects whose Work vanished without being deleted. They are left as they are, and listed until they go or are
-// adopted.
+// Objects whose Work vanished without being deleted, or whose deletion would have lost data. They are listed until
+// they go or are adopted.
 class Orphans {
  public:
   explicit Orphans(store::Store& store);
@@ -17,6 +17,7 @@ class Orphans {
   void add(const std::string& key, const work::Owner& last_owner, bool handed_over = false);
   // The id that the object had when its Work left it to another. Empty if it is not such an orphan.
   [[nodiscard]] std::string handed_over_by(const std::string& key) const;
+  void check_soon(const std::string& key);
   void remove(const std::string& key);
   [[nodiscard]] bool has(std::string_view key) const { return known_.contains(base::hash_text(key)); }
   [[nodiscard]] std::size_t count() const { return known_.size(); }

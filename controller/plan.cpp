@@ -58,7 +58,7 @@ Step failure(const base::Error& error) {
   return {.verb = Verb::fail, .why = error.what(), .lasting = lasting, .transient = kube::is_transient(error)};
 }
 
-bool is_question(const Step& step) { return step.verb <= Verb::validate; }
+bool is_question(const Step& step) { return step.verb <= Verb::survey; }
 
 std::vector<std::string_view> finalizers_of(const base::Json& live) {
   std::vector<std::string_view> finalizers;

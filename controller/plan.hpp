@@ -39,6 +39,7 @@ enum class Verb : std::uint8_t {
   resolve,
   read,
   validate,
+  survey,
   // For a manifest. `skip`: nothing calls for a look. `observe`: suspended or ReadOnly. `postpone`: repairs rest.
   skip,
   unchanged,
@@ -50,16 +51,18 @@ enum class Verb : std::uint8_t {
   postpone,
   conflict,
   // For an object that the Work lets go of. `forget`: it is gone, or not the Work's. `await`: finalizers keep it.
+  // `orphan`: deleting it would lose data.
   forget,
   hand_over,
   release,
+  orphan,
   remove,
   await,
   // For either. `hold`: by the deletion guard.
   wait,
   hold,
   fail,
-  // For a Job that has run, and that its TTL has removed.
+  // For a Job that has run, and that somebody has removed since.
   finished,
   // For an object that a rollback would otherwise prune. It stays the Work's.
   spare,
@@ -102,8 +105,10 @@ struct Observation {
   bool asked = false;
   bool is_read = false;
   base::Json live;
-  // A finished Job that is gone or going, as it last was.
-  base::Json expired;
+  // A Job that is gone or going, as it last was.
+  base::Json removed_job;
+  // Of a Namespace or a CRD, once it has been surveyed: why it must stay, or empty.
+  std::optional<std::string> why_stays;
   // The member's no to a write, which the plan may find a way around, and any other failure.
   std::optional<base::Error> refusal;
   std::optional<base::Error> error;
@@ -142,10 +147,10 @@ struct Claims {
   bool wanted_by_another = false;
   // The id of the Work that handed it over and is done with it.
   std::string handed_over_by;
-  // Of a Namespace or a CRD: it holds what must outlive it, and some other Work that has an object in it.
-  bool holds_kept = false;
-  std::string holds_objects_of;
-  // Another Work that the site has paused, and whose object this is or contains.
+  // Of a Namespace or a CRD: an object in it that some Work still wants, and another Work that is deleting from it.
+  std::string holds_wanted;
+  std::string emptied_by;
+  // Another Work that the site has paused, and whose object this is.
   std::string paused_work;
 };
 using ClaimsOn = std::function<Claims(const std::string& key, const base::Json& live)>;

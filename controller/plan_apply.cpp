@@ -54,9 +54,12 @@ std::optional<Step> Planner::for_manifest(std::size_t index) const {
 }
 
 bool Planner::has_run(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
-  if (manifest.run == 0 || (!seen.live.is_null() && seen.expired.is_null())) return false;
-  return status::finished_run(now.reported(object.key), manifest.run) ||
-         (apply::carries_id(seen.expired, revision.owner) && !hub_changed(object, seen, now));
+  if (manifest.run == 0 || (!seen.live.is_null() && seen.removed_job.is_null())) return false;
+  const status::JobRun marked = status::marked_run(now.reported(object.key), manifest.run);
+  if (marked > status::JobRun::started) return true;
+  if (marked == status::JobRun::none && object.memory.manifest_hash != seen.manifest_hash) return false;
+  // The Job was started. It is put back only if the watch saw it go before it had finished.
+  return seen.removed_job.is_null() || status::has_finished(seen.removed_job);
 }
 
 Step Planner::unread(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
@@ -131,7 +134,7 @@ Step Planner::immutable(const Manifest& manifest, const Observation& seen, const
     return lasting_failure(fmt::format("{}; {}", seen.refusal->what(), remedy));
   };
   if (const std::string never = apply::why_never_recreated(seen.live); !never.empty()) return refusal(never);
-  if (manifest.controls.keep || apply::Controls::of(seen.live).keep)
+  if (manifest.controls.keeps() || apply::Controls::of(seen.live).keeps())
     return refusal(fmt::format("with {} it is never deleted to be made again", work::kKeep));
   if (!ours) return refusal("it is not this Work's to delete; delete it in the member, and it is made again");
   if (!hub_changed(object, seen, now))
@@ -142,7 +145,7 @@ Step Planner::immutable(const Manifest& manifest, const Observation& seen, const
   if (!may_delete()) return {.verb = Verb::wait, .why = "it is not deleted on the word of a stored Work"};
   if (!seen.invalid) return {Verb::validate};
   if (!seen.invalid->empty()) return lasting_failure(*seen.invalid);
-  Step step = guarded(Verb::recreate, seen.live, {});
+  Step step = guarded(Verb::recreate, seen.live);
   if (step.verb == Verb::hold)
     step.why =
         fmt::format("{}; the deletion guard holds it until {}=true", seen.refusal->what(), work::kConfirmDeletion);

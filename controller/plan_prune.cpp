@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "apply/contents.hpp"
 #include "apply/refusal.hpp"
 #include "controller/planner.hpp"
 #include "work/keys.hpp"
@@ -64,19 +65,14 @@ Step Planner::leaving(const std::string& key) const {
   const work::Owner last_holder{.id = claims.handed_over_by};
   const work::Owner& owner = apply::carries_id(live, last_holder) ? last_holder : revision.owner;
   if (auto step = apply::carries_id(live, owner) ? spared(object, live) : std::nullopt) return *step;
-  const bool keep = revision.preserve || says(inventory, &InventoryEntry::keep, live) || claims.holds_kept ||
-                    (now.confined && kube::kind_of(live) == "CustomResourceDefinition");
+  const bool keep = revision.preserve || retention_of(inventory, live) == apply::Retention::keep;
   switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.holder)) {
     case apply::Disposal::hand_over:
       return {Verb::hand_over};
     case apply::Disposal::release:
       return {Verb::release};
     case apply::Disposal::remove:
-      if (!claims.paused_work.empty()) {
-        return {.verb = Verb::fail,
-                .why = fmt::format("it holds objects of Work {}, which is paused at the site", claims.paused_work)};
-      }
-      return guarded(Verb::remove, live, claims);
+      return unless_data_is_lost(seen, claims).value_or(guarded(Verb::remove, live));
     default:
       break;
   }
@@ -84,7 +80,20 @@ Step Planner::leaving(const std::string& key) const {
                                    return !each.read_only && !apply::is_custom(unpack(each.key));
                                  });
   if (!apply::carries_id(live, owner) || !may_have_operator) return {Verb::forget};
-  return {.verb = Verb::await, .why = fmt::to_string(fmt::join(finalizers_of(live), ", "))};
+  return {.verb = Verb::await, .why = fmt::format("finalizers: {}", fmt::join(finalizers_of(live), ", "))};
+}
+
+std::optional<Step> Planner::unless_data_is_lost(const Observation& seen, const Claims& claims) const {
+  const auto orphan = [](std::string why) { return Step{.verb = Verb::orphan, .why = std::move(why)}; };
+  if (apply::is_bound_storage(seen.live) && retention_of(inventory, seen.live) != apply::Retention::discard)
+    return orphan(fmt::format(R"(it is bound, and its manifest does not say {}: "false")", work::kKeep));
+  if (!apply::is_container(kube::ObjectKey::of(seen.live))) return std::nullopt;
+  if (now.confined && kube::kind_of(seen.live) != "Namespace") return orphan("it may hold objects outside the scope");
+  if (!claims.holds_wanted.empty()) return orphan("it still holds " + claims.holds_wanted);
+  if (!claims.emptied_by.empty())
+    return Step{.verb = Verb::await, .why = fmt::format("Work {} is still deleting from it", claims.emptied_by)};
+  if (!seen.why_stays) return Step{Verb::survey};
+  return seen.why_stays->empty() ? std::nullopt : std::optional(orphan(*seen.why_stays));
 }
 
 std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& live) const {
@@ -95,20 +104,13 @@ std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& li
   if (!revision.is_rolled_back()) return std::nullopt;
   if (holds_data) return Step{.verb = Verb::spare, .why = "a rollback never deletes what holds data"};
   if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed revision took it over, and did not make it"};
-  if (object.keep || revision.preserve || apply::Controls::of(live).keep)
+  if (revision.preserve || retention_of(inventory, live) == apply::Retention::keep)
     return Step{.verb = Verb::spare, .why = "it is to be kept"};
   return std::nullopt;
 }
 
-Step Planner::guarded(Verb verb, const Json& live, const Claims& claims) const {
+Step Planner::guarded(Verb verb, const Json& live) const {
   if (!now.guarded || revision.confirmed || kube::annotation(live, work::kConfirmDeletion) == "true") return {verb};
-  if (!claims.holds_objects_of.empty()) {
-    return {
-        .verb = Verb::fail,
-        .why = fmt::format("the deletion guard waits, since that would also delete objects of Work {}; to go ahead, "
-                           "annotate this Work or the object with {}=true",
-                           claims.holds_objects_of, work::kConfirmDeletion)};
-  }
   if (now.admitted) return {verb};
   // Once held, a deletion stays held when the window has passed, and also when the store was lost.
   if (now.was_held || !now.guard_has_room)

@@ -34,7 +34,8 @@ struct Planner {
                                bool ours) const;
   [[nodiscard]] Step blocked(std::size_t index, const std::vector<std::string>& dropped) const;
   [[nodiscard]] Step leaving(const std::string& key) const;
-  [[nodiscard]] Step guarded(Verb verb, const base::Json& live, const Claims& claims) const;
+  [[nodiscard]] Step guarded(Verb verb, const base::Json& live) const;
+  [[nodiscard]] std::optional<Step> unless_data_is_lost(const Observation& seen, const Claims& claims) const;
 };
 
 // A failure with this cause.

@@ -213,6 +213,8 @@ class Reconciler::Pass {
       result_.asked_member |= seen.asked;
       if (seen.ended_in({Verb::hold, Verb::await}) || (seen.resource && !seen.resource->watchable))
         requeue.come_back_in(kPoll);
+      // No watch says when another Work has finished deleting from a Namespace or a CRD.
+      if (seen.ended_in({Verb::await}) && !kube::is_terminating(seen.live)) requeue.fail();
       if (!seen.ended_in({Verb::fail, Verb::conflict}) ||
           (revision_.suspended && !revision_.deleting && !seen.result->step.transient))
         return;

@@ -41,7 +41,7 @@ void Recorder::raise(Json subject, std::string_view component, std::string_view 
 
 void Recorder::record_result(const Revision& revision, const apply::Manifest* manifest, const Observation& seen) {
   const auto& [step, is_repair, ours, before] = *seen.result;
-  if (step.verb == Verb::spare) {
+  if (step.verb == Verb::spare || step.verb == Verb::orphan) {
     return base::log::info(
         "left in place", {{"work", revision.owner.name}, {"object", unpack(step.key).describe()}, {"cause", step.why}});
   }

@@ -21,8 +21,8 @@ base::Task<base::Array> Reflector::reflect(const Observed& observed) {
     if (manifest.uses(apply::Strategy::read_only)) status::mark_read_only(entry);
     if (seen.result->ours || seen.ended_in({Verb::skip, Verb::wait, Verb::finished}))
       status::carry_over(entry, earlier_[key]);
-    if (seen.ended_in({Verb::finished}) && !seen.expired.is_null()) {
-      base::Json job = seen.expired;
+    if (seen.ended_in({Verb::finished}) && !seen.removed_job.is_null()) {
+      base::Json job = seen.removed_job;
       base::erase(job, {"metadata", "deletionTimestamp"});
       co_await reflect_live(key, job, entry);
     } else if (seen.result->ours) {
@@ -53,16 +53,28 @@ base::Task<> Reflector::reflect_live(const std::string& key, const base::Json& l
 }
 
 void Reflector::note_run(const apply::Manifest& job, const Observation& seen, base::Json& entry) {
+  using status::JobRun;
   const std::string& key = seen.result->step.key;
   InventoryEntry* object = entry_.find(key);
-  const base::Json& last = seen.ended_in({Verb::finished}) ? seen.expired : seen.live;
-  const bool is_of_this_manifest = object != nullptr && object->memory.manifest_hash == seen.manifest_hash;
-  if (last.is_null() || status::is_expiring_job(last)) status::carry_over_finished_mark(entry, earlier_[key]);
-  if (status::is_expiring_job(last) && is_of_this_manifest) status::mark_finished(entry, job.run, last);
-  const auto ended = last.is_null() ? status::finished_run(entry, job.run) : std::nullopt;
-  if (!ended) return;
-  status::carry_over(entry, earlier_[key]);
-  if (object != nullptr && object->readiness.state != ended->state) object->readiness = *ended;
+  status::carry_over_run_mark(entry, earlier_[key]);
+  if (object == nullptr) return;
+  JobRun run = status::marked_run(entry, job.run);
+  const bool is_of_this_manifest = object->memory.manifest_hash == seen.manifest_hash;
+  if (!seen.ended_in({Verb::finished})) {
+    if (seen.result->ours && is_of_this_manifest) status::mark_run(entry, job.run, status::run_of(seen.live));
+    if (!seen.live.is_null() || seen.removed_job.is_null()) return;
+    // It was removed unfinished and is not back yet. A restart must not take it for one that ended unseen.
+    status::mark_run(entry, job.run, JobRun::none);
+    object->memory.manifest_hash = 0;
+    return;
+  }
+  if (run <= JobRun::started && !seen.removed_job.is_null()) run = status::run_of(seen.removed_job);
+  if (run == JobRun::none)
+    run = object->readiness.state == status::Readiness::State::ready ? JobRun::complete : JobRun::started;
+  status::mark_run(entry, job.run, run);
+  if (const auto ended = status::readiness_of_removed_job(run);
+      run == JobRun::started || object->readiness.state != ended.state)
+    object->readiness = ended;
 }
 
 }  // namespace controller

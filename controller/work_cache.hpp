@@ -65,8 +65,8 @@ class WorkCache {
   InventoryEntry& track(WorkEntry& entry, const std::string& key);
   void untrack(WorkEntry& entry, const std::string& key);
   void note_result(WorkEntry& entry, const Step& step, bool asked, bool ours);
-  void note_released(const WorkEntry& entry, const base::Json& live, const kube::Resource& resource);
-  void note_handed_over(const WorkEntry& entry, const base::Json& live, const kube::Resource& resource);
+  // An object that is handed over is nobody's until the other Work has written it, which may fail.
+  void note_orphaned(const WorkEntry& entry, const base::Json& live, bool handed_over);
 
   // The deletion guard's count. It lets all of a Work's present deletions through together.
   base::Json recent_deletions();
@@ -100,7 +100,6 @@ class WorkCache {
   [[nodiscard]] std::optional<apply::Holder> last_holder_of(const std::string& key, const WorkEntry& asker) const;
   [[nodiscard]] bool another_work_waits(const base::Json& live, const WorkEntry& leaver) const;
   void add_contents(Claims& claims, const base::Json& container, const WorkEntry& owner) const;
-  void shelter(const base::Json& live, const kube::Resource& resource, const WorkEntry* only_in);
 
   store::Store& store_;
   // A key is a view of its entry's name.

@@ -17,10 +17,9 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("judged", object.reported_version);
   visit("listed", object.listed);
   visit("overwrite", object.overwrite);
-  visit("keep", object.keep);
+  visit("keep", object.retention);
   visit("readOnly", object.read_only);
   visit("refused", object.refused);
-  visit("shelters", object.shelters);
   visit("settled", object.settled);
   visit("current", object.current);
   visit("adopted", object.adopted);

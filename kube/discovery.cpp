@@ -39,7 +39,8 @@ std::vector<Resource> resources_in(const Json& list) {
                      .namespaced = base::flag(each, {"namespaced"}),
                      .readable = allows("get"),
                      .watchable = allows("watch"),
-                     .writable = allows("create") || allows("update") || allows("patch")});
+                     .writable = allows("create") || allows("update") || allows("patch"),
+                     .deletable = allows("list") && allows("delete")});
   }
   // OpenShift serves Template both as `templates` and as `processedtemplates`, which only takes a POST.
   std::ranges::sort(found, {}, [](const Resource& each) {

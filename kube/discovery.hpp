@@ -16,6 +16,8 @@ struct Resource {
   bool readable = true;
   bool watchable = true;
   bool writable = true;
+  // Its objects can be listed and deleted, so they go with their Namespace.
+  bool deletable = true;
 
   // The namespace is ignored for a cluster-scoped kind.
   [[nodiscard]] std::string path(std::string_view ns = {}, std::string_view name = {}) const {

@@ -7,38 +7,42 @@
 namespace status {
 namespace {
 
-constexpr std::string_view kFinishedMark = "finished-";
-
-bool has_ended_as(const base::Json& job, std::string_view type) {
-  return base::text(kube::condition(job, type), {"status"}) == "True";
-}
-
-std::string finished_mark(std::uint64_t run, bool complete) {
-  return fmt::format("{}{}-{:016x}", kFinishedMark, complete ? "complete" : "failed", run);
+std::string run_mark(std::uint64_t spec, JobRun run) {
+  static constexpr std::array kWords{"", "started", "finished-complete", "finished-failed"};
+  return run == JobRun::none ? "" : fmt::format("{}-{:016x}", kWords.at(static_cast<std::size_t>(run)), spec);
 }
 
 }  // namespace
 
-bool is_expiring_job(const base::Json& live) {
-  return base::at(live, {"spec", "ttlSecondsAfterFinished"}).is_number() &&
-         (has_ended_as(live, "Complete") || has_ended_as(live, "Failed"));
+JobRun run_of(const base::Json& job) {
+  const auto says = [&](std::string_view type) { return base::text(kube::condition(job, type), {"status"}) == "True"; };
+  if (says("Failed")) return JobRun::failed;
+  return says("Complete") ? JobRun::complete : JobRun::started;
 }
 
-void mark_finished(base::Json& entry, std::uint64_t run, const base::Json& job) {
-  base::ensure(entry, {"identifier", "resource"}) = finished_mark(run, has_ended_as(job, "Complete"));
+void mark_run(base::Json& entry, std::uint64_t spec, JobRun run) {
+  base::ensure(entry, {"identifier", "resource"}) = run_mark(spec, run);
 }
 
-void carry_over_finished_mark(base::Json& entry, const base::Json& earlier) {
-  if (const auto mark = base::text(earlier, {"identifier", "resource"}); mark.starts_with(kFinishedMark))
+void carry_over_run_mark(base::Json& entry, const base::Json& earlier) {
+  const auto mark = base::text(earlier, {"identifier", "resource"});
+  if (mark.starts_with("finished-") || mark.starts_with("started-"))
     base::ensure(entry, {"identifier", "resource"}) = mark;
 }
 
-std::optional<Readiness> finished_run(const base::Json& entry, std::uint64_t run) {
-  const auto mark = base::text(entry, {"identifier", "resource"});
-  if (mark == finished_mark(run, true)) return Readiness{Readiness::State::ready};
-  if (mark == finished_mark(run, false))
-    return Readiness{Readiness::State::failed, "it failed, and its TTL removed it"};
-  return std::nullopt;
+JobRun marked_run(const base::Json& entry, std::uint64_t spec) {
+  for (const JobRun run : {JobRun::started, JobRun::complete, JobRun::failed}) {
+    if (base::text(entry, {"identifier", "resource"}) == run_mark(spec, run)) return run;
+  }
+  return JobRun::none;
+}
+
+Readiness readiness_of_removed_job(JobRun run) {
+  if (run == JobRun::complete) return {Readiness::State::ready};
+  return {Readiness::State::failed,
+          fmt::format("{}; it runs again only when its manifest changes",
+                      run == JobRun::failed ? "it failed, and has been removed"
+                                            : "it was removed while no agent was watching, and may have finished")};
 }
 
 }  // namespace status

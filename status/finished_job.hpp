@@ -7,13 +7,18 @@
 // That a Job has run is kept in its entry of the Work's status, which outlives both the Job and the store.
 namespace status {
 
-// It has finished, and its TTL will remove it or has.
-bool is_expiring_job(const base::Json& live);
+enum class JobRun : std::uint8_t { none, started, complete, failed };
 
-// In `identifier.resource`, which Karmada leaves empty and does not compare. `run` is the manifest's.
-void mark_finished(base::Json& entry, std::uint64_t run, const base::Json& job);
-void carry_over_finished_mark(base::Json& entry, const base::Json& earlier);
-// How it ended, if the entry is marked for this run.
-std::optional<Readiness> finished_run(const base::Json& entry, std::uint64_t run);
+// For a Job that exists.
+JobRun run_of(const base::Json& job);
+inline bool has_finished(const base::Json& job) { return run_of(job) > JobRun::started; }
+
+// In `identifier.resource`, which Karmada leaves empty and does not compare. `spec` is the manifest's `run`.
+void mark_run(base::Json& entry, std::uint64_t spec, JobRun run);
+void carry_over_run_mark(base::Json& entry, const base::Json& earlier);
+JobRun marked_run(const base::Json& entry, std::uint64_t spec);
+
+// For a Job that is gone, and was last seen in this state.
+Readiness readiness_of_removed_job(JobRun run);
 
 }  // namespace status

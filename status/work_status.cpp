@@ -92,7 +92,7 @@ Condition deletion_held(const std::vector<std::string>& objects) {
 
 Condition deletion_waits(const std::vector<std::string>& objects) {
   return {kDeleted, false, "WaitingForFinalizers",
-          "What an operator may need to finalize these is deleted only once they have gone: " + as_one_text(objects)};
+          fmt::format("Waiting for {}. The Work's other objects are deleted afterwards", as_one_text(objects))};
 }
 
 const Json& find_condition(const Json& status, std::string_view type) {

@@ -46,7 +46,7 @@ void prune_service_account(Json& account) {
 }  // namespace
 
 bool is_mark(std::string_view key) {
-  if (key == kManaged || key == kLastStated) return true;
+  if (key == kManaged || key == kLastStated || key == kOrphanedFrom) return true;
   const auto domain = key.substr(0, key.find('/'));
   if (domain == "resourcetemplate.karmada.io") return key != "resourcetemplate.karmada.io/retain-replicas";
   return domain == "work.karmada.io" || domain == "resourcebinding.karmada.io" ||

@@ -28,9 +28,9 @@ std::vector<std::string> masked_diff(Json before, Json after) {
 std::optional<Preview> preview_of(const std::string& work, const apply::Manifest* manifest,
                                   const controller::Observation& seen) {
   static const std::map<Verb, std::string_view> actions{
-      {Verb::create, "create"},   {Verb::update, "update"}, {Verb::adopt, "adopt"}, {Verb::recreate, "recreate"},
-      {Verb::release, "release"}, {Verb::remove, "delete"}, {Verb::hold, "delete"}, {Verb::conflict, "conflict"},
-      {Verb::fail, "fail"},       {Verb::await, "wait"}};
+      {Verb::create, "create"},   {Verb::update, "update"}, {Verb::adopt, "adopt"},   {Verb::recreate, "recreate"},
+      {Verb::release, "release"}, {Verb::remove, "delete"}, {Verb::hold, "delete"},   {Verb::conflict, "conflict"},
+      {Verb::fail, "fail"},       {Verb::await, "wait"},    {Verb::orphan, "release"}};
   const auto& [step, is_repair, ours, before] = *seen.result;
   if (!actions.contains(step.verb)) return std::nullopt;
   Preview preview{.work = work, .action = actions.at(step.verb), .cause = step.why};
@@ -38,7 +38,6 @@ std::optional<Preview> preview_of(const std::string& work, const apply::Manifest
                        ? manifest->describe()
                        : (before.is_null() ? controller::unpack(step.key) : kube::ObjectKey::of(before)).describe();
   if (step.verb == Verb::hold && manifest != nullptr) preview.action = "fail";
-  if (step.verb == Verb::await) preview.cause = "for the finalizers " + step.why;
   if (step.unblocks || seen.unblocked)
     preview.cause =
         step.unblocks ? "it is in its successor's way, so it is pruned first" : "once what is in its way has gone";

@@ -15,7 +15,7 @@ TEST(Controls, TheDefaultIsToReplaceAbortAndDelete) {
   const Controls controls = controls_for("unrelated", "true");
   EXPECT_EQ(controls.strategy, Strategy::replace);
   EXPECT_FALSE(controls.overwrite);
-  EXPECT_FALSE(controls.keep);
+  EXPECT_FALSE(controls.keeps());
   EXPECT_TRUE(controls.ignored.empty());
   EXPECT_EQ(controls.problem, "");
 }
@@ -45,7 +45,7 @@ TEST(Controls, AnUnreadableValueIsNamedAndKeepsTheObject) {
   for (const auto& [key, value] : cases) {
     const Controls controls = controls_for(key, value);
     EXPECT_THAT(controls.problem, testing::AllOf(HasSubstr(key), HasSubstr(value)));
-    EXPECT_TRUE(controls.keep) << key;
+    EXPECT_TRUE(controls.keeps()) << key;
   }
   EXPECT_NE(controls_for("worksync.io/keep", true).problem, "");
 }

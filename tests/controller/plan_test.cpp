@@ -64,10 +64,10 @@ class Plan : public testing::Test {
 
   // Each as "verb name".
   std::vector<std::string> steps() {
-    static constexpr std::array kVerbs{"resolve", "read",      "validate", "skip",     "unchanged", "observe",
-                                       "create",  "update",    "adopt",    "recreate", "postpone",  "conflict",
-                                       "forget",  "hand over", "release",  "remove",   "await",     "wait",
-                                       "hold",    "fail",      "finished", "spare"};
+    static constexpr std::array kVerbs{"resolve",  "read",   "validate",  "survey",  "skip",     "unchanged",
+                                       "observe",  "create", "update",    "adopt",   "recreate", "postpone",
+                                       "conflict", "forget", "hand over", "release", "orphan",   "remove",
+                                       "await",    "wait",   "hold",      "fail",    "finished", "spare"};
     last = plan(
         revision, inventory, observed, [&](const std::string& key, const Json&) { return claims[unpack(key).name]; },
         now);
@@ -213,9 +213,46 @@ TEST_F(Plan, CustomObjectsGoFirstAndContainersLast) {
   inventory.pop_back();
   EXPECT_THAT(steps(), ElementsAre("remove operator", "remove account", "wait shop"));
   inventory.resize(1);
+  EXPECT_THAT(steps(), ElementsAre("survey shop"));
+}
+
+TEST_F(Plan, AContainerIsDeletedOnlyWhenNothingInItStays) {
+  Observation& space = dropped(written(object("Namespace", "shop")));
+  space.why_stays = "";
   EXPECT_THAT(steps(), ElementsAre("remove shop"));
-  claims["shop"].holds_kept = true;
-  EXPECT_THAT(steps(), ElementsAre("release shop"));
+  space.why_stays = "it still holds Secret shop/theirs";
+  EXPECT_THAT(steps(), ElementsAre("orphan shop"));
+  claims["shop"].emptied_by = "other";
+  EXPECT_THAT(steps(), ElementsAre("await shop"));
+  claims["shop"].holds_wanted = "ConfigMap shop/a of Work third";
+  EXPECT_THAT(steps(), ElementsAre("orphan shop"));
+}
+
+TEST_F(Plan, BoundStorageIsDeletedOnlyIfItsManifestSaysSo) {
+  using apply::Retention;
+  constexpr std::string_view kDiscard = "worksync.io/keep: 'false'";
+  const struct {
+    const char* kind;
+    const char* phase;
+    std::string_view on_object;
+    Retention in_manifest;
+    const char* step;
+  } cases[] = {{"PersistentVolumeClaim", "Pending", "", Retention::unstated, "remove data"},
+               {"PersistentVolumeClaim", "Bound", "", Retention::unstated, "orphan data"},
+               {"PersistentVolume", "Available", "", Retention::unstated, "remove data"},
+               {"PersistentVolume", "Released", "", Retention::unstated, "orphan data"},
+               {"PersistentVolumeClaim", "Bound", "", Retention::discard, "remove data"},
+               {"PersistentVolumeClaim", "Bound", kDiscard, Retention::unknown, "remove data"},
+               {"PersistentVolumeClaim", "Bound", kDiscard, Retention::unstated, "orphan data"},
+               {"PersistentVolumeClaim", "Bound", "helm.sh/resource-policy: keep", Retention::discard, "release data"}};
+  for (const auto& each : cases) {
+    inventory.clear();
+    Json live = written(object(each.kind, "data", each.on_object));
+    base::ensure(live, {"status", "phase"}) = each.phase;
+    dropped(live);
+    inventory.back().retention = each.in_manifest;
+    EXPECT_THAT(steps(), ElementsAre(each.step)) << live;
+  }
 }
 
 TEST_F(Plan, TheGuardCountsAWorkOnceAndAHoldLastsUntilConfirmed) {

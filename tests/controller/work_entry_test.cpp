@@ -16,7 +16,8 @@ constexpr std::string_view kFormat1Record = R"({
     "/Namespace//shop": {}}})";
 
 std::array<bool, 6> flags_of(const InventoryEntry& object) {
-  return {object.listed, object.overwrite, object.keep, object.read_only, object.refused, object.settled};
+  return {object.listed,    object.overwrite, object.retention == apply::Retention::keep,
+          object.read_only, object.refused,   object.settled};
 }
 
 std::array<bool, 5> flags_of(const WorkEntry& record) {

@@ -91,9 +91,7 @@ TEST_F(Holds, TheHubCannotPauseAndOtherWorksKeepOffWhatIsPaused) {
   EXPECT_EQ(kube::annotation(member().get(config_map("till")), work::kPaused), "");
   run_command({"pause", "app"});
   EXPECT_THAT(await_refusal(put_work("taker", {overwriting(config_map("till", "taken"))})), HasSubstr("paused"));
-  hub().remove(space);
-  eventually("its Namespace waits",
-             [&] { return condition_message(hub().get(space), "Deleted").find("paused") != std::string::npos; });
+  withdraw(space);
   EXPECT_EQ(live_value("till"), "wanted");
   EXPECT_FALSE(kube::is_terminating(member().get(namespace_object(ns))));
 }

@@ -125,12 +125,11 @@ TEST_F(Ordering, AJobThatHasRunStaysRunThroughPausesOtherChangesAndANewStore) {
   base::run(
       member().client().remove(member().path_of(job("no-ttl")), base::Object{{"propagationPolicy", "Background"}}))
       .require_ok();
-  await_image(job("no-ttl"), "migrate:1");
   run_command({"pause"});
   await_hold(work, "PausedLocally");
   run_command({"resume"});
   agent.stop();
-  revise(work, {config_map("till", "next"), brief_job("failed"), brief_job("done")});
+  revise(work, {config_map("till", "next"), brief_job("failed"), brief_job("done"), job("no-ttl")});
   start_agent({"--state-directory", scratch.path() / "another-node"});
   const Json judged = await_applied(work);
   EXPECT_EQ(base::integer(manifest_status(judged, 2), {"status", "succeeded"}), 1);
@@ -139,7 +138,7 @@ TEST_F(Ordering, AJobThatHasRunStaysRunThroughPausesOtherChangesAndANewStore) {
   EXPECT_THAT(await_hold(put_work("stuck", {after(config_map("stuck"), "Job/failed")}), "WaitingForDependency"),
               HasSubstr("has failed"));
   EXPECT_THAT(run_command({"diff", "app"}).output, testing::Not(HasSubstr("create")));
-  EXPECT_FALSE(member().has(job("done")) || member().has(job("failed")));
+  EXPECT_FALSE(member().has(job("done")) || member().has(job("failed")) || member().has(job("no-ttl")));
   revise(work, {brief_job("failed", "migrate:2"), brief_job("done")});
   await_image(job("failed"), "migrate:2");
 }

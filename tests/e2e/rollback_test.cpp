@@ -99,7 +99,7 @@ TEST_F(Rollback, TimeUnderAPauseOrBehindADependencyDoesNotCount) {
 
 TEST_F(Rollback, ARevisionThatHasBeenReadyIsNotUndoneByALaterOutage) {
   start_agent();
-  const Json work = deliver_ready({release(1), claim("dropped")});
+  const Json work = deliver_ready({release(1), annotated(claim("dropped"), work::kKeep, "false")});
   await_applied(revise(work, {release(2)}));
   EXPECT_TRUE(is_intact(claim("dropped")));
   become_ready(app(""));

@@ -1,10 +1,10 @@
-#include "config/config_error.hpp"
+#include "base/nearest.hpp"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 
-namespace config {
+namespace base {
 namespace {
 
 std::string folded(std::string_view word) {
@@ -43,4 +43,4 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
   return best == candidates.end() ? std::string() : *best;
 }
 
-}  // namespace config
+}  // namespace base
