@@ -28,10 +28,10 @@ std::size_t choice(const base::Json& manifest, std::string_view key, const std::
   return static_cast<std::size_t>(found - names.begin());
 }
 
-Retention retention_of(const base::Json& manifest) {
+KeepPolicy keep_policy_of(const base::Json& manifest) {
   if (base::find(manifest, {"metadata", "annotations", work::kKeep}) != nullptr)
-    return choice(manifest, work::kKeep, kTruthNames) == 1 ? Retention::keep : Retention::discard;
-  return work::is_kept_by_other_tools(manifest) ? Retention::keep : Retention::unstated;
+    return choice(manifest, work::kKeep, kTruthNames) == 1 ? KeepPolicy::always : KeepPolicy::never;
+  return work::is_kept_by_other_tools(manifest) ? KeepPolicy::always : KeepPolicy::unstated;
 }
 
 bool decides_ownership(const base::Pointer& field) {
@@ -65,14 +65,14 @@ Controls Controls::of(const base::Json& manifest) {
   try {
     controls.urgent = choice(manifest, work::kUrgent, kTruthNames) == 1;
     controls.strategy = static_cast<Strategy>(choice(manifest, work::kUpdateStrategy, kStrategyNames));
-    controls.retention = retention_of(manifest);
+    controls.keep = keep_policy_of(manifest);
     controls.recreate = choice(manifest, work::kRecreate, kTruthNames) == 1;
     controls.ignored = ignored_fields(manifest);
     controls.dependencies = work::dependencies_of(manifest);
     controls.rollback_after = work::rollback_after_of(manifest);
     work::require_known_keys(manifest);
   } catch (const base::Error& error) {
-    controls.retention = Retention::keep;
+    controls.keep = KeepPolicy::always;
     controls.problem = error.what();
   }
   return controls;

@@ -12,12 +12,12 @@ namespace apply {
 enum class Strategy : std::uint8_t { replace, server_side_apply, create_only, read_only };
 
 // What becomes of an object that its Work no longer wants. The numbers are stored.
-enum class Retention : std::uint8_t {
+enum class KeepPolicy : std::uint8_t {
   // No manifest for the object has been read.
   unknown,
-  keep,
+  always,
   // `worksync.io/keep: "false"`: it is deleted even if it holds data.
-  discard,
+  never,
   unstated,
 };
 
@@ -25,8 +25,8 @@ enum class Retention : std::uint8_t {
 struct Controls {
   Strategy strategy = Strategy::replace;
   bool overwrite = false;
-  // `keep` also when an annotation cannot be read, since it may have meant that.
-  Retention retention = Retention::unstated;
+  // `always` also when an annotation cannot be read, since it may have meant that.
+  KeepPolicy keep = KeepPolicy::unstated;
   // An immutable change is made by deleting the object, and what blocks it is pruned first.
   bool recreate = false;
   // Its Work does not wait for a change window.
@@ -37,7 +37,7 @@ struct Controls {
   // Names the value that cannot be read, or is empty.
   std::string problem;
 
-  [[nodiscard]] bool keeps() const { return retention == Retention::keep; }
+  [[nodiscard]] bool keeps() const { return keep == KeepPolicy::always; }
   static Controls of(const base::Json& manifest);
 };
 

@@ -34,7 +34,7 @@ kube::ObjectKey unpack(std::string_view packed) {
 void InventoryEntry::list_with(const apply::Controls& controls) {
   listed = true;
   overwrite = controls.overwrite;
-  retention = controls.retention;
+  keep = controls.keep;
   read_only = controls.strategy == apply::Strategy::read_only;
 }
 
@@ -70,15 +70,15 @@ const InventoryEntry* find_in(const Inventory& inventory, std::string_view key) 
   return found == inventory.end() ? nullptr : &*found;
 }
 
-apply::Retention retention_of(const Inventory& inventory, const base::Json& live) {
-  using apply::Retention;
+apply::KeepPolicy keep_policy_of(const Inventory& inventory, const base::Json& live) {
+  using apply::KeepPolicy;
   const auto key = kube::ObjectKey::of(live);
-  const Retention on_object = apply::Controls::of(live).retention;
-  Retention stated = Retention::unknown;
+  const KeepPolicy on_object = apply::Controls::of(live).keep;
+  KeepPolicy stated = KeepPolicy::unknown;
   for (const auto& each : inventory) {
-    if (stated != Retention::keep && each.retention != Retention::unknown && each.is(key)) stated = each.retention;
+    if (stated != KeepPolicy::always && each.keep != KeepPolicy::unknown && each.is(key)) stated = each.keep;
   }
-  return on_object == Retention::keep || stated == Retention::unknown ? on_object : stated;
+  return on_object == KeepPolicy::always || stated == KeepPolicy::unknown ? on_object : stated;
 }
 
 bool says(const Inventory& inventory, bool InventoryEntry::* control, const base::Json& live) {

@@ -31,7 +31,7 @@ struct InventoryEntry {
   std::shared_ptr<void> watch;
   bool listed = false;
   bool overwrite = false;
-  apply::Retention retention = apply::Retention::unknown;
+  apply::KeepPolicy keep = apply::KeepPolicy::unknown;
   bool read_only = false;
   // At the last look it was another's.
   bool refused = false;
@@ -67,7 +67,7 @@ StatusEntries entries_by_key(const base::Json& status);
 // Null if there is none.
 const InventoryEntry* find_in(const Inventory& inventory, std::string_view key);
 // What the object's last manifest says. The object itself decides if it says `keep`, or if no manifest is known.
-apply::Retention retention_of(const Inventory& inventory, const base::Json& live);
+apply::KeepPolicy keep_policy_of(const Inventory& inventory, const base::Json& live);
 // Whether this is set for the object, under any key that stands for it.
 bool says(const Inventory& inventory, bool InventoryEntry::* control, const base::Json& live);
 

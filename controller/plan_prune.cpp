@@ -65,7 +65,7 @@ Step Planner::leaving(const std::string& key) const {
   const work::Owner last_holder{.id = claims.handed_over_by};
   const work::Owner& owner = apply::carries_id(live, last_holder) ? last_holder : revision.owner;
   if (auto step = apply::carries_id(live, owner) ? spared(object, live) : std::nullopt) return *step;
-  const bool keep = revision.preserve || retention_of(inventory, live) == apply::Retention::keep;
+  const bool keep = revision.preserve || keep_policy_of(inventory, live) == apply::KeepPolicy::always;
   switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.holder)) {
     case apply::Disposal::hand_over:
       return {Verb::hand_over};
@@ -85,7 +85,7 @@ Step Planner::leaving(const std::string& key) const {
 
 std::optional<Step> Planner::unless_data_is_lost(const Observation& seen, const Claims& claims) const {
   const auto orphan = [](std::string why) { return Step{.verb = Verb::orphan, .why = std::move(why)}; };
-  if (apply::is_bound_storage(seen.live) && retention_of(inventory, seen.live) != apply::Retention::discard)
+  if (apply::is_bound_storage(seen.live) && keep_policy_of(inventory, seen.live) != apply::KeepPolicy::never)
     return orphan(fmt::format(R"(it is bound, and its manifest does not say {}: "false")", work::kKeep));
   if (!apply::is_container(kube::ObjectKey::of(seen.live))) return std::nullopt;
   if (now.confined && kube::kind_of(seen.live) != "Namespace") return orphan("it may hold objects outside the scope");
@@ -104,7 +104,7 @@ std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& li
   if (!revision.is_rolled_back()) return std::nullopt;
   if (holds_data) return Step{.verb = Verb::spare, .why = "a rollback never deletes what holds data"};
   if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed revision took it over, and did not make it"};
-  if (revision.preserve || retention_of(inventory, live) == apply::Retention::keep)
+  if (revision.preserve || keep_policy_of(inventory, live) == apply::KeepPolicy::always)
     return Step{.verb = Verb::spare, .why = "it is to be kept"};
   return std::nullopt;
 }

@@ -142,9 +142,8 @@ bool WorkCache::take_status(WorkEntry& entry, const Json& work) {
   set_status(entry, merged);
   // Only we write observedGeneration, and only after adding the finalizer, unless no manifest can be read.
   const Json& applied = status::find_condition(on_hub, status::kApplied);
-  const bool readable = std::ranges::any_of(entry.objects_, [](const InventoryEntry& each) {
-    return each.listed && each.retention != apply::Retention::keep;
-  });
+  const bool readable = std::ranges::any_of(
+      entry.objects_, [](const InventoryEntry& each) { return each.listed && each.keep != apply::KeepPolicy::always; });
   const bool judged_by_us =
       base::integer(applied, {"observedGeneration"}, -1) == base::integer(work, {"metadata", "generation"});
   entry.stored_.finalizer_settled |= base::text(applied, {"status"}) == "True" || (judged_by_us && readable);

@@ -17,7 +17,7 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("judged", object.reported_version);
   visit("listed", object.listed);
   visit("overwrite", object.overwrite);
-  visit("keep", object.retention);
+  visit("keep", object.keep);
   visit("readOnly", object.read_only);
   visit("refused", object.refused);
   visit("settled", object.settled);

@@ -229,28 +229,28 @@ TEST_F(Plan, AContainerIsDeletedOnlyWhenNothingInItStays) {
 }
 
 TEST_F(Plan, BoundStorageIsDeletedOnlyIfItsManifestSaysSo) {
-  using apply::Retention;
+  using apply::KeepPolicy;
   constexpr std::string_view kDiscard = "worksync.io/keep: 'false'";
   const struct {
     const char* kind;
     const char* phase;
     std::string_view on_object;
-    Retention in_manifest;
+    KeepPolicy in_manifest;
     const char* step;
-  } cases[] = {{"PersistentVolumeClaim", "Pending", "", Retention::unstated, "remove data"},
-               {"PersistentVolumeClaim", "Bound", "", Retention::unstated, "orphan data"},
-               {"PersistentVolume", "Available", "", Retention::unstated, "remove data"},
-               {"PersistentVolume", "Released", "", Retention::unstated, "orphan data"},
-               {"PersistentVolumeClaim", "Bound", "", Retention::discard, "remove data"},
-               {"PersistentVolumeClaim", "Bound", kDiscard, Retention::unknown, "remove data"},
-               {"PersistentVolumeClaim", "Bound", kDiscard, Retention::unstated, "orphan data"},
-               {"PersistentVolumeClaim", "Bound", "helm.sh/resource-policy: keep", Retention::discard, "release data"}};
+  } cases[] = {{"PersistentVolumeClaim", "Pending", "", KeepPolicy::unstated, "remove data"},
+               {"PersistentVolumeClaim", "Bound", "", KeepPolicy::unstated, "orphan data"},
+               {"PersistentVolume", "Available", "", KeepPolicy::unstated, "remove data"},
+               {"PersistentVolume", "Released", "", KeepPolicy::unstated, "orphan data"},
+               {"PersistentVolumeClaim", "Bound", "", KeepPolicy::never, "remove data"},
+               {"PersistentVolumeClaim", "Bound", kDiscard, KeepPolicy::unknown, "remove data"},
+               {"PersistentVolumeClaim", "Bound", kDiscard, KeepPolicy::unstated, "orphan data"},
+               {"PersistentVolumeClaim", "Bound", "helm.sh/resource-policy: keep", KeepPolicy::never, "release data"}};
   for (const auto& each : cases) {
     inventory.clear();
     Json live = written(object(each.kind, "data", each.on_object));
     base::ensure(live, {"status", "phase"}) = each.phase;
     dropped(live);
-    inventory.back().retention = each.in_manifest;
+    inventory.back().keep = each.in_manifest;
     EXPECT_THAT(steps(), ElementsAre(each.step)) << live;
   }
 }

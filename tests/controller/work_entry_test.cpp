@@ -16,7 +16,7 @@ constexpr std::string_view kFormat1Record = R"({
     "/Namespace//shop": {}}})";
 
 std::array<bool, 6> flags_of(const InventoryEntry& object) {
-  return {object.listed,    object.overwrite, object.retention == apply::Retention::keep,
+  return {object.listed,    object.overwrite, object.keep == apply::KeepPolicy::always,
           object.read_only, object.refused,   object.settled};
 }
 
