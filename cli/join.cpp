@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
@@ -118,15 +120,14 @@ void write_keeping_old(const fs::path& file, const std::string& text) {
 void print_next_steps(const config::Settings& settings, const std::string& hub_url) {
   const std::string member = settings.cluster.kubeconfig;
   if (member.empty()) fmt::print("Set cluster.kubeconfig in that file to the member's kubeconfig.\n");
-  if (member.starts_with("/home/") || member.starts_with("/root/")) {
-    fmt::print("The service cannot see home directories: move the member's kubeconfig, and set cluster.kubeconfig.\n");
-  }
   if (!net::proxy_from_environment(hub_url).empty()) {
     fmt::print("The hub was reached through HTTPS_PROXY: give the service that too, or set proxy-url in {}.\n",
                kJoinedKubeconfig);
   }
   if (settings.file == config::kUsualFile) {
-    fmt::print("Start the agent: systemctl enable worksync && systemctl restart worksync\n");
+    fmt::print(
+        "See that the service can read its files: worksync check\n"
+        "Start the agent: systemctl enable worksync && systemctl restart worksync\n");
   } else {
     fmt::print("Start the agent: worksync --config {}\n", base::printable(settings.file.string()));
   }
@@ -159,8 +160,11 @@ int join(const Arguments& arguments) {
 
   if (arguments.has("dry-run")) {
     base::run(cluster::discover_hub(order.discovery));
+    std::string shown = revision.text;
+    for (const std::string& url : {revision.settings.cluster.proxy_url, revision.settings.cluster.api_endpoint})
+      boost::replace_all(shown, url, net::without_credentials(url));
     fmt::print("# The hub is verified. Joining would write {} and, beside it, this:\n{}",
-               base::printable(kubeconfig_file.string()), revision.text);
+               base::printable(kubeconfig_file.string()), shown);
     return 0;
   }
   const std::string kubeconfig = base::run(cluster::join_hub(order));
@@ -195,7 +199,7 @@ Command join_command() {
            {"cluster-api-endpoint", "URL",
             "Where the hub can reach the member. Default: its server, unless that is loopback."},
            {"proxy-server-address", "URL", "Reported in the Cluster's spec."},
-           {"report-secrets", "A,B", "Which credentials for the member the hub is given, or None. Default: both."},
+           {"report-secrets", "A,B", "Which credentials for the member the hub is given. Default: None."},
            {"enable-cert-rotation", "", "Have the agent renew its certificate."},
            {.name = "cert-expiration-seconds",
             .placeholder = "N",

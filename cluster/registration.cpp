@@ -5,6 +5,7 @@
 #include "cluster/system_objects.hpp"
 #include "kube/list.hpp"
 #include "kube/object.hpp"
+#include "net/proxy.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
@@ -44,6 +45,22 @@ base::Task<> offer_namespace(kube::Client& hub, std::string ns) {
   } catch (const base::Error& error) {
     base::log::warn("the hub may lack a namespace", {{"cause", error.what()}});
   }
+}
+
+// A plain hub lets no member say where it is, since policies select by that.
+base::Task<kube::Reply> create_cluster(kube::Client& hub, Membership membership, std::string id) {
+  const Json placed =
+      with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
+  Json unplaced = placed;
+  for (const std::string_view key : {"provider", "region", "zones"}) base::erase(unplaced, {"spec", key});
+  const kube::Reply first = co_await hub.post(work::cluster_path(), placed);
+  if (!first.forbidden() || unplaced == placed) co_return first;
+  const kube::Reply second = co_await hub.post(work::cluster_path(), unplaced);
+  if (second.ok()) {
+    base::log::warn("the Cluster lacks the configured provider, region and zones: edit it on the hub",
+                    {{"cluster", membership.name}, {"cause", first.problem()}});
+  }
+  co_return second;
 }
 
 // `karmadactl register` grants no update of the Cluster, only of its status. Karmada takes the spec from that too,
@@ -89,8 +106,9 @@ Json with_our_spec(Json cluster, const Membership& membership, std::string_view 
   };
   set_or_clear("syncMode", "Pull");
   set_or_clear("id", id);
-  set_or_clear("apiEndpoint", membership.api_endpoint);
-  set_or_clear("proxyURL", membership.proxy_url);
+  // Every other member may list this Cluster.
+  set_or_clear("apiEndpoint", net::without_credentials(membership.api_endpoint));
+  set_or_clear("proxyURL", net::without_credentials(membership.proxy_url));
   set("insecureSkipTLSVerification", membership.skip_verification,
       base::flag(spec, {"insecureSkipTLSVerification"}) != membership.skip_verification);
   set("provider", Json(membership.provider), !membership.provider.empty());
@@ -107,9 +125,7 @@ base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member,
   if (reply.not_found()) {
     co_await require_unused_id(hub, membership.name, id);
     co_await offer_namespace(hub, membership.ns);
-    const Json fresh =
-        with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
-    reply = co_await hub.post(work::cluster_path(), fresh);
+    reply = co_await create_cluster(hub, membership, id);
     if (!reply.lost_race()) {
       require(reply, "create the Cluster");
       base::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});

@@ -78,4 +78,12 @@ std::string proxy_from_environment(std::string_view server_url) {
   return proxy.find("://") == std::string::npos ? "http://" + proxy : proxy;
 }
 
+std::string without_credentials(std::string_view url) {
+  const auto at = url.rfind('@');
+  if (at == std::string_view::npos) return std::string(url);
+  const auto scheme_end = url.substr(0, at).find("://");
+  return std::string(url.substr(0, scheme_end == std::string_view::npos ? 0 : scheme_end + 3))
+      .append(url.substr(at + 1));
+}
+
 }  // namespace net

@@ -13,4 +13,7 @@ bool bypasses_proxy(std::string_view host, std::string_view port, std::string_vi
 // From HTTPS_PROXY or HTTP_PROXY and NO_PROXY, in upper or lower case. Empty: a direct connection.
 std::string proxy_from_environment(std::string_view server_url);
 
+// The URL less any user and password, even one whose special characters are not escaped.
+std::string without_credentials(std::string_view url);
+
 }  // namespace net

@@ -50,7 +50,10 @@ Route::Proxy Route::Proxy::of(std::string_view url, std::string_view what) {
   const std::string scheme = parts ? boost::to_lower_copy(std::string(parts->scheme())) : "";
   // In Go the two are the same: the proxy looks the name up.
   const bool socks = scheme == "socks5" || scheme == "socks5h";
-  if ((!socks && scheme != "http" && scheme != "https") || parts->encoded_host().empty())
+  // An @ after the host means that a / in the password was not escaped. The "host" that logs name would be a part of
+  // it.
+  if ((!socks && scheme != "http" && scheme != "https") || parts->encoded_host().empty() ||
+      std::ranges::count(url, '@') > (parts->has_userinfo() ? 1 : 0))
     base::fail("{} must be an http://, https:// or socks5:// URL, with special characters of a password escaped", what);
   const bool tls = scheme == "https";
   return {.kind = socks ? Kind::socks5

@@ -39,6 +39,7 @@ start_servers() {
 }
 
 add_member() {
+  rm -f "$lab/$1-hub.kubeconfig"
   KUBECONFIG=$lab/hub.kubeconfig KUBECACHEDIR=$lab/kubectl-cache deploy/hub/add-member "$1" "$lab/$1-hub.kubeconfig" >/dev/null
 }
 

@@ -6,3 +6,4 @@ kind: Kustomization
 resources:
   - crds.yaml
   - namespaces.yaml
+  - site-policy.yaml

@@ -1,5 +1,5 @@
-# One member's place and rights on a plain hub: those that `karmadactl register` grants, and no more. They go to the user
-# that a client certificate would name, and to a ServiceAccount. add-member fills in the cluster's name.
+# One member's place and rights on a plain hub, which site-policy.yaml narrows to the member's own objects. They go to the
+# user that a client certificate would name, and to a ServiceAccount. add-member fills in the cluster's name.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -25,13 +25,17 @@ kind: ClusterRole
 metadata:
   name: system:karmada:MEMBER:agent
 rules:
+  # No such resource exists. site-policy.yaml knows a site's client certificate by this right.
+  - apiGroups: [worksync.io]
+    resources: [sites]
+    verbs: [join]
   - apiGroups: [cluster.karmada.io]
     resources: [clusters]
     verbs: [create, list, watch]
   - apiGroups: [cluster.karmada.io]
     resources: [clusters]
     resourceNames: ["MEMBER"]
-    verbs: [get, delete]
+    verbs: [get]
   - apiGroups: [cluster.karmada.io]
     resources: [clusters/status]
     resourceNames: ["MEMBER"]

@@ -26,6 +26,20 @@ TEST(ClusterSpec, AnEmptyValueIsNoChangeHoweverItIsSpelt) {
   }
 }
 
+TEST(ClusterSpec, HoldsNoPasswordAndLosesOneThatItHad) {
+  const std::vector<std::pair<std::string, std::string>> cases{{"http://site:hunter2@proxy:3128", "http://proxy:3128"},
+                                                               {"socks5://hunter2@[::1]", "socks5://[::1]"},
+                                                               {"https://site:1/hun@ter2@proxy/", "https://proxy/"},
+                                                               {"site:hunter2@proxy", "proxy"},
+                                                               {"http://proxy", "http://proxy"}};
+  for (const auto& [given, reported] : cases) {
+    const base::Json old = base::Object{{"spec", base::Object{{"proxyURL", given}}}};
+    const base::Json cluster = with_our_spec(old, {.name = "shop", .api_endpoint = given, .proxy_url = given}, "i");
+    EXPECT_EQ(base::text(cluster, {"spec", "proxyURL"}), reported);
+    EXPECT_EQ(base::text(cluster, {"spec", "apiEndpoint"}), reported);
+  }
+}
+
 TEST(Rotation, IsDueFromTheThresholdOn) {
   const auto day = [](int number) { return base::WallTime(std::chrono::days(number)); };
   const kube::Certificate certificate{.not_before = day(100), .not_after = day(110)};

@@ -13,5 +13,11 @@ TEST(Route, NeverFollowsARedirectOutOfTls) {
   EXPECT_THROW(std::ignore = Route::of(endpoint).redirected(endpoint, "http://127.0.0.1:6443/api", path), base::Error);
 }
 
+TEST(Route, NeverTakesAPartOfAProxysPasswordForItsHost) {
+  for (const char* url : {"http://site:12/34@proxy", "http://site:12?34@proxy", "http://site:a@b#c@proxy"})
+    EXPECT_THROW(Route::Proxy::of(url, "proxy-url"), base::Error) << url;
+  EXPECT_EQ(Route::Proxy::of("http://site:12%2F%40@proxy", "proxy-url").password, "12/@");
+}
+
 }  // namespace
 }  // namespace net
