@@ -1,3 +1,6 @@
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -13,9 +16,18 @@ int complain(const std::exception& error, int status) {
   return status;
 }
 
+// A core dump would hold credentials, Secrets and the store's key.
+void forbid_core_dumps() {
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  // The kernel ignores that limit when it pipes dumps to a collector, such as apport.
+  prctl(PR_SET_DUMPABLE, 0);
+}
+
 }  // namespace
 
 int main(int count, char** words) {
+  forbid_core_dumps();
   std::signal(SIGPIPE, SIG_IGN);
   // A write past a limit on the size of files then fails as on a full disk.
   std::signal(SIGXFSZ, SIG_IGN);

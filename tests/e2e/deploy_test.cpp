@@ -78,6 +78,14 @@ TEST_F(Deploy, TheDaemonSetsAgentDeliversAWorkWithItsConfigMapAndServiceAccount)
   EXPECT_FALSE(is_empty(scratch.path() / "pod/var/lib/worksync/state"));
 }
 
+TEST_F(Deploy, AnAgentThatWasAllowedACoreDumpGivesThatUp) {
+  Agent& agent = launch({"sh", "-c", R"sh(ulimit -c "$(ulimit -H -c)" && exec "$@")sh", "sh", worksync_binary(),
+                         "--config", config_file()});
+  await_ready(agent);
+  EXPECT_THAT(base::read_file(fmt::format("/proc/{}/limits", agent.id())),
+              testing::ContainsRegex("Max core file size +0 +0 "));
+}
+
 TEST_F(Deploy, EveryMetricThatAnAlertNamesIsServedFromTheStart) {
   const std::string served = start_agent().metrics();
   const std::string rules = base::read_file(kDeployFolder + "/monitoring/alerts.yaml");

@@ -22,6 +22,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  [[nodiscard]] pid_t id() const { return id_; }
   [[nodiscard]] bool running();
   void signal(int number);
   // Each waits for the end, and gives the exit status, or 128 plus the number of the signal.
