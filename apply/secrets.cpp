@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <vector>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
@@ -15,7 +17,8 @@ namespace {
 
 using base::Json;
 
-constexpr std::string_view kKubectlCopy = "kubectl.kubernetes.io/last-applied-configuration";
+// As long as a label's value may be. A longer word is taken for an encoded copy, or for a digest to guess values by.
+constexpr std::size_t kLongestPlainWord = 63;
 // A shorter value would match ordinary words, so it is looked for only between quotes.
 constexpr std::size_t kShortestTelling = 4;
 
@@ -54,6 +57,41 @@ void mask_unknown_parts(Json& secret) {
   }
 }
 
+// Whether the text has a Secret with its values, in JSON or YAML, however often it was quoted.
+bool spells_a_secret(std::string text) {
+  std::erase_if(text, [](char each) { return std::string_view("\"'\\ ").find(each) != std::string_view::npos; });
+  boost::replace_all(text, "metadata", "");
+  return boost::contains(text, "kind:Secret") && boost::icontains(text, "data:");
+}
+
+// A tool's copy may hold the Secret's earlier values, or be compressed, so looking for today's values is not enough.
+bool may_be_a_copy(std::string text) {
+  constexpr std::string_view kGzipInBase64 = "H4sI";
+  if (text.starts_with(kGzipInBase64) || text.find_first_of("{\n") != std::string::npos) return true;
+  if (base::from_base64(text).value_or("").starts_with("{\"")) return true;
+  std::ranges::replace(text, ',', ' ');
+  return std::ranges::any_of(base::split(text, ' '), [](const auto& word) { return word.size() > kLongestPlainWord; });
+}
+
+void mask_annotations(Json& before, Json& after) {
+  const auto reveals = [&](const Json& value) {
+    const std::string text = value.is_string() ? std::string(base::text(value)) : base::to_json(value);
+    if (!is_secret(before) && !is_secret(after))
+      return spells_a_secret(text) || spells_a_secret(base::from_base64(text).value_or(""));
+    const std::string quoted = '"' + text + '"';
+    return may_be_a_copy(text) || redacted(redacted(quoted, before), after) != quoted;
+  };
+  std::set<std::string> keys;
+  for (const Json* side : {&before, &after}) {
+    for (const auto& field : base::fields(*side, {"metadata", "annotations"})) {
+      if (reveals(field.value())) keys.emplace(field.key());
+    }
+  }
+  for (const std::string& key : keys)
+    mask_pair(base::find(before, {"metadata", "annotations", key}),
+              base::find(after, {"metadata", "annotations", key}));
+}
+
 }  // namespace
 
 std::string redacted(std::string message, const Json& object) {
@@ -73,6 +111,7 @@ std::string redacted(std::string message, const Json& object) {
 }
 
 void mask_secrets(Json& before, Json& after) {
+  mask_annotations(before, after);
   if (!is_secret(before) && !is_secret(after)) return;
   mask_unknown_parts(before);
   mask_unknown_parts(after);
@@ -82,8 +121,6 @@ void mask_secrets(Json& before, Json& after) {
     for (const auto& field : keys)
       mask_pair(base::find(before, {map, field.key()}), base::find(after, {map, field.key()}));
   }
-  mask_pair(base::find(before, {"metadata", "annotations", kKubectlCopy}),
-            base::find(after, {"metadata", "annotations", kKubectlCopy}));
 }
 
 }  // namespace apply

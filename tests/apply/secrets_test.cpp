@@ -1,5 +1,6 @@
 #include "apply/secrets.hpp"
 
+#include "base/text.hpp"
 #include "tests/apply/works.hpp"
 
 namespace apply {
@@ -50,6 +51,35 @@ TEST(Masks, CoverASecretThatIsOnlyOnOneSideAndKubectlsCopyOfIt) {
     EXPECT_THAT(base::to_json(secret), testing::Not(HasSubstr("hunter2")));
     EXPECT_TRUE(absent.is_null());
   }
+}
+
+std::string shown_annotation(Json object, std::string_view value) {
+  Json absent;
+  base::ensure(object, {"metadata", "annotations", "example.com/note"}) = value;
+  mask_secrets(object, absent);
+  return std::string(base::text(object, {"metadata", "annotations", "example.com/note"}));
+}
+
+TEST(Masks, CoverACopyInAnyAnnotationOfASecret) {
+  const Json secret = secret_with("data: {a: aHVudGVyMg==}, stringData: {pin: '42'}");
+  const std::string earlier = R"({"data":{"a":"b2xk"}})";
+  for (const std::string& copy :
+       std::vector<std::string>{"it is hunter2", "aHVudGVyMg==", "42", earlier, "data:\n  a: b2xk",
+                                base::to_base64(earlier), "H4sIAAAA", std::string(64, 'f')}) {
+    EXPECT_EQ(shown_annotation(secret, copy), "***") << copy;
+  }
+  for (const char* plain : {"true", "Ask the payments team, in room 421", "https://example.com/runbooks/login"})
+    EXPECT_EQ(shown_annotation(secret, plain), plain);
+}
+
+TEST(Masks, CoverASecretInAnAnnotationOfAnotherKind) {
+  const Json map = yaml("{apiVersion: v1, kind: ConfigMap}");
+  const std::string copy = R"({"kind": "Secret", "data": {"a": "b2xk"}})";
+  for (const std::string& form : {copy, base::to_json(Json(copy)), base::to_base64(copy)})
+    EXPECT_EQ(shown_annotation(map, form), "***") << form;
+  EXPECT_EQ(shown_annotation(map, "kind: Secret\nstringData:\n  a: old"), "***");
+  const std::string reference = R"({"metadata": {}, "spec": {"from": {"kind": "Secret", "name": "login"}}})";
+  EXPECT_EQ(shown_annotation(map, reference), reference);
 }
 
 TEST(Masks, CoverValuesThatWereMistakenlyNotWrittenAsAMap) {
