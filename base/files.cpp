@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
 #include <memory>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 
 namespace base {
@@ -14,11 +16,31 @@ namespace {
 
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+File open_to_read(const std::filesystem::path& path) {
+  if (File file(std::fopen(path.c_str(), "rbe"), std::fclose); file) return file;
+  const int cause = errno;
+  const std::filesystem::path credentials = environment("CREDENTIALS_DIRECTORY");
+  if (credentials.empty() || path.empty()) fail("cannot read {}: {}", path.string(), std::strerror(cause));
+  const std::filesystem::path copy = credentials / credential_name(path);
+  File file(std::fopen(copy.c_str(), "rbe"), std::fclose);
+  std::error_code unreadable;
+  // For a file that is absent the unit gives one byte, since systemd takes no empty credential.
+  if (file && std::filesystem::file_size(copy, unreadable) > 1) return file;
+  if (file || cause != EACCES) fail("cannot read {}: {}", path.string(), std::strerror(file ? ENOENT : cause));
+  fail("cannot read {0}: {1}. Give the service a copy, with LoadCredential={2}:{0}", path.string(),
+       std::strerror(cause), credential_name(path));
+}
+
 }  // namespace
 
+std::string credential_name(const std::filesystem::path& path) {
+  std::string name = std::filesystem::absolute(path).lexically_normal().relative_path();
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
 std::string read_file(const std::filesystem::path& path) {
-  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  if (!file) fail("cannot read {}: {}", path.string(), std::strerror(errno));
+  const File file = open_to_read(path);
   std::string text;
   std::array<char, 16384> block{};
   for (std::size_t size = block.size(); size == block.size();) {

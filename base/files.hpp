@@ -8,7 +8,11 @@ namespace base {
 
 inline constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20;
 
-// Throws Error naming the file and the cause, also past kMaxFileBytes.
+// The name of the systemd credential that stands in for a file: "etc_worksync_hub.kubeconfig".
+std::string credential_name(const std::filesystem::path& path);
+
+// A file that cannot be opened is read from its credential, if the unit has one. Throws Error naming the file and the
+// cause, also past kMaxFileBytes.
 std::string read_file(const std::filesystem::path& path);
 
 // Mode 0600. After a crash the file holds either all of the old text or all of the new. Throws Error.

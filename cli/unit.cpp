@@ -1,6 +1,7 @@
 #include "cli/unit.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "config/endpoints.hpp"
@@ -47,6 +48,27 @@ Paths hidden_folders(std::string_view shown) {
   return hidden;
 }
 
+// Whether a user who owns nothing, as a dynamic one, is kept from reading it.
+bool is_private(const Path& path) {
+  using std::filesystem::perms;
+  std::error_code absent;
+  const auto lacks = [&](const Path& each, perms right) {
+    return (std::filesystem::status(each, absent).permissions() & right) != right;
+  };
+  for (Path each = canonical(path, absent); each.has_relative_path(); each = each.parent_path()) {
+    if (lacks(each.parent_path(), perms::others_exec)) return true;
+  }
+  return lacks(path, perms::others_read);
+}
+
+// `systemctl show` does not print credentials, so they are looked for in the unit's text.
+bool has_credential(std::string_view shown, const Path& path) {
+  return std::ranges::any_of(base::split(shown, '\n'), [&](const std::string& line) {
+    return (line.starts_with("LoadCredential") &&
+            line.find("=" + base::credential_name(path) + ":") != std::string::npos);
+  });
+}
+
 // A kubeconfig and the files that it names.
 void add_kubeconfig(Paths& paths, const config::Settings& settings,
                     kube::KubeconfigSource (*source_of)(const config::Settings&)) {
@@ -65,7 +87,7 @@ void add_kubeconfig(Paths& paths, const config::Settings& settings,
 
 std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& settings) {
   const std::string start = unit_property(shown, "ExecStart");
-  // systemd's copies are made of the usual file.
+  // A drop-in may start the agent on systemd's copy of the usual file.
   const bool from_copies = settings.file == config::kUsualFile && start.find("/credentials/") != std::string::npos;
   if (settings.file.empty() || (!from_copies && start.find(settings.file.string() + " ") == std::string::npos))
     return {};
@@ -81,14 +103,26 @@ std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& 
 
   const std::string subject = "systemd unit";
   std::vector<Finding> findings;
+  const bool privileged = unit_property(shown, "AmbientCapabilities").find("cap_dac_") != std::string::npos;
+  // With a user or a group of the site's choice, permissions alone do not tell.
+  const bool owns_nothing = !privileged && unit_property(shown, "DynamicUser") == "yes" &&
+                            unit_property(shown, "SupplementaryGroups").empty();
   for (const Path& path : read) {
-    if (path.empty() || !folder_holding(path, bound).empty()) continue;
-    const Path hidden = folder_holding(path, hidden_folders(shown));
-    if (hidden.empty()) continue;
-    findings.push_back(
-        {Finding::Level::problem, subject,
-         fmt::format("the service cannot see {}, since {} is hidden from it", path.string(), hidden.string()),
-         "move it to /etc/worksync"});
+    if (path.empty() || has_credential(shown, path) || path.string().starts_with("/run/credentials/")) continue;
+    const Path hidden = folder_holding(path, bound).empty() ? folder_holding(path, hidden_folders(shown)) : Path();
+    std::error_code absent;
+    if (!hidden.empty()) {
+      findings.push_back(
+          {Finding::Level::problem, subject,
+           fmt::format("the service cannot see {}, since {} is hidden from it", path.string(), hidden.string()),
+           "move it to /etc/worksync"});
+    } else if (owns_nothing && is_private(path)) {
+      findings.push_back({Finding::Level::problem, subject, "the service may not read " + path.string(),
+                          is_directory(path, absent)
+                              ? "let a group read it, and add SupplementaryGroups=GROUP with systemctl edit worksync"
+                              : fmt::format("add LoadCredential={}:{} with systemctl edit worksync",
+                                            base::credential_name(path), path.string())});
+    }
   }
   if (!settings.state_directory.empty() && unit_property(shown, "ProtectSystem") == "strict" &&
       folder_holding(settings.state_directory, writable).empty()) {
@@ -96,10 +130,10 @@ std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& 
                         "the service cannot write " + settings.state_directory.string(),
                         "set stateDirectory to /var/lib/worksync"});
   }
-  if (unit_property(shown, "AmbientCapabilities").find("cap_dac_read_search") != std::string::npos) {
+  if (privileged) {
     findings.push_back({Finding::Level::warning, subject,
                         "the service may read every file of root's that is not hidden",
-                        "install the drop-in credentials.conf; see install-systemd.md"});
+                        "take AmbientCapabilities= out of the unit and its drop-ins; see install-systemd.md"});
   }
   if (findings.empty()) findings.push_back({Finding::Level::ok, subject, "worksync.service"});
   return findings;
@@ -109,8 +143,11 @@ std::vector<Finding> check_unit(const config::Settings& settings) {
   std::error_code absent;
   if (!std::filesystem::exists("/run/systemd/system", absent)) return {};
   try {
-    return judge_unit(base::output_of("systemctl", {"show", "worksync.service"}, {}, std::chrono::seconds(10)),
-                      settings);
+    const auto ask = [](const char* verb) {
+      return base::output_of("systemctl", {verb, "worksync.service"}, {}, std::chrono::seconds(10));
+    };
+    const std::string shown = ask("show");
+    return judge_unit(unit_property(shown, "LoadState") == "loaded" ? shown + ask("cat") : shown, settings);
   } catch (const base::Error& error) {
     return {{Finding::Level::warning, "systemd unit", fmt::format("cannot ask systemctl: {}", error.what()),
              "see that the service's sandbox hides none of the configured paths"}};

@@ -8,7 +8,8 @@
 // `sudo worksync check` sees every file, and the service only those that its sandbox lets through.
 namespace cli {
 
-// `shown` is what `systemctl show` prints of the unit. Nothing if the unit does not run with these settings' file.
+// `shown` is what `systemctl show` and then `systemctl cat` print of the unit. Nothing if the unit does not run with
+// these settings' file.
 std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& settings);
 
 // Nothing on a host without systemd.

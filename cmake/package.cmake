@@ -3,8 +3,8 @@ include(GNUInstallDirs)
 
 install(TARGETS worksync)
 install(FILES systemd/worksync.service DESTINATION lib/systemd/system)
-install(FILES config/worksync.yaml systemd/credentials.conf deploy/monitoring/alerts.yaml
-              deploy/monitoring/dashboard.json DESTINATION ${CMAKE_INSTALL_DATADIR}/worksync)
+install(FILES config/worksync.yaml deploy/monitoring/alerts.yaml deploy/monitoring/dashboard.json
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/worksync)
 install(FILES README.md ${PROJECT_BINARY_DIR}/NOTICES TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 

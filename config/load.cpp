@@ -10,6 +10,7 @@
 #include "config/config_error.hpp"
 #include "config/table.hpp"
 #include "config/values.hpp"
+#include "kube/kubeconfig_source.hpp"
 
 namespace config {
 namespace {
@@ -67,6 +68,11 @@ class Loader {
   // What no single setting can tell.
   void check_together() {
     if (!mistakes_.empty()) return;
+    // A kubelet probes a pod at its own address, and karmada-agent's command line keeps its defaults.
+    if (!settings_.file.empty() && !kube::runs_in_pod()) {
+      if (!origins_.contains("listen.metrics")) settings_.listen.metrics.host = "127.0.0.1";
+      if (!origins_.contains("listen.health")) settings_.listen.health.host = "127.0.0.1";
+    }
     if (settings_.cluster.name.empty()) {
       mistakes_.push_back(settings_.file.empty()
                               ? "--cluster-name is required, or --config with cluster.name. See worksync --help"

@@ -106,9 +106,9 @@ certRotation:
   # secretName: karmada-kubeconfig
 
 listen:
-  # /metrics, and /healthz with /readyz. 0 is off.
-  # metrics: ":8080"
-  # health: ":10357"
+  # /metrics, and /healthz with /readyz. 0 is off. Left out, these ports are open on 127.0.0.1 only, except in a pod.
+  # metrics: ":8080"                         # example
+  # health: ":10357"                         # example
 
 log:
   # Either text or json. Debug lines appear from verbosity 4.

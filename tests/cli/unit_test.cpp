@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace cli {
@@ -63,6 +65,37 @@ TEST_F(UnitSandbox, GoesByWhatADropInHasChanged) {
   EXPECT_THAT(details("BindReadOnlyPaths=/home/shop:/home/shop:rbind\nBindPaths=/data:/data:rbind\n"
                       "AmbientCapabilities=cap_dac_read_search"),
               ElementsAre(HasSubstr("may read every file")));
+}
+
+TEST_F(UnitSandbox, NamesAPrivateFileThatHasNoCredential) {
+  support::Scratch scratch;
+  settings_.state_key_file = scratch.write("state.key", "");
+  const std::string unit = "DynamicUser=yes\nBindReadOnlyPaths=" + scratch.path().string() + "\n";
+  const std::string key = settings_.state_key_file;
+  EXPECT_THAT(details(unit), ElementsAre("the service may not read " + key));
+  EXPECT_THAT(details(unit + "LoadCredential=" + base::credential_name(key) + ":" + key),
+              ElementsAre("worksync.service"));
+  EXPECT_THAT(details(unit + "SupplementaryGroups=shop"), ElementsAre("worksync.service"));
+}
+
+std::vector<std::string> shipped_unit() {
+  return base::split(base::read_file(WORKSYNC_SOURCE_DIR "/systemd/worksync.service"), '\n');
+}
+
+TEST(ShippedUnit, HasNoCapabilityAndStartsWithK3s) {
+  EXPECT_THAT(shipped_unit(), testing::IsSupersetOf({"CapabilityBoundingSet=", "LimitCORE=0", "PartOf=k3s.service",
+                                                     "WantedBy=multi-user.target k3s.service"}));
+  EXPECT_THAT(shipped_unit(), testing::Each(testing::Not(HasSubstr("CAP_"))));
+}
+
+TEST(ShippedUnit, HandsOverTheUsualFilesUnderTheNamesThatTheAgentLooksFor) {
+  for (const std::string file :
+       {"/etc/worksync/worksync.yaml", "/etc/worksync/hub.kubeconfig", "/etc/rancher/k3s/k3s.yaml",
+        "/etc/worksync/member.kubeconfig", "/etc/worksync/state.key"}) {
+    const std::string name = base::credential_name(file);
+    EXPECT_THAT(shipped_unit(), testing::Contains(fmt::format("LoadCredential={}:{}", name, file)));
+    EXPECT_THAT(shipped_unit(), testing::Contains(fmt::format("SetCredential={}:-", name)));
+  }
 }
 
 TEST_F(UnitSandbox, SaysNothingOfAConfigurationThatTheUnitDoesNotUse) {
