@@ -1,7 +1,9 @@
 #include "base/text.hpp"
 
+#include <algorithm>
+
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/locale/utf.hpp>
 #include <boost/url/encode.hpp>
@@ -11,24 +13,15 @@
 
 namespace base {
 
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
+std::string to_base64(std::string_view bytes) { return absl::Base64Escape({bytes.data(), bytes.size()}); }
+
+std::string to_base64_url(std::string_view bytes) { return absl::WebSafeBase64Escape({bytes.data(), bytes.size()}); }
 
 std::optional<std::string> from_base64(std::string_view text) {
-  std::string packed(text);
-  std::erase_if(packed, [](unsigned char each) { return std::isspace(each) != 0; });
-  const std::size_t padding = packed.size() - (packed.find_last_not_of('=') + 1);
-  if (packed.size() % 4 != 0 || padding > 2 || packed.find('=') < packed.size() - padding) return std::nullopt;
-  std::string bytes(packed.size() / 4 * 3, '\0');
-  if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(packed.data()), static_cast<int>(packed.size())) < 0) {
-    return std::nullopt;
-  }
-  bytes.resize(bytes.size() - padding);
+  std::string bytes;
+  if (!absl::Base64Unescape({text.data(), text.size()}, &bytes)) return std::nullopt;
+  // Unlike Kubernetes, Abseil does without padding, or takes dots for it.
+  if (static_cast<std::size_t>(std::ranges::count(text, '=')) != (3 - bytes.size() % 3) % 3) return std::nullopt;
   return bytes;
 }
 

@@ -9,6 +9,8 @@
 namespace base {
 
 std::string to_base64(std::string_view bytes);
+// With the alphabet for URLs, and no padding.
+std::string to_base64_url(std::string_view bytes);
 // Empty if the text is not base64. White space is skipped.
 std::optional<std::string> from_base64(std::string_view text);
 

@@ -1,51 +1,37 @@
 #include "base/time.hpp"
 
 #include <algorithm>
-#include <ctime>
 #include <random>
 
-#include <fmt/chrono.h>
+#include <absl/time/time.h>
 
 namespace base {
 namespace {
 
-std::string date_and_time(WallTime time) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(seconds));
+std::string format_utc(const char* format, WallTime time) {
+  return absl::FormatTime(format, absl::FromUnixMicros(time.time_since_epoch().count()), absl::UTCTimeZone());
+}
+
+std::optional<WallTime> parse_time(const char* format, std::string_view text) {
+  absl::Time time;
+  if (!absl::ParseTime(format, std::string(text), &time, nullptr)) return std::nullopt;
+  // Abseil also reads "infinite-future" and years of any length, which would overflow a WallTime.
+  const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
+  if (year < 0 || year > 9999) return std::nullopt;
+  return WallTime(std::chrono::microseconds(absl::ToUnixMicros(time)));
 }
 
 }  // namespace
 
 WallTime wall_now() { return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()); }
 
-std::string timestamp(WallTime time) { return date_and_time(time) + "Z"; }
+std::string timestamp(WallTime time) { return format_utc("%E4Y-%m-%dT%H:%M:%SZ", time); }
 
-std::string micro_timestamp(WallTime time) {
-  return fmt::format("{}.{:06}Z", date_and_time(time), (time - std::chrono::floor<std::chrono::seconds>(time)).count());
-}
+std::string micro_timestamp(WallTime time) { return format_utc("%E4Y-%m-%dT%H:%M:%E6SZ", time); }
 
-std::optional<WallTime> parse_timestamp(std::string_view text) {
-  const std::string terminated(text);
-  std::tm parts{};
-  const char* rest = strptime(terminated.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr) return std::nullopt;
-  std::chrono::microseconds fraction{0};
-  if (*rest == '.') {
-    for (std::chrono::microseconds unit{100'000}; std::isdigit(static_cast<unsigned char>(*++rest)) != 0; unit /= 10) {
-      fraction += unit * (*rest - '0');
-    }
-  }
-  std::tm zone{};
-  rest = strptime(rest, "%z", &zone);
-  if (rest == nullptr || *rest != '\0') return std::nullopt;
-  return WallTime(std::chrono::seconds(timegm(&parts) - zone.tm_gmtoff)) + fraction;
-}
+std::optional<WallTime> parse_timestamp(std::string_view text) { return parse_time(absl::RFC3339_full, text); }
 
-std::optional<WallTime> parse_http_date(std::string_view text) {
-  std::tm parts{};
-  if (text.empty() || strptime(std::string(text).c_str(), "%a, %d %b %Y %T GMT", &parts) == nullptr) return {};
-  return WallTime(std::chrono::seconds(timegm(&parts)));
-}
+std::optional<WallTime> parse_http_date(std::string_view text) { return parse_time("%a, %d %b %Y %H:%M:%S GMT", text); }
 
 Duration jittered(Duration delay) {
   thread_local std::minstd_rand random(std::random_device{}());

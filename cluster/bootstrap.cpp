@@ -23,21 +23,13 @@ bool is_made_of(std::string_view text, std::size_t size, std::string_view alphab
   return text.size() == size && text.find_first_not_of(alphabet) == std::string_view::npos;
 }
 
-std::string base64_url(std::string_view bytes) {
-  std::string text = base::to_base64(bytes);
-  std::ranges::replace(text, '+', '-');
-  std::ranges::replace(text, '/', '_');
-  std::erase(text, '=');
-  return text;
-}
-
 // A JWS with detached content. Only HS256 is ever computed, whatever its header asks for.
 std::string detached_signature(std::string_view header, std::string_view content, const std::string& secret) {
-  const std::string input = fmt::format("{}.{}", header, base64_url(content));
+  const std::string input = fmt::format("{}.{}", header, base::to_base64_url(content));
   std::array<unsigned char, 32> digest{};
   HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
        reinterpret_cast<const unsigned char*>(input.data()), input.size(), digest.data(), nullptr);
-  return fmt::format("{}..{}", header, base64_url(std::string(digest.begin(), digest.end())));
+  return fmt::format("{}..{}", header, base::to_base64_url(std::string(digest.begin(), digest.end())));
 }
 
 std::string_view signature_in(const base::Json& cluster_info, const BootstrapToken& token) {

@@ -21,6 +21,6 @@ find_package(CLI11 REQUIRED)
 pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1-c++)
 pkg_check_modules(libyaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(nghttp2 REQUIRED IMPORTED_TARGET libnghttp2)
-# Abseil reads the system's time zones. Linked statically, only that part of it is resident, and only if it is used.
-pkg_check_modules(absl_time REQUIRED absl_time)
-list(TRANSFORM absl_time_LIBRARIES REPLACE "^absl_.*" "lib\\0.a")
+# Linked statically, only the parts of Abseil in use are resident: times, durations and base64.
+pkg_check_modules(absl REQUIRED absl_time absl_strings)
+list(TRANSFORM absl_LIBRARIES REPLACE "^absl_.*" "lib\\0.a")

@@ -23,10 +23,15 @@ TEST(Base64, CarriesEveryByteValue) {
 TEST(Base64, SkipsWhiteSpace) { EXPECT_EQ(from_base64(" Zm9v\r\nYg==\n"), "foob"); }
 
 TEST(Base64, RefusesWhatIsNotBase64) {
-  for (const char* wrong : {"Zg", "Zg=", "Z===", "====", "Zm9*", "Zm_v", "Zg==Zg==", "Z=9v"}) {
+  for (const char* wrong :
+       {"Zg", "Zg=", "Z===", "====", "Zm9*", "Zm_v", "Zg==Zg==", "Z=9v", "Zg..", "Zg=.", "Zm8.", "Zm9v="}) {
     EXPECT_EQ(from_base64(wrong), std::nullopt) << wrong;
   }
 }
+
+TEST(Base64, RefusesANulByte) { EXPECT_EQ(from_base64(std::string("Zm9v\0Zm9v", 9)), std::nullopt); }
+
+TEST(Base64, ForUrlsHasItsOwnAlphabetAndNoPadding) { EXPECT_EQ(to_base64_url("\xfb\xff"), "-_8"); }
 
 TEST(Text, UrlEscapeLeavesOnlyUnreservedCharacters) {
   EXPECT_EQ(url_escape("aZ09-._~"), "aZ09-._~");

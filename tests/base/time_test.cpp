@@ -5,6 +5,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/duration.hpp"
+#include "base/error.hpp"
 #include "tests/support/variable.hpp"
 
 namespace base {
@@ -40,9 +42,28 @@ TEST(Timestamp, ReadsBackYearsFarFromNow) {
 
 TEST(Timestamp, RefusesWhatIsNotRfc3339) {
   for (const char* wrong :
-       {"", "soon", "2001-09-09", "2001-09-09T01:46:40", "2001-13-09T01:46:40Z", "2001-09-09T01:46:40Z!"}) {
+       {"", "soon", "2001-09-09", "2001-09-09T01:46:40", "2001-13-09T01:46:40Z", "2001-09-09T01:46:40Z!",
+        "infinite-future", "999999999-01-01T00:00:00Z", "2001-02-30T00:00:00Z"}) {
     EXPECT_FALSE(parse_timestamp(wrong).has_value()) << wrong;
   }
+}
+
+TEST(Timestamp, ReadsTheDateOfAnHttpReply) {
+  EXPECT_EQ(parse_http_date("Sun, 09 Sep 2001 01:46:40 GMT"), kBillennium);
+  EXPECT_EQ(parse_http_date(""), std::nullopt);
+}
+
+TEST(Duration, IsSpeltAsInGo) {
+  const std::vector<std::pair<const char*, Duration>> cases{{"0s", 0s},     {"250ms", 250ms}, {"1.5s", 1500ms},
+                                                            {"1m30s", 90s}, {"-10m", -10min}, {"24h", 24h}};
+  for (const auto& [text, time] : cases) {
+    EXPECT_EQ(parse_duration(text), time);
+    EXPECT_EQ(format_duration(time), text);
+  }
+  EXPECT_EQ(parse_duration("+2000µs1000μs"), 3ms);
+  EXPECT_EQ(parse_duration("-1ns"), -1ms);
+  for (const char* wrong : {"inf", "-inf", " 1s", "1s ", "1S", "1m-1s", "876001h", "99999999999999999999h"})
+    EXPECT_THROW(parse_duration(wrong), Error) << wrong;
 }
 
 TEST(Backoff, DoublesUpToThirtySecondsAndStaysThere) {
