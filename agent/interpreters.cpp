@@ -18,9 +18,11 @@ constexpr base::Duration kTimeForHubRules = std::chrono::seconds(10);
 
 Json customizations_in(const policy::FolderRead& folder) {
   Json specs = base::Object();
-  bool any_document = false;
-  for (const auto& file : folder.files) any_document |= interpret::read_customizations(file.text, file.path, specs);
-  if (!any_document) base::fail("no file holds a customization; to have none, write {{kind: List, items: []}}");
+  for (const auto& file : folder.files) {
+    // A file that was cut short must not pass for the withdrawal of its rules.
+    if (!interpret::read_customizations(file.text, file.path, specs))
+      base::fail("no object in {}; to say that there is nothing, write {{kind: List, items: []}}", file.path);
+  }
   return specs;
 }
 

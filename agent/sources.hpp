@@ -17,6 +17,6 @@ source::LocalOverrides local_overrides(const config::Settings& settings, store::
 
 // `hub` is null when a folder is the source.
 std::unique_ptr<source::Source> source_of_works(const config::Settings& settings, kube::Client* hub,
-                                                source::LocalOverrides& overrides);
+                                                source::LocalOverrides& overrides, store::Store& store);
 
 }  // namespace agent

@@ -132,6 +132,14 @@ int YamlDocument::line_of(std::string_view json_pointer) const {
   return line;
 }
 
+bool YamlDocument::repeats(std::string_view key) const {
+  if (!tree || tree->documents()[index].kind != YamlKind::map) return false;
+  const auto children = tree->children(tree->documents()[index]);
+  int count = 0;
+  for (std::size_t i = 0; i < children.size(); i += 2) count += tree->text(children[i]) == key ? 1 : 0;
+  return count > 1;
+}
+
 std::vector<YamlDocument> parse_yaml(std::string_view text, std::string_view file_name, YamlOptions options) {
   const auto tree = std::make_shared<const YamlTree>(YamlTree::read(text, file_name, options.parser));
   const YamlExpander expander(*tree, file_name, options);

@@ -28,6 +28,8 @@ struct YamlDocument {
 
   // The line, from 1, of that key or item; else of its nearest ancestor.
   [[nodiscard]] int line_of(std::string_view json_pointer) const;
+  // Whether the document is a map in which this key was written more than once.
+  [[nodiscard]] bool repeats(std::string_view key) const;
 };
 
 // Reads YAML or JSON as kubectl does. Empty documents are left out.

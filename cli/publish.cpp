@@ -24,13 +24,23 @@ int publish(const Arguments& arguments) {
   const ClusterChoice choice(arguments);
   const auto options = render_options(arguments);
   kube::Client hub(operators_endpoint(arguments), {.name = "hub"});
-  const auto input = policy::Input::from(policy::read_paths(arguments.positionals));
+  const auto input = policy::Input::from(policy::read_paths(arguments.positionals), options.home);
 
   const auto clusters = base::run(read_hub_clusters(hub));
-  policy::HubRenderer renderer(input, clusters, policy::published_ids(base::run(read_hub_bindings(hub))), options);
+  std::vector<std::string> tainted;
+  for (const auto& cluster : clusters) {
+    if (policy::has_no_schedule_taint(input.completed(cluster))) tainted.emplace_back(kube::name_of(cluster));
+  }
+  policy::HubRenderer renderer(input, clusters, policy::published_ids(base::run(read_hub_bindings(hub))), options,
+                               base::run(read_hub_holdings(hub, tainted, set)));
   PublishOutput output(dry_run);
   Release release;
-  Publisher publisher(hub, renderer, choice, output, {set, dry_run, waits ? &release : nullptr});
+  Publisher publisher(hub, renderer, choice, output,
+                      {.set = set,
+                       .dry_run = dry_run,
+                       .prunes = arguments.has("prune"),
+                       .allows_mass_prune = arguments.has("allow-mass-prune"),
+                       .release = waits ? &release : nullptr});
   if (waits && clusters.empty()) base::fail("the hub has no Cluster to wait for");
   base::run(publisher.check());
   base::run(publisher.write());
@@ -48,23 +58,26 @@ int publish(const Arguments& arguments) {
 }  // namespace
 
 Command publish_command() {
-  return {.name = "publish",
-          .summary = "Write the bindings and Works for the Clusters of a plain Kubernetes hub, once.",
-          .examples = {"worksync publish manifests/ --karmada-kubeconfig hub.kubeconfig --dry-run",
-                       "worksync publish manifests/ --prune --clusters ring=0 --wait 10m",
-                       "helm template shop ./chart | worksync publish - --set shop --propagate-all --prune"},
-          .options = with_render_options(with_hub_options(
-              {{.name = "dry-run", .help = "Say what would change, and write nothing."},
-               {.name = "prune", .help = "Delete the bindings and Works of this set that the input no longer gives."},
-               {.name = "set",
-                .placeholder = "NAME",
-                .help = "A name for this input. Inputs that are published apart need different ones.",
-                .default_value = "default"},
-               {.name = "wait",
-                .placeholder = "DURATION",
-                .help = "Wait this long for every Work to be ready at its site, and else name those that are not."}})),
-          .positionals = input_paths(),
-          .run = publish};
+  return {
+      .name = "publish",
+      .summary = "Write the bindings and Works for the Clusters of a plain Kubernetes hub, once.",
+      .examples = {"worksync publish manifests/ --karmada-kubeconfig hub.kubeconfig --dry-run",
+                   "worksync publish manifests/ --prune --clusters ring=0 --wait 10m",
+                   "helm template shop ./chart | worksync publish - --set shop --propagate-all --prune"},
+      .options = with_render_options(with_hub_options(
+          {{.name = "dry-run", .help = "Say what would change, and write nothing."},
+           {.name = "prune", .help = "Delete the bindings and Works of this set that the input no longer gives."},
+           {.name = "allow-mass-prune",
+            .help = "Go on even if a site would lose more than five of its objects in this set, and more than half."},
+           {.name = "set",
+            .placeholder = "NAME",
+            .help = "A name for this input. Inputs that are published apart need different ones.",
+            .default_value = "default"},
+           {.name = "wait",
+            .placeholder = "DURATION",
+            .help = "Wait this long for every Work to be ready at its site, and else name those that are not."}})),
+      .positionals = input_paths(),
+      .run = publish};
 }
 
 }  // namespace cli

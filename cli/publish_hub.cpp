@@ -4,6 +4,7 @@
 #include "cli/fleet_hub.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace cli {
 namespace {
@@ -38,16 +39,6 @@ base::Task<> add_metadata(kube::Client& hub, std::string_view api_version, std::
     objects.emplace(std::move(key), std::move(object));
   };
   co_await list_on_hub(hub, kind, selection, each);
-}
-
-// Null if there is none.
-base::Task<Json> read_whole_object(kube::Client& hub, std::string path) {
-  const kube::Reply reply = co_await hub.get(std::move(path));
-  if (reply.not_found()) co_return Json();
-  Json whole = reply.json();
-  base::erase(whole, {"metadata", "managedFields"});
-  base::ensure(whole, {"spec"});
-  co_return whole;
 }
 
 base::Task<kube::Reply> send_object(kube::Client& hub, const char* method, std::string path, const Json& object) {
@@ -102,8 +93,8 @@ base::Task<> settle_or_throw(kube::Client& hub, Json on_hub, const DecideStep& d
       const bool overtaken = reply.lost_race() || (!on_hub.is_null() && reply.object_missing());
       if (!overtaken || tries >= kTries) co_return reply.require_ok();
     }
-    std::string path = place_on_hub(on_hub.is_null() ? step.object : on_hub);
-    on_hub = co_await read_whole_object(hub, std::move(path));
+    const Json& named = on_hub.is_null() ? step.object : on_hub;
+    on_hub = co_await read_whole_object(hub, named);
   }
 }
 
@@ -152,6 +143,26 @@ base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns)
   policy::HubObjects objects;
   co_await add_metadata(hub, work::kApiVersion, "Work", std::move(ns), objects);
   co_return objects;
+}
+
+base::Task<Json> read_whole_object(kube::Client& hub, const Json& named) {
+  const kube::Reply reply = co_await hub.get(place_on_hub(named));
+  if (reply.not_found()) co_return Json();
+  Json whole = reply.json();
+  base::erase(whole, {"metadata", "managedFields"});
+  base::ensure(whole, {"spec"});
+  co_return whole;
+}
+
+base::Task<std::map<std::string, policy::Holdings>> read_hub_holdings(kube::Client& hub,
+                                                                      std::vector<std::string> clusters,
+                                                                      std::string set) {
+  std::map<std::string, policy::Holdings> held;
+  for (const auto& cluster : clusters) {
+    const policy::HubObjects works = co_await read_hub_works(hub, work::execution_space(cluster));
+    held[cluster] = policy::holdings_of(works, set);
+  }
+  co_return held;
 }
 
 base::Task<> visit_published_works(kube::Client& hub, std::function<void(const Json&)> each) {

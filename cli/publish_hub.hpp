@@ -15,6 +15,12 @@ base::Task<std::vector<base::Json>> read_hub_clusters(kube::Client& hub);
 // The metadata of both kinds of binding, and of one namespace's Works.
 base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub);
 base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns);
+// The hub's object of this type and name, with its spec. Null if there is none.
+base::Task<base::Json> read_whole_object(kube::Client& hub, const base::Json& named);
+// What the set has at each of these clusters.
+base::Task<std::map<std::string, policy::Holdings>> read_hub_holdings(kube::Client& hub,
+                                                                      std::vector<std::string> clusters,
+                                                                      std::string set);
 // The metadata of every Work that any set has published, which is valid only during the call.
 base::Task<> visit_published_works(kube::Client& hub, std::function<void(const base::Json&)> each);
 

@@ -1,7 +1,6 @@
 #include "cli/publish_passes.hpp"
 
 #include "base/text.hpp"
-#include "work/keys.hpp"
 #include "work/names.hpp"
 
 namespace cli {
@@ -17,15 +16,6 @@ constexpr std::size_t kLongestObstacles = 4000;
 Json take_from(policy::HubObjects& objects, const kube::ObjectKey& key) {
   auto node = objects.extract(key);
   return node.empty() ? Json() : std::move(node.mapped());
-}
-
-// The binding that a Work came of. Its name is empty if there is none.
-kube::ObjectKey binding_behind(const Json& work) {
-  const auto ns = kube::annotation(work, "resourcebinding.karmada.io/namespace");
-  const auto name =
-      kube::annotation(work, ns.empty() ? "clusterresourcebinding.karmada.io/name" : "resourcebinding.karmada.io/name");
-  return kube::ObjectKey::of(kube::new_object(policy::kBindingApiVersion,
-                                              ns.empty() ? "ClusterResourceBinding" : "ResourceBinding", ns, name));
 }
 
 }  // namespace
@@ -62,13 +52,19 @@ base::Task<policy::HubObjects> Publisher::read(const Batch& batch) {
 }
 
 policy::ObjectStream Publisher::render(const Batch& batch, const policy::HubObjects& on_hub) {
-  return batch.ns.empty() ? renderer_.bindings() : renderer_.works(*batch.cluster, policy::published_ids(on_hub));
+  if (batch.ns.empty()) return renderer_.bindings();
+  if (batch.cluster == nullptr) return [] { return std::optional<Json>(); };
+  return renderer_.works(*batch.cluster, policy::published_ids(on_hub), policy::holdings_of(on_hub, options_.set));
 }
 
 base::Task<StepResult> Publisher::publish_object(const Batch& batch, Json rendered, policy::HubObjects& on_hub,
                                                  bool writes) {
   Json present = take_from(on_hub, kube::ObjectKey::of(rendered));
-  const DecideStep decide = [&](const Json& now) { return policy::publish_step(rendered, now, options_.set); };
+  const DecideStep decide = [&](const Json& now) {
+    policy::PublishStep step = policy::publish_step(rendered, now, options_.set);
+    if (step.action != PublishAction::none) policy::require_storable(step.object);
+    return step;
+  };
   StepResult result = co_await settle_object(hub_, std::move(present), decide, writes);
   output_.warn(result.step.warnings);
   if (options_.release != nullptr && batch.cluster != nullptr && result.failure.empty())
@@ -78,49 +74,96 @@ base::Task<StepResult> Publisher::publish_object(const Batch& batch, Json render
 
 base::Task<> Publisher::check() {
   co_await check_batch(bindings_);
+  if (whole_fleet_ || !bindings_.stale.empty()) co_await look_beyond_the_sites();
   co_await for_each_site(&Publisher::check_batch, "checking");
   output_.warn(renderer_.warnings());
-  if (!obstacles_.empty()) base::fail("nothing was written: {}", base::shortened(obstacles_, kLongestObstacles));
-  if (whole_fleet_ || !bindings_.stale.empty()) co_await look_beyond_the_sites();
+  if (obstacles_.empty()) co_return;
+  base::fail("nothing was written: {}{}", base::shortened(obstacles_, kLongestObstacles),
+             prunes_too_much_ ? ". If the input is whole and that is meant, add --allow-mass-prune" : "");
+}
+
+void Publisher::add_obstacle(std::string_view cause) {
+  if (obstacles_.size() < kLongestObstacles) obstacles_.append(obstacles_.empty() ? "" : ". ").append(cause);
 }
 
 base::Task<> Publisher::check_batch(Batch& batch) {
   policy::HubObjects on_hub = co_await read(batch);
+  const bool is_site = !batch.ns.empty();
+  const auto kept = is_site ? renderer_.kept(policy::holdings_of(on_hub, options_.set)) : policy::KeptWorks();
   const policy::ObjectStream next = render(batch, on_hub);
+  policy::PruneCount count;
   while (auto rendered = next()) {
+    const auto present = on_hub.find(kube::ObjectKey::of(*rendered));
+    Json before =
+        present != on_hub.end() && policy::is_held_by(present->second, options_.set) ? present->second : Json();
+    policy::PruneCount::Objects wanted = is_site ? policy::objects_in_work(*rendered) : policy::PruneCount::Objects();
     const StepResult result = co_await publish_object(batch, std::move(*rendered), on_hub, false);
     if (!result.failure.empty() && !hub_.link_up()) base::fail("nothing was written: {}", result.failure);
-    if (!result.failure.empty() && obstacles_.size() < kLongestObstacles)
-      obstacles_ += (obstacles_.empty() ? "" : ". ") + result.failure;
-    batch.has_changes |= result.step.action != PublishAction::none;
-    batch.unchanged += result.step.action == PublishAction::none ? 1 : 0;
+    if (!result.failure.empty()) add_obstacle(result.failure);
+    const bool changes = result.step.action != PublishAction::none;
+    batch.has_changes |= changes;
+    batch.unchanged += changes ? 0 : 1;
     if (const auto ns = kube::namespace_of(result.step.object);
         result.step.action == PublishAction::create && !ns.empty())
       namespaces_.emplace(ns);
+    // A site also prunes the manifests that a written Work has dropped.
+    if (is_site && changes && !before.is_null()) before = co_await with_objects(std::move(before));
+    if (is_site && !before.is_null())
+      count.before.merge(changes ? policy::objects_in_work(before) : policy::PruneCount::Objects(wanted));
+    count.after.merge(wanted);
   }
-  for (const auto& [key, object] : on_hub) {
-    if (policy::is_held_by(object, options_.set)) batch.stale.push_back(key);
+  std::erase_if(on_hub, [this](const auto& each) { return !policy::is_held_by(each.second, options_.set); });
+  if (is_site) co_return co_await find_stale_works(batch, on_hub, kept, count);
+  const auto kept_bindings = renderer_.kept_bindings();
+  for (const auto& [key, binding] : on_hub) {
+    if (!kept_bindings.contains(key)) batch.stale.push_back(key);
   }
+}
+
+base::Task<Json> Publisher::with_objects(Json work) {
+  if (!policy::binding_behind(work).name.empty()) co_return work;
+  co_return co_await read_whole_object(hub_, work);
+}
+
+base::Task<> Publisher::find_stale_works(Batch& batch, const policy::HubObjects& unwanted,
+                                         const policy::KeptWorks& kept, policy::PruneCount& count) {
+  for (const auto& [key, metadata] : unwanted) {
+    const Json work = co_await with_objects(metadata);
+    const auto objects = policy::objects_in_work(work);
+    const auto reason = kept.find(key.name);
+    if (reason != kept.end()) {
+      output_.warn({reason->second});
+    } else {
+      (policy::has_namespace_or_crd(objects) ? batch.stale_last : batch.stale).push_back(key);
+    }
+    count.before.insert(objects.begin(), objects.end());
+    const bool goes = options_.prunes && reason == kept.end() &&
+                      policy::prune_step(metadata, options_.set).action == PublishAction::prune;
+    if (!goes) count.after.insert(objects.begin(), objects.end());
+  }
+  const std::string excess = count.excess();
+  if (excess.empty() || options_.allows_mass_prune) co_return;
+  prunes_too_much_ = true;
+  add_obstacle(fmt::format("{} objects of the set {} would be pruned in {}", excess, options_.set, batch.ns));
 }
 
 // The set's Works for Clusters that have left are stale. Those of another ring are not, and keep their bindings.
 base::Task<> Publisher::look_beyond_the_sites() {
   std::set<std::string, std::less<>> checked;
   for (const Batch& site : sites_) checked.insert(site.ns);
-  std::map<std::string, std::vector<kube::ObjectKey>> left_behind;
+  std::set<std::string> left_behind;
   std::set<kube::ObjectKey> in_use;
   const std::function<void(const Json&)> each = [&](const Json& work) {
     const std::string ns(kube::namespace_of(work));
     if (checked.contains(ns) || !policy::is_held_by(work, options_.set)) return;
     if (whole_fleet_) {
-      left_behind[ns].push_back(
-          kube::ObjectKey::of(kube::new_object(work::kApiVersion, "Work", ns, kube::name_of(work))));
+      left_behind.insert(ns);
     } else {
-      in_use.insert(binding_behind(work));
+      in_use.insert(policy::binding_behind(work));
     }
   };
   co_await visit_published_works(hub_, each);
-  for (auto& [ns, stale] : left_behind) sites_.push_back({.ns = ns, .stale = std::move(stale)});
+  for (const auto& ns : left_behind) sites_.push_back({.ns = ns});
   std::erase_if(bindings_.stale, [&](const kube::ObjectKey& key) { return in_use.contains(key); });
 }
 
@@ -172,10 +215,12 @@ base::Task<> Publisher::prune() {
 }
 
 base::Task<> Publisher::prune_batch(Batch& batch) {
-  if (batch.stale.empty() || has_lost_the_hub()) co_return;
+  if ((batch.stale.empty() && batch.stale_last.empty()) || has_lost_the_hub()) co_return;
   try {
     policy::HubObjects on_hub = co_await read(batch);
     const std::function<base::Task<bool>()> turn = [&] { return prune_next(batch, on_hub); };
+    co_await side_by_side(writers_for(batch), turn);
+    batch.stale = std::exchange(batch.stale_last, {});
     co_await side_by_side(writers_for(batch), turn);
   } catch (const base::Error& error) {
     output_.fail(fmt::format("{} were not pruned: {}", batch.ns.empty() ? "the bindings" : "the Works in " + batch.ns,
@@ -199,7 +244,9 @@ base::Task<bool> Publisher::prune_next(Batch& batch, policy::HubObjects& on_hub)
 
 void Publisher::list_stale(std::string_view remark) {
   const auto list = [&](const Batch& batch) {
-    for (const auto& key : batch.stale) output_.say(fmt::format("{} is no longer wanted; {}", key.describe(), remark));
+    for (const auto* keys : {&batch.stale, &batch.stale_last}) {
+      for (const auto& key : *keys) output_.say(fmt::format("{} is no longer wanted; {}", key.describe(), remark));
+    }
   };
   std::ranges::for_each(sites_, list);
   list(bindings_);

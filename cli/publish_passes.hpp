@@ -19,6 +19,8 @@ class Publisher {
   struct Options {
     std::string set;
     bool dry_run = false;
+    bool prunes = false;
+    bool allows_mass_prune = false;
     // Told of each Work, unless it is null.
     Release* release = nullptr;
   };
@@ -26,7 +28,7 @@ class Publisher {
   Publisher(kube::Client& hub, policy::HubRenderer& renderer, const ClusterChoice& choice, PublishOutput& output,
             Options options);
 
-  // Writes nothing, and throws if anything cannot be rendered or is in the way.
+  // Writes nothing, and throws if anything cannot be rendered, is too large or in the way, or if too much would go.
   base::Task<> check();
   base::Task<> write();
   base::Task<> prune();
@@ -43,6 +45,8 @@ class Publisher {
     bool has_changes = false;
     std::size_t unchanged = 0;
     std::vector<kube::ObjectKey> stale;
+    // The stale Works of Namespaces and CRDs. A site lets go of one that still holds another Work's objects.
+    std::vector<kube::ObjectKey> stale_last;
   };
   using Pass = base::Task<> (Publisher::*)(Batch&);
 
@@ -54,6 +58,10 @@ class Publisher {
                                         bool writes);
 
   base::Task<> check_batch(Batch& batch);
+  base::Task<base::Json> with_objects(base::Json work);
+  base::Task<> find_stale_works(Batch& batch, const policy::HubObjects& unwanted, const policy::KeptWorks& kept,
+                                policy::PruneCount& count);
+  void add_obstacle(std::string_view cause);
   base::Task<> look_beyond_the_sites();
   base::Task<bool> make_next_namespace();
   base::Task<> write_batch(Batch& batch);
@@ -73,6 +81,7 @@ class Publisher {
   // Where something is to be created.
   std::set<std::string> namespaces_;
   std::string obstacles_;
+  bool prunes_too_much_ = false;
 };
 
 }  // namespace cli

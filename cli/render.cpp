@@ -26,7 +26,7 @@ int render(const Arguments& arguments) {
   if (!kube::is_dns_label(cluster)) config::reject("--cluster takes a name of lower-case letters, digits and dashes");
   const bool explain = arguments.has("explain");
   const auto options = render_options(arguments);
-  const auto input = policy::Input::from(policy::read_paths(arguments.positionals));
+  const auto input = policy::Input::from(policy::read_paths(arguments.positionals), options.home);
   policy::Explanation explanation;
   policy::Rendering rendering;
   try {
@@ -53,6 +53,10 @@ Positionals input_paths() {
 }
 
 std::vector<Option> with_render_options(std::vector<Option> own) {
+  own.push_back({.name = "namespace",
+                 .placeholder = "NAME",
+                 .help = "The namespace of the objects that name none.",
+                 .letter = 'n'});
   own.push_back({.name = "propagate-all", .help = "Send every template that no policy selects to every cluster."});
   own.push_back({.name = "skipped-propagating-namespaces",
                  .placeholder = "LIST",
@@ -63,13 +67,16 @@ std::vector<Option> with_render_options(std::vector<Option> own) {
 }
 
 policy::RenderOptions render_options(const Arguments& arguments) {
+  if (arguments.has("namespace") && !kube::is_dns_label(arguments.value("namespace")))
+    config::reject("--namespace takes a name of lower-case letters, digits and dashes");
   std::vector<std::string> patterns;
   for (const auto& list : arguments.values("skipped-propagating-namespaces"))
     std::ranges::move(base::split(list, ','), std::back_inserter(patterns));
   return {.propagate_all = arguments.has("propagate-all"),
           .skipped = config::or_reject("--skipped-propagating-namespaces: ",
                                        [&] { return kube::SkippedNamespaces(patterns); }),
-          .strict = arguments.has("strict")};
+          .strict = arguments.has("strict"),
+          .home = arguments.value("namespace")};
 }
 
 void print_warnings(const std::vector<std::string>& warnings) {

@@ -187,10 +187,7 @@ Binding log_format(base::log::Format& field) {
 }
 
 Binding reported_secrets(Settings::Hub& hub) {
-  return {.shape = Shape::list,
-          .placeholder = "A,B",
-          .default_text = "KubeCredentials,KubeImpersonator",
-          .set = [&hub](const Given& given) {
+  return {.shape = Shape::list, .placeholder = "A,B", .default_text = "None", .set = [&hub](const Given& given) {
             for (const auto& word : given.words)
               check_known(word, {"KubeCredentials", "KubeImpersonator", "None"}, given);
             hub.report_credentials = lists(given, "KubeCredentials");

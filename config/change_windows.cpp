@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <regex>
 
 #include <absl/time/time.h>
 #include <boost/algorithm/string/predicate.hpp>
@@ -52,9 +55,32 @@ std::bitset<7> parse_days(const Json& value) {
   return days;
 }
 
+// Abseil's own LocalTimeZone() takes whatever it cannot read for UTC, so the window would open at the wrong hour.
+absl::TimeZone zone_of_the_host() {
+  const char* variable = std::getenv("TZ");
+  std::string name = variable != nullptr ? variable : "/etc/localtime";
+  if (name.starts_with(':')) name.erase(0, 1);
+  std::error_code absent;
+  const bool is_unset = variable == nullptr && !std::filesystem::exists(std::filesystem::symlink_status(name, absent));
+  if (name.empty() || is_unset) return absl::UTCTimeZone();
+  if (absl::TimeZone zone; absl::LoadTimeZone(name == "localtime" ? "/etc/localtime" : name, &zone)) return zone;
+  // POSIX's form without summer time, such as JST-9. It counts the hours west of Greenwich.
+  const std::regex fixed("(?:[A-Za-z]{3,}|<[-+A-Za-z0-9]{3,}>)([-+]?)([01]?[0-9]|2[0-3])(?::([0-5][0-9])(?::00)?)?");
+  std::smatch parts;
+  if (!std::regex_match(name, parts, fixed)) {
+    reject(
+        "the host's time zone, \"{}\", cannot be read: give the window a timeZone such as Europe/Berlin, and see that "
+        "the package tzdata is installed",
+        name);
+  }
+  const auto number = [&](int part) { return base::parse_as<int>(parts.str(part)).value_or(0); };
+  return absl::FixedTimeZone(((number(2) * 60) + number(3)) * (parts.str(1) == "-" ? 60 : -60));
+}
+
 absl::TimeZone zone_named(const std::string& name) {
-  absl::TimeZone zone = absl::LocalTimeZone();
-  if (!name.empty() && !absl::LoadTimeZone(name, &zone))
+  if (name.empty() || name == "localtime") return zone_of_the_host();
+  absl::TimeZone zone;
+  if (!absl::LoadTimeZone(name, &zone))
     reject("\"{}\" is not a time zone such as Europe/Berlin, or this host lacks the package tzdata", name);
   return zone;
 }
@@ -80,6 +106,7 @@ ChangeWindow parse_window(const Json& written) {
   if (base::find(written, {"from"}) == nullptr || base::find(written, {"to"}) == nullptr)
     reject(R"(a window needs both its ends, as in {{from: "22:00", to: "05:00"}})");
   if (window.from == window.to) reject("from and to are the same time: for a whole day, write 00:00 and 24:00");
+  zone_named(window.time_zone);
   return window;
 }
 

@@ -96,8 +96,9 @@ class Loader {
     if (origins_.contains("deletionGuard.window") && !origins_.contains("deletionGuard.limit")) {
       blame({"deletionGuard.window"}, "a window guards nothing without deletionGuard.limit");
     }
-    // Either token would let the hub go around the scope.
-    if (settings_.scope.is_set() && !origins_.contains("hub.reportSecrets"))
+    // Either token lets the hub go around a scope, a pause or a change window. Only karmada-agent's own command line
+    // gives them unasked.
+    if ((!settings_.file.empty() || settings_.scope.is_set()) && !origins_.contains("hub.reportSecrets"))
       settings_.hub.report_credentials = settings_.hub.report_impersonator = false;
     settings_.sync.retry_base_delay = std::min(settings_.sync.retry_base_delay, settings_.sync.retry_max_delay);
   }
@@ -139,7 +140,7 @@ class Loader {
 
   void read_value(const Setting& setting, const base::Json& value) const {
     if (value.is_null()) {
-      // `reportSecrets:` with its items commented out could mean none of them or the default, which is all.
+      // `controllers:` with its items commented out could mean none of them or the default, which is all.
       const Binding& binding = setting.binding;
       const std::string_view absence = binding.absence_means.empty() ? binding.default_text : binding.absence_means;
       if (binding.shape == Shape::list && !absence.empty())

@@ -34,6 +34,7 @@ struct Settings {
   struct Hub {
     std::filesystem::path kubeconfig;
     std::string context;
+    // These two defaults are those of karmada-agent's command line. With a configuration file both are off.
     bool report_credentials = true;
     bool report_impersonator = true;
     double qps = 0;
@@ -55,6 +56,8 @@ struct Settings {
     bool propagate_all = false;
     kube::SkippedNamespaces skipped;
     bool strict = false;
+    // The namespace of the objects that name none.
+    std::string home;
   } render;
   std::filesystem::path overrides;
   std::filesystem::path customizations;

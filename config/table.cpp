@@ -37,7 +37,8 @@ Rows source_rows(Settings& all) {
        "The hub's kubeconfig. Else $KUBECONFIG, ~/.kube/config."},
       {"hub.context", "karmada-context", bind::text(all.hub.context), "Its context, if not the current one."},
       {"hub.reportSecrets", "report-secrets", bind::reported_secrets(all.hub),
-       "Which credentials for the member the hub is given, or None."},
+       "The tokens for the member that the hub is given: KubeCredentials, KubeImpersonator. With flags alone and no "
+       "scope, both unless this says otherwise."},
       {"hub.qps", "kube-api-qps", bind::rate(all.hub.qps), "Requests a second to the hub; 0 is no limit."},
       {"hub.burst", "kube-api-burst", bind::burst(all.hub.burst), "Requests at once above that rate."},
       {"directory", "directory", bind::path(all.directory, "DIR"),
@@ -64,6 +65,8 @@ Binding skipped_namespaces(kube::SkippedNamespaces& field) {
 
 Rows render_rows(Settings::Render& render) {
   return {
+      {"render.namespace", "namespace", bind::dns_label(render.home),
+       "The namespace of the directory's objects that name none."},
       {"render.propagateAll", "propagate-all", bind::boolean(render.propagate_all),
        "Also apply the directory's templates that no policy selects."},
       {"render.skippedPropagatingNamespaces", "skipped-propagating-namespaces", skipped_namespaces(render.skipped),

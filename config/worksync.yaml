@@ -22,8 +22,9 @@ cluster:
 hub:
   kubeconfig: hub.kubeconfig
   # context: karmada-apiserver               # example
-  # Tokens for the member that the hub is given. KubeCredentials makes it cluster-admin here; [] gives it none.
-  # reportSecrets: [KubeCredentials, KubeImpersonator]
+  # Tokens for the member that the hub is given. Karmada uses them for `karmadactl get` and `logs`.
+  # KubeCredentials makes the hub cluster-admin here, and KubeImpersonator has the rights that Works give it.
+  # reportSecrets: []
   # qps: 0
   # burst: 0
 
@@ -36,6 +37,8 @@ hub:
 
 # How the directory's templates become Works.
 render:
+  # The namespace of the objects that name none.
+  # namespace: shop                          # example
   # Also apply those that no policy selects, so that a vendor's bundle needs none.
   # propagateAll: false
   # Regular expressions for the namespaces that are left out; [] is none.
@@ -49,7 +52,7 @@ stateDirectory: /var/lib/worksync
 # stateKeyFile: state.key                    # example
 
 scope:
-  # With either of these, Works may touch nothing else, and the hub is given no token unless reportSecrets asks.
+  # With either of these, Works may touch nothing else.
   # namespaces: [shop, "team-*"]             # example
   # clusterKinds: [PriorityClass.scheduling.k8s.io]    # example
 

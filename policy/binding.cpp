@@ -57,21 +57,30 @@ Binding claim(const Source& source, const Propagations& policies, const Fleet& f
 }
 
 void attach_dependencies(std::vector<Binding>& bindings) {
+  const auto follows = [](const Binding& binding) {
+    return binding.policy != nullptr && base::flag(binding.policy->spec(), {"propagateDeps"});
+  };
+  if (std::ranges::none_of(bindings, follows)) return;
   const auto key_of = [](const Binding& binding) { return kube::ObjectKey::of(binding.source->object); };
+  std::set<const Binding*> used_by_others;
   for (const auto& binding : bindings) {
-    if (binding.policy == nullptr || !base::flag(binding.policy->spec(), {"propagateDeps"})) continue;
     for (const auto& key : dependencies_of(binding.source->object)) {
       const auto found = std::ranges::lower_bound(bindings, key, {}, key_of);
-      if (found != bindings.end() && key_of(*found) == key) found->required_by.push_back(&binding);
+      if (found == bindings.end() || key_of(*found) != key) continue;
+      if (follows(binding)) {
+        found->required_by.push_back(&binding);
+      } else {
+        used_by_others.insert(&*found);
+      }
     }
   }
-}
-
-Json header_for(const Json& object) {
-  std::string name = boost::to_lower_copy(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
-  std::ranges::replace(name, ':', '.');
-  const auto ns = kube::namespace_of(object);
-  return kube::new_object(kBindingApiVersion, ns.empty() ? "ClusterResourceBinding" : "ResourceBinding", ns, name);
+  // propagateDeps has said where such a Secret belongs, so --propagate-all must not show it to every other site.
+  for (auto& binding : bindings) {
+    if (!binding.unclaimed || binding.required_by.empty() || used_by_others.contains(&binding)) continue;
+    if (kube::kind_of(binding.source->object) != "Secret") continue;
+    binding.unclaimed = false;
+    binding.shares = {};
+  }
 }
 
 base::Array clusters_of(const Shares& shares) {
@@ -95,6 +104,12 @@ base::Object reference_to(const Json& object) {
 bool Binding::reaches(std::string_view cluster) const {
   return automatic || shares.replicas.contains(cluster) ||
          std::ranges::any_of(required_by, [&](const Binding* by) { return by->shares.replicas.contains(cluster); });
+}
+
+bool Binding::stays_at_zero(std::string_view cluster, const Holdings& held) const {
+  if (shares.divided && replicas_field(source->object) == "replicas")
+    return policy->placement.has_weight(*source, cluster) && !held.work_of(*source).empty();
+  return std::ranges::any_of(required_by, [&](const Binding* by) { return by->stays_at_zero(cluster, held); });
 }
 
 bool Binding::overwrites() const {
@@ -126,8 +141,8 @@ Json Binding::manifest_for(std::string_view cluster) const {
     base::ensure(manifest, {"metadata", "labels"}).emplace_object();
   }
   const auto share = shares.replicas.find(cluster);
-  if (const auto field = replicas_field(manifest); shares.divided && share != shares.replicas.end() && !field.empty()) {
-    base::ensure(manifest, {"spec", field}) = share->second;
+  if (const auto field = replicas_field(manifest); shares.divided && !field.empty()) {
+    base::ensure(manifest, {"spec", field}) = share == shares.replicas.end() ? 0 : share->second;
   }
   if (const auto part = shares.completions.find(cluster); part != shares.completions.end()) {
     base::ensure(manifest, {"spec", "completions"}) = part->second;
@@ -177,7 +192,7 @@ std::vector<Binding> bind_templates(const Input& input, const Propagations& poli
   std::unordered_map<std::string, const Source*> by_id;
   for (auto& binding : bindings) {
     if (binding.policy == nullptr && !binding.unclaimed && binding.required_by.empty()) continue;
-    binding.header = header_for(binding.source->object);
+    binding.header = binding_header_for(binding.source->object);
     binding.id = permanent_id(binding.header, known);
     if (const auto [other, fresh] = by_id.emplace(binding.id, binding.source); !fresh) {
       binding.source->refuse("", fmt::format("its binding, {}, is also that of the object at {}; rename one of them",

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "policy/holdings.hpp"
 #include "policy/marks.hpp"
 #include "policy/options.hpp"
 #include "policy/propagation.hpp"
@@ -29,6 +30,8 @@ struct Binding {
   std::string id;
 
   [[nodiscard]] bool reaches(std::string_view cluster) const;
+  // The cluster has it, or a workload that needs it, and that workload's share of the replicas has come to 0.
+  [[nodiscard]] bool stays_at_zero(std::string_view cluster, const Holdings& held) const;
   [[nodiscard]] bool overwrites() const;
   [[nodiscard]] bool preserves() const;
   [[nodiscard]] bool suspended_on(std::string_view cluster) const;

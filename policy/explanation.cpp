@@ -18,7 +18,9 @@ std::string shown_value(const Json* value, bool hidden) {
 std::string why_nowhere(const Binding& binding) {
   // What others take along goes nowhere only if they do, which is said of them.
   if (binding.automatic || binding.unclaimed || !binding.required_by.empty()) return {};
-  if (binding.policy != nullptr) return std::string(binding.policy->placement.why_nowhere(*binding.source));
+  if (binding.policy != nullptr)
+    return binding.policy->placement.fits_no_cluster(*binding.source) ? "no Cluster fits the placement of its policy"
+                                                                      : "";
   if (!binding.barred.empty()) return std::string(binding.barred);
   if (binding.candidates.empty()) return "no propagation policy selects it, and --propagate-all is off";
   const Propagation& winner = *binding.candidates[0].policy;

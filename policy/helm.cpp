@@ -40,6 +40,17 @@ void mark_to_run_again(Json& hook) {
 
 }  // namespace
 
+void drop_helm_download_lines(std::vector<base::YamlDocument>& documents) {
+  for (auto& document : documents) {
+    bool found = false;
+    for (const std::string_view key : {"Pulled", "Digest"}) {
+      if (base::at(document.value, {key}).is_string()) found |= base::erase(document.value, {key});
+    }
+    if (found && base::fields(document.value).empty()) document.value = nullptr;
+  }
+  std::erase_if(documents, [](const base::YamlDocument& document) { return document.value.is_null(); });
+}
+
 void settle_helm_hooks(std::vector<Source>& sources, Warnings& warnings) {
   std::erase_if(sources, [&](const Source& source) {
     const auto occasions = occasions_of(source.object);

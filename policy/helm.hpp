@@ -7,6 +7,10 @@
 // `helm template` prints a chart's hooks among its objects, though Helm runs each only on its occasion.
 namespace policy {
 
+// Helm prints "Pulled:" and "Digest:" before a chart from a registry. They read as a document of their own, or as two
+// more keys of whatever came before.
+void drop_helm_download_lines(std::vector<base::YamlDocument>& documents);
+
 // Leaves out, with a warning, the hooks that are not for installing or upgrading. Marks the Jobs and Pods among the
 // others so that a change runs them again.
 void settle_helm_hooks(std::vector<Source>& sources, Warnings& warnings);

@@ -1,6 +1,7 @@
 #include "policy/image.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -54,22 +55,23 @@ bool is_image_host(std::string_view host) {
 struct ImageParts {
   std::string registry;
   std::string repository;
-  // The tag, or else the digest.
-  std::string version;
+  std::string tag;
+  std::string digest;
 };
 
-ImageParts parts_of_image(std::string_view image) {
+// Empty if it is not an image reference.
+std::optional<ImageParts> parts_of_image(std::string_view image) {
   ImageParts parts;
   std::string_view name = image;
   bool valid = true;
   if (const auto at = name.find('@'); at != kNowhere) {
-    parts.version = name.substr(at + 1);
-    valid = is_image_digest(parts.version);
+    parts.digest = name.substr(at + 1);
+    valid = is_image_digest(parts.digest);
     name = name.substr(0, at);
   }
   if (const auto colon = name.find_last_of(":/"); colon != kNowhere && name[colon] == ':') {
-    parts.version = name.substr(colon + 1);
-    valid = valid && is_image_tag(parts.version);
+    parts.tag = name.substr(colon + 1);
+    valid = valid && is_image_tag(parts.tag);
     name = name.substr(0, colon);
   }
   const auto slash = name.find('/');
@@ -77,29 +79,53 @@ ImageParts parts_of_image(std::string_view image) {
   const auto rest = name.substr(slash + 1);
   valid = valid && name.size() <= 255 &&
           (is_image_path(name) || (slash != kNowhere && is_image_host(first) && is_image_path(rest)));
-  if (!valid) base::fail("\"{}\" is not an image reference", base::shortened(image, 200));
+  if (!valid) return std::nullopt;
   const bool has_registry = slash != kNowhere && (first.find_first_of(".:") != kNowhere || first == "localhost");
   parts.registry = has_registry ? first : "";
   parts.repository = has_registry ? rest : name;
   return parts;
 }
 
+// `value` is a tag, a digest, or both as in "1.0@sha256:...".
+void replace_version(ImageParts& parts, std::string_view value) {
+  if (value == parts.tag) return;
+  const bool is_digest = is_image_digest(value);
+  parts.tag = is_digest ? "" : base::take_until(value, '@');
+  parts.digest = value;
+}
+
+void change_tag(ImageParts& parts, std::string_view operation, std::string_view value) {
+  if (operation == "remove") return replace_version(parts, "");
+  const std::string changed = (operation == "add" ? parts.tag : "") + std::string(value);
+  // As in Karmada, a suffix such as "-rc1" passes over an image that has no version to add it to.
+  const bool has_version = !parts.tag.empty() || !parts.digest.empty();
+  if (operation == "add" && !has_version && !is_image_tag(changed) && is_image_tag("0" + changed)) return;
+  if (!is_image_digest(changed) && !is_image_tag(changed.substr(0, changed.find('@'))))
+    base::fail("\"{}\" is neither a tag nor a digest", base::shortened(changed, 200));
+  replace_version(parts, changed);
+}
+
 }  // namespace
+
+bool is_image_reference(std::string_view image) { return parts_of_image(image).has_value(); }
 
 std::string override_image(std::string_view image, std::string_view component, std::string_view operation,
                            std::string_view value) {
-  ImageParts parts = parts_of_image(image);
-  std::string* part = &parts.version;
-  if (component == "Registry") part = &parts.registry;
-  if (component == "Repository") part = &parts.repository;
-  if (operation == "remove") {
-    part->clear();
+  auto parts = parts_of_image(image);
+  if (!parts) base::fail("\"{}\" is not an image reference", base::shortened(image, 200));
+  if (operation == "replace" && value.empty()) base::fail("replace needs a value");
+  if (component == "Tag") {
+    change_tag(*parts, operation, value);
   } else {
-    const std::string changed = (operation == "add" ? *part : "") + std::string(value);
-    if (component != "Tag" || is_image_tag(changed) || is_image_digest(changed)) *part = changed;
+    std::string& part = component == "Registry" ? parts->registry : parts->repository;
+    if (operation != "add") part.clear();
+    if (operation != "remove") part += value;
   }
-  std::string result = parts.registry.empty() ? parts.repository : parts.registry + "/" + parts.repository;
-  if (!parts.version.empty()) result += (is_image_tag(parts.version) ? ":" : "@") + parts.version;
+  std::string result = parts->registry.empty() ? parts->repository : parts->registry + "/" + parts->repository;
+  if (!parts->tag.empty()) result += ":" + parts->tag;
+  if (!parts->digest.empty()) result += "@" + parts->digest;
+  if (!is_image_reference(result))
+    base::fail("the result, \"{}\", is not an image reference", base::shortened(result, 200));
   return result;
 }
 

@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 #include "kube/selector.hpp"
 #include "policy/helm.hpp"
+#include "policy/home.hpp"
+#include "policy/kinds.hpp"
 #include "policy/marks.hpp"
 #include "policy/scope.hpp"
 #include "policy/shape.hpp"
@@ -68,41 +70,26 @@ void flatten_into(std::vector<Source>& sources, Source source) {
   }
 }
 
-std::vector<Source> sources_in(const std::vector<File>& files, Warnings& warnings) {
+std::vector<Source> sources_in(const std::vector<File>& files) {
+  if (files.empty()) base::fail("the input has no file");
   std::vector<Source> sources;
-  bool any_document = false;
   for (const auto& file : files) {
     auto documents = base::parse_yaml(file.text, base::printable(file.path));
-    if (documents.empty()) warnings.push_back(base::printable(file.path) + " holds no object");
+    drop_helm_download_lines(documents);
+    // A command that failed, or a write that was cut short, leaves just this, and all that it lacks would be pruned.
+    if (documents.empty())
+      base::fail("no object in {}; to say that there is nothing, write {{kind: List, items: []}}",
+                 base::printable(file.path));
     for (auto& document : documents) {
-      any_document = true;
       Json object = std::exchange(document.value, nullptr);
-      flatten_into(sources, {std::move(object), file.path, std::move(document), ""});
+      Source source{std::move(object), file.path, std::move(document), ""};
+      // The last of two equal keys wins, so the first of the two objects would be lost.
+      if (source.document.repeats("kind") && source.document.repeats("metadata"))
+        source.refuse("/kind", "this document holds two objects; put a line with --- between them");
+      flatten_into(sources, std::move(source));
     }
-  }
-  if (!any_document) {
-    base::fail("no object in {}{}; to say that there is nothing, write {{kind: List, items: []}}",
-               files.empty() ? "the input" : base::printable(files[0].path),
-               files.size() > 1 ? " or any other file" : "");
   }
   return sources;
-}
-
-void settle_namespace(Source& source, const Scopes& scopes, Warnings& warnings) {
-  const bool named = !kube::namespace_of(source.object).empty();
-  auto namespaced = scopes.is_namespaced(source.object);
-  if (!namespaced) {
-    namespaced = named || !kube::kind_of(source.object).starts_with("Cluster");
-    if (!named) {
-      warnings.push_back(source.say("", fmt::format("taken to be {}; to be sure, add its CustomResourceDefinition",
-                                                    *namespaced ? "in the namespace default" : "cluster-scoped")));
-    }
-  }
-  if (!*namespaced) {
-    base::erase(source.object, {"metadata", "namespace"});
-  } else if (!named) {
-    base::ensure(source.object, {"metadata", "namespace"}) = "default";
-  }
 }
 
 // A misspelt policy must stop the run: passed over, it would take away all that it had placed.
@@ -148,27 +135,33 @@ void settle_metadata(Source& source) {
 
 }  // namespace
 
-Input Input::from(const std::vector<File>& files) {
+Input Input::from(const std::vector<File>& files, std::string_view home) {
   Input input;
-  auto sources = sources_in(files, input.warnings);
+  auto sources = sources_in(files);
   // Before names are checked, since a test hook may have only a generateName.
   settle_helm_hooks(sources, input.warnings);
   Scopes scopes;
   for (const auto& source : sources) {
     require_identity(Part(source));
+    refuse_misspelt_type(Part(source));
     scopes.learn_from(source.object);
   }
+  std::erase_if(sources, [&](const Source& source) {
+    if (hub_kind_of(source) != nullptr ||
+        !kube::group_part(kube::api_version_of(source.object)).ends_with(".karmada.io"))
+      return false;
+    input.warnings.push_back(source.say("", "is left out: only Karmada's control plane acts on this kind"));
+    return true;
+  });
+  settle_namespaces(sources, scopes, home, input.warnings);
   for (auto& source : sources) {
     const HubKind* hub_kind = hub_kind_of(source);
-    if (hub_kind == nullptr && kube::group_part(kube::api_version_of(source.object)).ends_with(".karmada.io")) {
-      input.warnings.push_back(source.say("", "is left out: only Karmada's control plane acts on this kind"));
-      continue;
-    }
-    // A Work without a namespace is for whichever cluster reads it.
-    if (hub_kind == nullptr || hub_kind->list != &Input::works) settle_namespace(source, scopes, input.warnings);
     settle_metadata(source);
     if (hub_kind != nullptr) conform(source, hub_kind->shape, input.warnings);
     (hub_kind != nullptr ? input.*hub_kind->list : input.templates).push_back(std::move(source));
+  }
+  for (const auto& written : input.works) {
+    for (const auto& manifest : Part(written)["spec"]["workload"]["manifests"].items()) refuse_misspelt_type(manifest);
   }
   drop_replaced_helm_hooks(input.templates, input.warnings);
   for (auto* list :

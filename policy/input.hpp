@@ -18,8 +18,9 @@ struct Input {
   std::vector<Source> works;
   Warnings warnings;
 
-  // Throws base::Error, also if the files hold nothing: an empty List is the way to say so on purpose.
-  static Input from(const std::vector<File>& files);
+  // Throws base::Error, also if any file holds nothing: an empty List is the way to say so on purpose.
+  // `home` is as in RenderOptions.
+  static Input from(const std::vector<File>& files, std::string_view home = {});
 
   // A Cluster known from elsewhere, with what the input's Cluster of that name adds: labels, taints and location.
   [[nodiscard]] Json completed(const Json& cluster) const;

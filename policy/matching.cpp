@@ -84,16 +84,16 @@ void SelectorIndex::add(const Source& policy) {
   const std::size_t number = policies_++;
   const auto reach = kube::namespace_of(policy.object);
   const auto selectors = Part(policy)["spec"]["resourceSelectors"].items();
-  if (selectors.empty()) shelve(index_key("", reach, ""), {{number, Exactness::kind}, {}}, nullptr);
+  if (selectors.empty()) shelve(index_key("", reach, ""), {{number, Exactness::kind}, {}, Part(policy)}, nullptr);
   for (const auto& selector : selectors) {
     const auto ns = selector["namespace"].text();
     if (!reach.empty() && !ns.empty() && ns != reach) {
       selector["namespace"].refuse("must be the policy's own namespace, or be left out");
     }
     const auto name = selector["name"].text();
-    Entry entry{{number, name.empty() ? Exactness::kind : Exactness::name}, {}};
+    Entry entry{{number, name.empty() ? Exactness::kind : Exactness::name}, {}, selector};
     if (name.empty() && selector["labelSelector"].given()) {
-      entry = {{number, Exactness::labels}, selector_at(selector["labelSelector"])};
+      entry = {{number, Exactness::labels}, selector_at(selector["labelSelector"]), selector};
     }
     shelve(index_key(type_key(selector.value()), reach.empty() ? ns : reach, name), std::move(entry),
            name.empty() ? selector["labelSelector"].value() : Json());
@@ -114,8 +114,8 @@ void SelectorIndex::shelve(const std::string& key, Entry entry, const Json& labe
   entries_.push_back(std::move(entry));
 }
 
-std::vector<Match> SelectorIndex::matches(const Json& object) const {
-  if (entries_.empty()) return {};
+void SelectorIndex::for_each_match(const Json& object, const std::function<void(std::size_t)>& visit) const {
+  if (entries_.empty()) return;
   const std::string type = type_key(object);
   const auto name = kube::name_of(object);
   std::vector<std::string> labels{""};
@@ -123,14 +123,12 @@ std::vector<Match> SelectorIndex::matches(const Json& object) const {
     labels.emplace_back(label.key());
     labels.push_back(fmt::format("{}={}", std::string_view(label.key()), base::text(label.value())));
   }
-  std::map<std::size_t, Exactness> best;
   const auto try_all_on = [&](const Shelf& shelf) {
     for (const auto& label : labels) {
       const auto found = shelf.find(label);
       if (found == shelf.end()) continue;
       for (const std::size_t number : found->second) {
-        const auto& [match, selector] = entries_[number];
-        if (selector.matches_labels_of(object)) best[match.policy] = std::max(best[match.policy], match.exactness);
+        if (entries_[number].labels.matches_labels_of(object)) visit(number);
       }
     }
   };
@@ -139,6 +137,25 @@ std::vector<Match> SelectorIndex::matches(const Json& object) const {
       if (const auto shelf = shelves_.find(key); shelf != shelves_.end()) try_all_on(shelf->second);
     }
   }
+}
+
+std::vector<Part> SelectorIndex::idle_selectors(const std::vector<Source>& templates) const {
+  std::vector<bool> selects(entries_.size());
+  for (const auto& source : templates)
+    for_each_match(source.object, [&](std::size_t number) { selects[number] = true; });
+  std::vector<Part> idle;
+  for (std::size_t number = 0; number < entries_.size(); ++number) {
+    if (!selects[number]) idle.push_back(entries_[number].written);
+  }
+  return idle;
+}
+
+std::vector<Match> SelectorIndex::matches(const Json& object) const {
+  std::map<std::size_t, Exactness> best;
+  for_each_match(object, [&](std::size_t number) {
+    const Match& match = entries_[number].match;
+    best[match.policy] = std::max(best[match.policy], match.exactness);
+  });
   std::vector<Match> all;
   all.reserve(best.size());
   for (const auto& [policy, exactness] : best) all.push_back({policy, exactness});

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "kube/selector.hpp"
+#include "work/annotations.hpp"
 #include "work/keys.hpp"
 
 namespace policy {
@@ -33,6 +34,24 @@ void refuse_near_miss(const Part& selector, const TemplateTypes& alike) {
   }
 }
 
+// `written` is where the manifest came from, before any override.
+void refuse_unknown_keys(const Part& written, const Json& manifest) {
+  for (const std::string_view map : {"labels", "annotations"}) {
+    for (const auto& field : base::fields(manifest, {"metadata", map})) {
+      if (!boost::istarts_with(field.key(), "worksync")) continue;
+      // One key at a time, so that the refusal can name its line.
+      Json alone;
+      base::ensure(alone, {"metadata", map, field.key()}) = field.value();
+      try {
+        work::require_known_keys(alone);
+      } catch (const base::Error& error) {
+        const Part key = written["metadata"][map][field.key()];
+        key.refuse(fmt::format("{}{}", error.what(), key.given() ? "" : "; an override added it"));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void refuse_selectors_in_the_wrong_case(const Input& input) {
@@ -49,6 +68,15 @@ void refuse_selectors_in_the_wrong_case(const Input& input) {
       }
     }
   }
+}
+
+void refuse_idle_selectors(const std::vector<Part>& idle) {
+  if (idle.empty()) return;
+  Warnings causes;
+  for (const auto& selector : idle) causes.push_back(selector.say("selects no template"));
+  refuse_with(std::move(causes),
+              "with --propagate-all, a template that its selector misses would go to every cluster; correct the "
+              "selector, or take it out");
 }
 
 void refuse_with(Warnings causes, std::string_view conclusion) {
@@ -68,6 +96,12 @@ Json WorkChecker::checked(const Source& source, Json made) {
     if (!fresh)
       source.refuse("", fmt::format("its Work has the same {} as that of {}", other->first, other->second->where()));
   };
+  if (kube::api_version_of(source.object) == work::kApiVersion) {
+    for (const auto& each : Part(source)["spec"]["workload"]["manifests"].items())
+      refuse_unknown_keys(each, each.value());
+  } else {
+    refuse_unknown_keys(Part(source), base::items(made, {"spec", "workload", "manifests"}).at(0));
+  }
   take("name", kube::name_of(made));
   take("id", kube::label(made, work::kPermanentId));
   if (base::to_json(made).size() > base::kMaxObjectBytes) {

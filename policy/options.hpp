@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "kube/skipped_namespaces.hpp"
 
 namespace policy {
@@ -11,6 +13,8 @@ struct RenderOptions {
   kube::SkippedNamespaces skipped;
   // A template that goes to no cluster is an error.
   bool strict = false;
+  // The namespace of the objects that name none. Empty if none was given.
+  std::string home;
 };
 
 }  // namespace policy

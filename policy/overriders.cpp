@@ -1,5 +1,6 @@
 #include "policy/overriders.hpp"
 
+#include <functional>
 #include <span>
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -39,7 +40,37 @@ void change_images(Json& object, const Json& entry) try {
   for (auto& container : containers_of(object)) change(base::ensure(container, {"image"}));
 } catch (const base::Error&) {
   if (kube::kind_of(object) != "Secret") throw;
-  base::fail("the value there is missing, or is not an image reference");
+  base::fail("the value there is missing, or gives no image reference");
+}
+
+// Goes by the shape of a pod's spec, so that it also finds the pods of custom kinds.
+void for_each_image(Json& value, const std::function<void(Json&)>& visit) {
+  if (value.is_array()) {
+    for (auto& item : value.get_array()) for_each_image(item, visit);
+  }
+  if (!value.is_object()) return;
+  for (auto& field : value.get_object()) {
+    const std::string_view key = field.key();
+    const bool has_containers = key == "containers" || key == "initContainers" || key == "ephemeralContainers";
+    if (!field.value().is_array() || (!has_containers && key != "volumes")) {
+      for_each_image(field.value(), visit);
+      continue;
+    }
+    for (auto& item : field.value().get_array()) {
+      Json* image = has_containers ? base::find(item, {"image"}) : base::find(item, {"image", "reference"});
+      if (image != nullptr && image->is_string()) visit(*image);
+    }
+  }
+}
+
+void change_every_registry(Json& object, const Json& entry) {
+  const bool is_workload = pod_spec_pointer(object).has_value();
+  for_each_image(object, [&](Json& image) {
+    // A custom kind may have a pattern or a placeholder there.
+    if (!is_workload && !is_image_reference(base::text(image))) return;
+    image =
+        override_image(base::text(image), "Registry", base::text(entry, {"operator"}), base::text(entry, {"value"}));
+  });
 }
 
 void change_words(Json& object, const Json& entry, std::string_view field) {
@@ -142,12 +173,14 @@ void Overrider::apply(Json& object) const {
   }
 }
 
-std::vector<Overrider> read_overriders(const Part& overriders) {
+std::vector<Overrider> read_overriders(const Part& overriders, Author author) {
   std::vector<Overrider> all;
   for (const auto& kind : kOverriderKinds) {
     for (const auto& entry : overriders[kind.name].items()) {
       if (kind.check != nullptr) kind.check(entry);
-      all.push_back({kind.name, entry, kind.change});
+      const bool is_mirror =
+          author == Author::site && entry["component"].text() == "Registry" && !entry["predicate"].given();
+      all.push_back({kind.name, entry, is_mirror ? change_every_registry : kind.change});
     }
   }
   return all;

@@ -3,20 +3,20 @@
 namespace policy {
 namespace {
 
-std::vector<Rule> read_rules(const Part& spec) {
+std::vector<Rule> read_rules(const Part& spec, Author author) {
   auto written = spec["overrideRules"].items();
   if (written.empty()) {
     written.push_back(spec);
   } else if (spec["targetCluster"].given()) {
     spec["targetCluster"].refuse("cannot be used together with overrideRules; move it into a rule");
-  } else if (!read_overriders(spec["overriders"]).empty()) {
+  } else if (!read_overriders(spec["overriders"], author).empty()) {
     spec["overriders"].refuse("cannot be used together with overrideRules; move it into a rule");
   }
   std::vector<Rule> rules;
   rules.reserve(written.size());
   for (const auto& rule : written) {
     rules.push_back(
-        {rules.size() + 1, ClusterAffinity(rule["targetCluster"]), rule, read_overriders(rule["overriders"])});
+        {rules.size() + 1, ClusterAffinity(rule["targetCluster"]), rule, read_overriders(rule["overriders"], author)});
   }
   return rules;
 }
@@ -30,11 +30,11 @@ void Rule::apply(Json& object) const {
   }
 }
 
-Overrides::Overrides(const std::vector<Source>& policies) {
+Overrides::Overrides(const std::vector<Source>& policies, Author author) {
   for (const auto& policy : policies) {
     Group& group = kube::namespace_of(policy.object).empty() ? cluster_wide_ : namespaced_;
     group.index.add(policy);
-    group.rules.push_back(read_rules(Part(policy)["spec"]));
+    group.rules.push_back(read_rules(Part(policy)["spec"], author));
   }
 }
 

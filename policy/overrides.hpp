@@ -24,7 +24,7 @@ struct Rule {
 class Overrides {
  public:
   // Throws base::Error if any is invalid.
-  explicit Overrides(const std::vector<Source>& policies);
+  Overrides(const std::vector<Source>& policies, Author author);
 
   // Visits the rules of the policies that select the object, in the order in which they run, whatever cluster they
   // are for. The visitor applies them: what the cluster-wide policies change decides which namespaced ones select it.

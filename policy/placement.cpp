@@ -26,6 +26,11 @@ bool tolerates(const Json& toleration, const Json& taint) {
 
 }  // namespace
 
+bool has_no_schedule_taint(const Json& cluster) {
+  return std::ranges::any_of(base::items(cluster, {"spec", "taints"}),
+                             [](const Json& taint) { return base::text(taint, {"effect"}) == "NoSchedule"; });
+}
+
 Counts deal(std::int64_t total, const Counts& weights, bool last_name_first) {
   struct Hand {
     std::string_view name;
@@ -61,7 +66,7 @@ Counts deal(std::int64_t total, const Counts& weights, bool last_name_first) {
 }
 
 Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnings)
-    : tolerations_(base::items(placement.value(), {"clusterTolerations"})), only_(fleet.only) {
+    : fleet_(&fleet), tolerations_(base::items(placement.value(), {"clusterTolerations"})) {
   if (placement["spreadConstraints"].has_items()) {
     refuse_for_capacity(placement["spreadConstraints"], "spreadConstraints");
   }
@@ -74,27 +79,18 @@ Placement::Placement(const Part& placement, const Fleet& fleet, Warnings& warnin
   read_terms(placement);
   read_division(placement["replicaScheduling"]);
 
-  std::vector<const Json*> clusters;
   // Only here does what one cluster gets depend on which others there are.
   const bool others_matter = divides_ || terms_.size() > 1;
-  const bool alone = !only_.empty() && !others_matter && terms_[0].name.empty();
-  for (const auto& cluster : std::span(fleet.clusters).first(alone ? 1 : fleet.clusters.size())) {
-    clusters.push_back(&cluster);
-  }
-  const auto unknown = others_matter ? named_but_unknown(fleet) : std::vector<Json>();
+  alone_ = !fleet.only.empty() && !others_matter && terms_[0].name.empty();
+  auto unknown = others_matter ? named_but_unknown(fleet) : std::vector<Json>();
   if (!fleet.complete && others_matter) {
-    for (const auto& cluster : unknown) clusters.push_back(&cluster);
+    presumed_ = std::move(unknown);
     warnings.push_back(placement.say(
         "depends on which clusters there are; with no Cluster objects given, this one and those named here count"));
   } else if (!unknown.empty()) {
     warnings.push_back(placement.say(fmt::format("names {}, but there is no such Cluster", kube::name_of(unknown[0]))));
   }
-  choose_among(clusters);
-  const auto fits = [this](const Json& cluster) {
-    return terms_[0].affinity.fits(cluster) && untolerated_taint(cluster).empty();
-  };
-  fits_no_cluster_ =
-      fleet.complete && !fleet.clusters.empty() && chosen_.empty() && std::ranges::none_of(fleet.clusters, fits);
+  choices_.emplace(Names(), choose({}));
 }
 
 void Placement::read_terms(const Part& placement) {
@@ -136,10 +132,10 @@ std::vector<Json> Placement::named_but_unknown(const Fleet& fleet) const {
   return unknown;
 }
 
-std::string Placement::untolerated_taint(const Json& cluster) const {
+std::string Placement::untolerated_taint(const Json& cluster, bool is_resident) const {
   for (const auto& taint : base::items(cluster, {"spec", "taints"})) {
     const auto effect = base::text(taint, {"effect"});
-    if (effect != "NoSchedule" && effect != "NoExecute") continue;
+    if (effect != "NoExecute" && (effect != "NoSchedule" || is_resident)) continue;
     if (std::ranges::any_of(tolerations_, [&](const Json& toleration) { return tolerates(toleration, taint); }))
       continue;
     return fmt::format("its taint {}:{} is not tolerated", base::text(taint, {"key"}), effect);
@@ -147,35 +143,62 @@ std::string Placement::untolerated_taint(const Json& cluster) const {
   return "";
 }
 
-void Placement::choose_among(const std::vector<const Json*>& clusters) {
-  for (std::size_t term = 0; term < terms_.size() && chosen_.empty(); ++term) {
-    term_in_use_ = term;
-    for (const Json* cluster : clusters) {
-      if (!terms_[term].affinity.fits(*cluster) || !untolerated_taint(*cluster).empty()) continue;
-      std::int64_t largest = 0;
-      for (const auto& [affinity, weight] : weights_) {
-        if (weight > largest && affinity.fits(*cluster)) largest = weight;
-      }
-      chosen_.emplace(kube::name_of(*cluster), largest);
+Placement::Choice Placement::choose(const Names& resident_in) const {
+  Choice choice;
+  const auto fits = [&](const Json& cluster) {
+    return terms_[choice.term_in_use].affinity.fits(cluster) &&
+           untolerated_taint(cluster, resident_in.contains(kube::name_of(cluster))).empty();
+  };
+  const auto consider = [&](const Json& cluster) {
+    if (!fits(cluster)) return;
+    std::int64_t largest = 0;
+    for (const auto& [affinity, weight] : weights_) {
+      if (weight > largest && affinity.fits(cluster)) largest = weight;
     }
+    choice.clusters.emplace(kube::name_of(cluster), largest);
+  };
+  const auto& listed = fleet_->clusters;
+  for (std::size_t term = 0; term < terms_.size() && choice.clusters.empty(); ++term) {
+    choice.term_in_use = term;
+    std::ranges::for_each(std::span(listed).first(alone_ ? 1 : listed.size()), consider);
+    std::ranges::for_each(presumed_, consider);
   }
-  if (std::ranges::all_of(chosen_, [](const auto& entry) { return entry.second == 0; })) {
-    for (auto& [name, weight] : chosen_) weight = 1;
+  if (std::ranges::all_of(choice.clusters, [](const auto& entry) { return entry.second == 0; })) {
+    for (auto& [name, weight] : choice.clusters) weight = 1;
   }
+  choice.fits_no_cluster =
+      fleet_->complete && !listed.empty() && choice.clusters.empty() && std::ranges::none_of(listed, fits);
+  return choice;
 }
 
-std::string_view Placement::why_nowhere(const Source& source) const {
-  if (replicas_of(source) == 0 && !replica_requirements(source.object).is_null())
-    return "it has 0 replicas, and its pods ask for resources or for certain nodes";
-  return fits_no_cluster_ ? "no Cluster fits the placement of its policy" : "";
+Placement::Choice& Placement::choice_for(const Source& source) const {
+  Names resident_in;
+  for (const auto& [cluster, templates] : fleet_->residents) {
+    if (templates.contains(&source)) resident_in.insert(cluster);
+  }
+  const auto [choice, fresh] = choices_.try_emplace(resident_in);
+  if (fresh) choice->second = choose(resident_in);
+  return choice->second;
+}
+
+bool Placement::has_weight(const Source& source, std::string_view cluster) const {
+  const Counts& weights = choice_for(source).clusters;
+  const auto found = weights.find(cluster);
+  return found != weights.end() && found->second > 0;
+}
+
+bool Placement::excludes(std::string_view cluster) const {
+  return std::ranges::any_of(terms_, [&](const Term& term) { return term.affinity.excludes(cluster); });
 }
 
 Shares Placement::share_out(const Source& source) const {
-  if (!why_nowhere(source).empty()) return {};
+  Choice& choice = choice_for(source);
+  const Counts& chosen = choice.clusters;
+  const std::string& only = fleet_->only;
   const auto replicas = replicas_of(source);
   if (!divides_ || replicas.value_or(0) <= 0) {
     Shares shares;
-    const auto [first, last] = only_.empty() ? std::pair(chosen_.begin(), chosen_.end()) : chosen_.equal_range(only_);
+    const auto [first, last] = only.empty() ? std::pair(chosen.begin(), chosen.end()) : chosen.equal_range(only);
     for (auto each = first; each != last; ++each) shares.replicas.emplace(each->first, replicas.value_or(0));
     return shares;
   }
@@ -183,30 +206,33 @@ Shares Placement::share_out(const Source& source) const {
   // Varying the tie-break keeps the odd replicas of many workloads from piling up in one cluster.
   const std::tuple task(replicas.value_or(0), is_job ? base::integer(source.object, {"spec", "completions"}, -1) : -1,
                         base::hash_text(source.title()) % 2 == 1);
-  const auto [division, fresh] = divisions_.try_emplace(task);
-  if (fresh) division->second = divide(get<0>(task), get<1>(task), get<2>(task));
+  const auto [division, fresh] = choice.divisions.try_emplace(task);
+  if (fresh) division->second = divide(chosen, get<0>(task), get<1>(task), get<2>(task));
   return division->second;
 }
 
-Shares Placement::divide(std::int64_t replicas, std::int64_t completions, bool last_name_first) const {
-  Shares shares{.replicas = deal(replicas, chosen_, last_name_first), .divided = true};
+Shares Placement::divide(const Counts& weights, std::int64_t replicas, std::int64_t completions,
+                         bool last_name_first) const {
+  Shares shares{.replicas = deal(replicas, weights, last_name_first), .divided = true};
   std::erase_if(shares.replicas, [](const auto& share) { return share.second == 0; });
   if (completions >= 0) shares.completions = deal(completions, shares.replicas, last_name_first);
   for (Counts* counts : {&shares.replicas, &shares.completions}) {
-    std::erase_if(*counts, [this](const auto& share) { return !only_.empty() && share.first != only_; });
+    std::erase_if(*counts, [this](const auto& share) { return !fleet_->only.empty() && share.first != fleet_->only; });
   }
   return shares;
 }
 
 std::string Placement::why_left_out(const Json& cluster) const {
-  const Term& term = terms_[term_in_use_];
+  const Choice& choice = choices_.at({});
+  const Counts& chosen = choice.clusters;
+  const Term& term = terms_[choice.term_in_use];
   if (auto why = term.affinity.why_not(cluster); !why.empty()) {
     if (term.name.empty()) return why;
-    return fmt::format("{} of {}, the {}", why, term.name, chosen_.empty() ? "last term" : "first term with a cluster");
+    return fmt::format("{} of {}, the {}", why, term.name, chosen.empty() ? "last term" : "first term with a cluster");
   }
-  if (auto why = untolerated_taint(cluster); !why.empty()) return why;
-  const auto entry = chosen_.find(kube::name_of(cluster));
-  if (divides_ && entry != chosen_.end() && entry->second == 0) return "it has no weight in staticWeightList";
+  if (auto why = untolerated_taint(cluster, false); !why.empty()) return why;
+  const auto entry = chosen.find(kube::name_of(cluster));
+  if (divides_ && entry != chosen.end() && entry->second == 0) return "it has no weight in staticWeightList";
   return "its share of the replicas is 0";
 }
 

@@ -32,6 +32,9 @@ class Propagations {
 
   // The policies that select a template, the winner first.
   [[nodiscard]] std::vector<Candidate> candidates(const Json& object) const;
+  [[nodiscard]] std::vector<Part> idle_selectors(const std::vector<Source>& templates) const {
+    return index_.idle_selectors(templates);
+  }
 
  private:
   std::vector<Propagation> policies_;

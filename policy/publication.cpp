@@ -118,6 +118,34 @@ PublishStep replace_step(const Json& on_hub, Json rendered, std::string_view set
 
 }  // namespace
 
+void require_storable(const Json& object) {
+  // A server's dry run does not reach etcd, so its default limit on a request has to be known here. Some of it is left
+  // for what the server and the agent add.
+  constexpr std::size_t kMostBytes = std::size_t{1536 - 16} << 10;
+  constexpr std::size_t kMostAnnotationBytes = std::size_t{256} << 10;
+  const auto require = [&](std::string_view what, std::size_t size, std::size_t most) {
+    if (size <= most) return;
+    base::fail("{} is too large for the hub: {} {} KiB, and the limit is {} KiB", title_on_hub(object), what,
+               (size + 1023) >> 10, most >> 10);
+  };
+  const std::string text = base::to_json(object);
+  // The server stores each of these as an escape of six characters.
+  const auto escaped = std::ranges::count_if(text, [](char each) { return each == '<' || each == '>' || each == '&'; });
+  require("it takes", text.size() + (5 * static_cast<std::size_t>(escaped)), kMostBytes);
+  std::size_t annotations = 0;
+  for (const auto& field : base::fields(object, {"metadata", "annotations"}))
+    annotations += field.key().size() + base::text(field.value()).size();
+  require("its annotations take", annotations, kMostAnnotationBytes);
+}
+
+Holdings holdings_of(const HubObjects& works, std::string_view set) {
+  Holdings held;
+  for (const auto& [key, made] : works) {
+    if (is_held_by(made, set)) held.add(made);
+  }
+  return held;
+}
+
 KnownIds published_ids(const HubObjects& hub) {
   KnownIds ids;
   for (const auto& [key, object] : hub) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "policy/holdings.hpp"
 #include "policy/marks.hpp"
 #include "policy/source.hpp"
 
@@ -39,6 +40,12 @@ struct PublishStep {
   base::Json leftovers;
   Warnings warnings;
 };
+
+// Throws base::Error if a hub would refuse the binding or Work for its size.
+void require_storable(const base::Json& object);
+
+// What a set has among one cluster's Works.
+Holdings holdings_of(const HubObjects& works, std::string_view set);
 
 // The ids of what was published earlier.
 KnownIds published_ids(const HubObjects& hub);

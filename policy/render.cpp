@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "policy/mistakes.hpp"
 #include "policy/ordering.hpp"
+#include "policy/workload.hpp"
 #include "policy/works.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -21,10 +22,54 @@ KnownIds with_written_ids(KnownIds known, const Input& input) {
   return known;
 }
 
+// Null if there is none.
+const Source* template_with_key(const Input& input, const kube::ObjectKey& key) {
+  const auto key_of = [](const Source& source) { return kube::ObjectKey::of(source.object); };
+  const auto found = std::ranges::lower_bound(input.templates, key, {}, key_of);
+  return found != input.templates.end() && key_of(*found) == key ? &*found : nullptr;
+}
+
+// With what their pods refer to, or a new version of a workload would arrive without its new ConfigMap.
+std::set<const Source*> residents_among(const Input& input, const Holdings& held) {
+  std::set<const Source*> residents;
+  for (const auto& source : input.templates) {
+    if (held.work_of(source).empty()) continue;
+    residents.insert(&source);
+    for (const auto& key : dependencies_of(source.object)) residents.insert(template_with_key(input, key));
+  }
+  residents.erase(nullptr);
+  return residents;
+}
+
+// The templates and written Works that no cluster is known to get.
+std::vector<const Source*> find_stranded(const Input& input, const std::vector<Binding>& bindings, const Fleet& fleet) {
+  const auto is_stranded = [&](const Binding& binding) {
+    if (fleet.clusters.empty()) return true;
+    if (binding.policy == nullptr && binding.required_by.empty()) return !binding.automatic && !binding.unclaimed;
+    if (binding.policy == nullptr) return false;
+    const Placement& placement = binding.policy->placement;
+    if (fleet.complete) return placement.fits_no_cluster(*binding.source);
+    // Without a list of the clusters, the name of another cannot be told from a mistyped one.
+    return !binding.reaches(fleet.only) && !placement.excludes(fleet.only);
+  };
+  std::vector<const Source*> stranded;
+  for (const auto& binding : bindings) {
+    if (is_stranded(binding)) stranded.push_back(binding.source);
+  }
+  std::set<std::string, std::less<>> spaces;
+  for (const auto& cluster : fleet.clusters) spaces.insert(work::execution_space(kube::name_of(cluster)));
+  for (const auto& written : input.works) {
+    const auto ns = kube::namespace_of(written.object);
+    if (ns.empty() ? spaces.empty() : !spaces.contains(ns)) stranded.push_back(&written);
+  }
+  return stranded;
+}
+
 // How far the rendering of one cluster's Works has come.
 struct Cursor {
   const Json& cluster;
   KnownIds known;
+  Holdings held;
   Explanation* explanation = nullptr;
   // An agent reports a mistyped annotation or a cycle on the Work, and goes on with the others.
   bool for_agent = false;
@@ -48,9 +93,37 @@ class Renderer {
         strict_(options.strict),
         warnings_(input.warnings),
         propagations_(input, fleet, warnings_),
-        overrides_(input.overrides),
-        bindings_(bind_templates(input, propagations_, fleet, with_written_ids(std::move(known), input), options)) {
+        overrides_(input.overrides, Author::fleet),
+        bindings_(bind_templates(input, propagations_, fleet, with_written_ids(std::move(known), input), options)),
+        stranded_(find_stranded(input, bindings_, fleet)),
+        lists_clusters_(fleet.complete) {
     refuse_selectors_in_the_wrong_case(input);
+    if (options.propagate_all) refuse_idle_selectors(propagations_.idle_selectors(input.templates));
+  }
+
+  [[nodiscard]] const std::vector<const Source*>& stranded() const { return stranded_; }
+
+  [[nodiscard]] KeptWorks kept(const Holdings& held) const {
+    KeptWorks kept;
+    const auto keep = [&](const Source& source, std::string_view cause) {
+      std::string name = held.work_of(source);
+      if (name.empty()) return false;
+      kept.emplace(
+          std::move(name),
+          source.say("", fmt::format("is neither pruned nor updated, since {}; to prune it, take it out of the input",
+                                     cause)));
+      return true;
+    };
+    for (const Source* source : stranded_) {
+      if (!keep(*source, lists_clusters_ ? "it goes to no cluster" : "it goes to no Cluster that the input lists"))
+        continue;
+      // Whether they followed it by propagateDeps cannot be told once its policy is lost.
+      for (const auto& key : dependencies_of(source->object)) {
+        if (const Source* needed = template_with_key(input_, key))
+          keep(*needed, source->title() + " stays and uses it");
+      }
+    }
+    return kept;
   }
 
   [[nodiscard]] const std::vector<Binding>& bindings() const { return bindings_; }
@@ -60,7 +133,8 @@ class Renderer {
     while (cursor.next_binding < bindings_.size()) {
       const Binding& binding = bindings_[cursor.next_binding++];
       if (cursor.explanation != nullptr) cursor.explanation->begin(binding, cursor.cluster);
-      if (binding.reaches(name)) return cursor.checked(*binding.source, overridden_work(binding, cursor));
+      if (binding.reaches(name) || binding.stays_at_zero(name, cursor.held))
+        return cursor.checked(*binding.source, overridden_work(binding, cursor));
     }
     while (cursor.next_written < input_.works.size()) {
       const Source& source = input_.works[cursor.next_written++];
@@ -169,6 +243,8 @@ class Renderer {
   Propagations propagations_;
   Overrides overrides_;
   std::vector<Binding> bindings_;
+  std::vector<const Source*> stranded_;
+  bool lists_clusters_;
   std::unordered_set<const Source*> selecting_;
   std::unordered_set<const Source*> without_ttl_;
 };
@@ -186,17 +262,21 @@ std::string absence_from(const Input& input, std::string_view name) {
 }
 
 Rendering render_one(const Input& input, const Json& cluster, Explanation* explanation, const RenderOptions& options,
-                     bool for_agent) {
+                     bool for_agent, const Holdings& held = {}) {
   Fleet fleet{.complete = !input.clusters.empty(), .only = std::string(kube::name_of(cluster))};
   fleet.clusters.push_back(input.completed(cluster));
   for (const auto& other : input.clusters) {
     if (kube::name_of(other.object) != kube::name_of(cluster)) fleet.clusters.push_back(other.object);
   }
+  if (has_no_schedule_taint(fleet.clusters[0])) fleet.residents[fleet.only] = residents_among(input, held);
   Renderer renderer(input, fleet, {}, options);
   Rendering rendering{.cluster = fleet.clusters[0]};
-  Cursor cursor{.cluster = fleet.clusters[0], .explanation = explanation, .for_agent = for_agent};
+  Cursor cursor{.cluster = fleet.clusters[0], .held = held, .explanation = explanation, .for_agent = for_agent};
   while (auto made = renderer.next_work(cursor)) rendering.works.push_back(std::move(*made));
   rendering.warnings = renderer.finish();
+  rendering.kept = renderer.kept(held);
+  for (const auto& made : rendering.works) rendering.kept.erase(std::string(kube::name_of(made)));
+  for (const auto& [name, warning] : rendering.kept) rendering.warnings.push_back(warning);
   if (rendering.works.empty() && rendering.warnings.empty() && input.templates.size() + input.works.size() > 0)
     rendering.warnings.push_back(
         fmt::format("nothing goes to the cluster {}", base::printable(kube::name_of(cluster))));
@@ -205,9 +285,10 @@ Rendering render_one(const Input& input, const Json& cluster, Explanation* expla
 
 }  // namespace
 
-Rendering render_for_agent(const FolderRead& folder, const Json& cluster, const RenderOptions& options) {
-  const Input input = Input::from(folder.files);
-  Rendering rendering = render_one(input, cluster, nullptr, options, true);
+Rendering render_for_agent(const FolderRead& folder, const Json& cluster, const RenderOptions& options,
+                           const Holdings& held) {
+  const Input input = Input::from(folder.files, options.home);
+  Rendering rendering = render_one(input, cluster, nullptr, options, true, held);
   if (auto absence = absence_from(input, kube::name_of(cluster)); !absence.empty())
     rendering.warnings.push_back(std::move(absence));
   return rendering;
@@ -221,9 +302,10 @@ Rendering render_for_cluster(const Input& input, std::string_view name, Explanat
 }
 
 HubRenderer::HubRenderer(const Input& input, const std::vector<Json>& clusters, KnownIds known,
-                         const RenderOptions& options)
+                         const RenderOptions& options, const std::map<std::string, Holdings>& held)
     : input_(input) {
   for (const auto& cluster : clusters) fleet_.clusters.push_back(input.completed(cluster));
+  for (const auto& [cluster, holdings] : held) fleet_.residents[cluster] = residents_among(input, holdings);
   renderer_ = std::make_unique<Renderer>(input, fleet_, std::move(known), options);
 }
 
@@ -238,8 +320,19 @@ ObjectStream HubRenderer::bindings() const {
   };
 }
 
-ObjectStream HubRenderer::works(const Json& cluster, KnownIds known) {
-  return [this, cursor = Cursor{cluster, std::move(known)}]() mutable { return renderer_->next_work(cursor); };
+ObjectStream HubRenderer::works(const Json& cluster, KnownIds known, Holdings held) {
+  return [this, cursor = Cursor{cluster, std::move(known), std::move(held)}]() mutable {
+    return renderer_->next_work(cursor);
+  };
+}
+
+KeptWorks HubRenderer::kept(const Holdings& held) const { return renderer_->kept(held); }
+
+std::set<kube::ObjectKey> HubRenderer::kept_bindings() const {
+  std::set<kube::ObjectKey> keys;
+  for (const Source* source : renderer_->stranded())
+    keys.insert(kube::ObjectKey::of(binding_header_for(source->object)));
+  return keys;
 }
 
 Warnings HubRenderer::warnings() {

@@ -15,16 +15,22 @@
 // From what a user wrote to Works. Every function throws base::Error, naming the file, line, object and path at fault.
 namespace policy {
 
+// The Works that a cluster keeps as they are although the input does not give them, by name, each with the warning
+// that says why. Their templates are still in the input and go nowhere, which a mistyped or lost policy also causes.
+using KeptWorks = std::map<std::string, std::string, std::less<>>;
+
 struct Rendering {
   // Each has a permanent id, and no uid.
   std::vector<base::Json> works;
   std::vector<std::string> warnings;
   // The one that was rendered for, with what the input adds to it.
   base::Json cluster;
+  KeptWorks kept;
 };
 
 // `cluster` is the agent's own. The folder's Cluster of that name adds to it, and its others are the rest of the fleet.
-Rendering render_for_agent(const FolderRead& folder, const base::Json& cluster, const RenderOptions& options = {});
+Rendering render_for_agent(const FolderRead& folder, const base::Json& cluster, const RenderOptions& options = {},
+                           const Holdings& held = {});
 
 // If the input has Clusters, `name` must be one of them.
 Rendering render_for_cluster(const Input& input, std::string_view name, Explanation* explanation = nullptr,
@@ -39,16 +45,20 @@ class Renderer;
 // The input must outlive it, and it must outlive its streams.
 class HubRenderer {
  public:
-  // `known` has the ids of the hub's bindings.
+  // `known` has the ids of the hub's bindings. `held` is by cluster, and needs only those with a NoSchedule taint.
   HubRenderer(const Input& input, const std::vector<base::Json>& clusters, KnownIds known,
-              const RenderOptions& options = {});
+              const RenderOptions& options = {}, const std::map<std::string, Holdings>& held = {});
   ~HubRenderer();
 
   // With what the input's Clusters add to them.
   [[nodiscard]] const std::vector<base::Json>& clusters() const { return fleet_.clusters; }
   [[nodiscard]] ObjectStream bindings() const;
   // For one of clusters(). `known` has the ids of its Works.
-  ObjectStream works(const base::Json& cluster, KnownIds known);
+  ObjectStream works(const base::Json& cluster, KnownIds known, Holdings held = {});
+  // It may also name Works that works() gives.
+  [[nodiscard]] KeptWorks kept(const Holdings& held) const;
+  // Those of the templates that go nowhere.
+  [[nodiscard]] std::set<kube::ObjectKey> kept_bindings() const;
   // Due once, after the Works have been rendered. Throws what `strict` makes of them.
   Warnings warnings();
 

@@ -9,7 +9,9 @@ namespace policy {
 namespace {
 
 // A field is `name:type`, with `!` before it if required and `=default` after it. A type is a shape, text, flag,
-// int32, int64, strings (a map of them), any, `[]type`, or choices that each end in `|`. `*` allows other fields.
+// int32, int64, strings (a map of them), labels (one without nulls), any, `[]type`, or choices that each end in `|`.
+// `*` allows other fields. Some fields narrow a choice, and would select everything once their last item is deleted.
+// Those with `+` may be left out but not left empty, and those with `~` may be `{}` but not null.
 constexpr auto kShapes = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"Propagation", "apiVersion:text kind:text metadata:Metadata !spec:PropagationSpec"},
     {"Override", "apiVersion:text kind:text metadata:Metadata !spec:OverrideSpec"},
@@ -20,28 +22,28 @@ constexpr auto kShapes = std::to_array<std::pair<std::string_view, std::string_v
      "resourceVersion:any generation:any creationTimestamp:any deletionTimestamp:any deletionGracePeriodSeconds:any "
      "ownerReferences:any managedFields:any selfLink:any"},
 
-    {"Resources", "!apiVersion:text !kind:text namespace:text name:text labelSelector:Labels"},
-    {"Labels", "matchLabels:strings matchExpressions:[]Expression"},
+    {"Resources", "!apiVersion:text !kind:text namespace:text +name:text +labelSelector:Labels"},
+    {"Labels", "matchLabels:labels matchExpressions:[]Expression"},
     {"Fields", "matchExpressions:[]Expression"},
     {"Expression", "!key:text !operator:text values:[]text"},
-    {"Clusters", "clusterNames:[]text exclude:[]text labelSelector:Labels fieldSelector:Fields"},
+    {"Clusters", "+clusterNames:[]text exclude:[]text +labelSelector:Labels +fieldSelector:Fields"},
 
     {"PropagationSpec",
-     "!resourceSelectors:[]Resources placement:Placement priority:int32 conflictResolution:Abort|Overwrite|=Abort "
+     "!resourceSelectors:[]Resources ~placement:Placement priority:int32 conflictResolution:Abort|Overwrite|=Abort "
      "propagateDeps:flag preserveResourcesOnDeletion:flag suspension:Suspension dependentOverrides:[]text "
      "preemption:Always|Never| activationPreference:Lazy| association:flag failover:Failover "
      "schedulerName:text=default-scheduler schedulePriority:SchedulePriority"},
     {"Placement",
-     "clusterAffinity:Clusters clusterAffinities:[]Term clusterTolerations:[]Toleration replicaScheduling:Replicas "
+     "~clusterAffinity:Clusters +clusterAffinities:[]Term clusterTolerations:[]Toleration replicaScheduling:Replicas "
      "spreadConstraints:[]any workloadAffinity:WorkloadAffinity"},
     {"Term",
-     "!affinityName:text clusterNames:[]text exclude:[]text labelSelector:Labels fieldSelector:Fields "
+     "!affinityName:text +clusterNames:[]text exclude:[]text +labelSelector:Labels +fieldSelector:Fields "
      "overflowAffinities:[]any"},
     {"Toleration", "key:text operator:text value:text effect:text tolerationSeconds:int64"},
     {"Replicas",
      "replicaSchedulingType:Duplicated|Divided|=Divided replicaDivisionPreference:Weighted|Aggregated| "
      "weightPreference:Weights"},
-    {"Weights", "staticWeightList:[]Weight dynamicWeight:AvailableReplicas|"},
+    {"Weights", "+staticWeightList:[]Weight dynamicWeight:AvailableReplicas|"},
     {"Weight", "!targetCluster:Clusters !weight:int64"},
     {"WorkloadAffinity", "affinity:Grouping antiAffinity:Grouping"},
     {"Grouping", "!groupByLabelKey:text"},
@@ -57,8 +59,9 @@ constexpr auto kShapes = std::to_array<std::pair<std::string_view, std::string_v
     {"Preservation", "!rules:[]Preserved"},
     {"Preserved", "!aliasLabelName:text !jsonPath:text"},
 
-    {"OverrideSpec", "resourceSelectors:[]Resources overrideRules:[]Rule targetCluster:Clusters overriders:Overriders"},
-    {"Rule", "targetCluster:Clusters !overriders:Overriders"},
+    {"OverrideSpec",
+     "resourceSelectors:[]Resources overrideRules:[]Rule ~targetCluster:Clusters overriders:Overriders"},
+    {"Rule", "~targetCluster:Clusters !overriders:Overriders"},
     {"Overriders",
      "imageOverrider:[]Image commandOverrider:[]Words argsOverrider:[]Words labelsOverrider:[]Keys "
      "annotationsOverrider:[]Keys fieldOverrider:[]Embedded plaintext:[]Patch"},
@@ -80,19 +83,30 @@ struct FieldShape {
   std::string_view name;
   std::string_view type;
   std::string_view otherwise;
-  bool required = false;
+  // One of `!`, `+` and `~`, or 0.
+  char mark = 0;
 };
+
+bool holds_nothing(const Json& value) {
+  if (value.is_array()) return value.get_array().empty();
+  if (!value.is_object()) return value.is_null();
+  return std::ranges::all_of(value.get_object(), [](const auto& field) { return holds_nothing(field.value()); });
+}
+
+bool was_emptied(const FieldShape& shape, const Json& value) {
+  if (shape.mark == '~') return value.is_null();
+  return shape.mark == '+' && (holds_nothing(value) || value == "");
+}
 
 std::vector<FieldShape> fields_of_shape(std::string_view shape) {
   std::vector<FieldShape> fields;
   for (auto rest = std::ranges::find(kShapes, shape, [](const auto& row) { return row.first; })->second;
        !rest.empty();) {
     auto field = base::take_until(rest, ' ');
-    const bool required = field.starts_with('!');
-    field.remove_prefix(required ? 1 : 0);
+    const char mark = field.find_first_of("!+~") == 0 ? base::take_front(field, 1)[0] : '\0';
     const auto name = base::take_until(field, ':');
     const auto type = base::take_until(field, '=');
-    fields.push_back({name, type, field, required});
+    fields.push_back({name, type, field, mark});
   }
   return fields;
 }
@@ -119,7 +133,7 @@ class ShapeCheck {
       return;
     }
     if (!value.is_object()) source_.refuse(pointer, "must be a map");
-    if (type == "strings") return check_strings(value.get_object(), pointer);
+    if (type == "strings" || type == "labels") return check_strings(value.get_object(), type == "labels", pointer);
     check_fields(value.get_object(), fields_of_shape(type), pointer);
   }
 
@@ -137,10 +151,11 @@ class ShapeCheck {
     source_.refuse(pointer, fmt::format("must be one of {}", fmt::join(choices, ", ")));
   }
 
-  void check_strings(base::Object& map, const std::string& pointer) {
+  void check_strings(base::Object& map, bool selects, const std::string& pointer) {
     for (auto* field = map.begin(); field != map.end();) {
       const std::string place = pointer + base::pointer_step(field->key());
       if (field->value().is_null()) {
+        if (selects) source_.refuse(place, "has no value; write \"\" for an empty one");
         warnings_.push_back(source_.say(place, "has no value, so it is ignored; write \"\" for an empty one"));
         field = map.erase(field);
       } else {
@@ -154,6 +169,8 @@ class ShapeCheck {
       const std::string place = pointer + base::pointer_step(field->key());
       const auto shape = std::ranges::find(shapes, std::string_view(field->key()), &FieldShape::name);
       if (shape == shapes.end() && shapes.back().name != "*") refuse_unknown(shapes, place);
+      if (shape != shapes.end() && was_emptied(*shape, field->value()))
+        source_.refuse(place, "is empty, which would select everything; leave it out if that is meant");
       if (field->value().is_null()) {
         field = map.stable_erase(field);
       } else {
@@ -162,7 +179,7 @@ class ShapeCheck {
     }
     for (const auto& shape : shapes) {
       if (map.contains(shape.name)) continue;
-      if (shape.required) source_.refuse(pointer + base::pointer_step(shape.name), "is required");
+      if (shape.mark == '!') source_.refuse(pointer + base::pointer_step(shape.name), "is required");
       if (shape.otherwise.empty()) continue;
       map[shape.name] = shape.type == "int32" ? base::parse_json(shape.otherwise) : Json(shape.otherwise);
     }

@@ -44,7 +44,7 @@ void apply_guarded(const Rule& rule, Json& manifest) {
 
 struct SiteOverrides::Loaded {
   Loaded(Input read, const Json& known)
-      : input(std::move(read)), cluster(input.completed(known)), overrides(input.overrides) {}
+      : input(std::move(read)), cluster(input.completed(known)), overrides(input.overrides, Author::site) {}
 
   Input input;
   Json cluster;
@@ -52,7 +52,7 @@ struct SiteOverrides::Loaded {
 };
 
 SiteOverrides SiteOverrides::from(const FolderRead& folder, const Json& cluster) {
-  Input input = Input::from(folder.files);
+  Input input = Input::from(folder.files, "default");
   for (const auto* others : {&input.templates, &input.propagations, &input.bindings, &input.works}) {
     if (!others->empty()) others->front().refuse("", "only override policies and Clusters belong among site overrides");
   }

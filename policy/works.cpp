@@ -17,6 +17,20 @@ void record_overrides(Json& made, const std::vector<const Rule*>& applied) {
   for (const auto& [key, record] : records) kube::set_annotation(made, key, base::to_json(record));
 }
 
+// work::prune() takes every clusterIP for one that a server assigned, which holds only for that of an export.
+void prune_keeping_written_addresses(Json& manifest, const Json& original) {
+  const bool is_export = !kube::uid_of(original).empty() || !kube::version_of(original).empty() ||
+                         !base::text(original, {"metadata", "creationTimestamp"}).empty();
+  base::Object written;
+  for (const std::string_view key : {"clusterIP", "clusterIPs"}) {
+    const Json& value = base::at(manifest, {"spec", key});
+    if (base::text(value).empty() && base::items(value).empty()) continue;
+    if (!is_export || value != base::at(original, {"spec", key})) written[key] = value;
+  }
+  work::prune(manifest);
+  for (const auto& field : written) base::ensure(manifest, {"spec", field.key()}) = field.value();
+}
+
 Json new_work(std::string_view cluster, std::string_view name, const KnownIds& known) {
   Json made = kube::new_object(work::kApiVersion, "Work", work::execution_space(cluster), name);
   kube::set_label(made, work::kPermanentId, permanent_id(made, known));
@@ -38,7 +52,7 @@ Json work_for(const Binding& binding, std::string_view cluster, Json manifest, c
     }
   }
   record_overrides(made, applied);
-  work::prune(manifest);
+  prune_keeping_written_addresses(manifest, binding.source->object);
   work::stamp(manifest, work::Owner::of(made));
   base::ensure(made, {"spec", "suspendDispatching"}) = binding.suspended_on(cluster);
   base::ensure(made, {"spec", "preserveResourcesOnDeletion"}) = binding.preserves();

@@ -5,10 +5,18 @@
 #include "work/stamp.hpp"
 
 namespace source {
+namespace {
+
+// A hub's Work has a UID of its own, and is none of a folder's business.
+bool is_live_work_of_a_folder(const base::Json& stored) {
+  return !kube::is_terminating(stored) && kube::uid_of(stored) == kube::label(stored, work::kPermanentId);
+}
+
+}  // namespace
 
 policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& cluster,
-                           const policy::RenderOptions& options) {
-  policy::Rendering rendering = policy::render_for_agent(folder, cluster, options);
+                           const policy::RenderOptions& options, const policy::Holdings& held) {
+  policy::Rendering rendering = policy::render_for_agent(folder, cluster, options, held);
   for (const auto& warning : rendering.warnings) base::log::warn("check the directory", {{"cause", warning}});
   for (base::Json& work : rendering.works) {
     const std::string id(kube::label(work, work::kPermanentId));
@@ -18,17 +26,41 @@ policy::Rendering works_in(const policy::FolderRead& folder, const base::Json& c
   return rendering;
 }
 
+FolderSource::FolderSource(std::filesystem::path folder, base::Json cluster, policy::RenderOptions options,
+                           std::function<void(const base::Object&)> labelled, StoredWorks stored)
+    : folder_(std::move(folder)),
+      cluster_(std::move(cluster)),
+      options_(std::move(options)),
+      labelled_(std::move(labelled)),
+      stored_(std::move(stored)) {
+  stored_([this](const base::Json& work) {
+    if (is_live_work_of_a_folder(work)) held_.add(work);
+  });
+}
+
+std::vector<base::Json> FolderSource::accept(policy::Rendering rendering) {
+  labelled_(base::fields(rendering.cluster, {"metadata", "labels"}));
+  if (!rendering.kept.empty()) {
+    stored_([&](const base::Json& work) {
+      if (rendering.kept.contains(kube::name_of(work))) rendering.works.push_back(work);
+    });
+  }
+  held_ = {};
+  for (const auto& work : rendering.works) held_.add(work);
+  return std::move(rendering.works);
+}
+
 void FolderSource::follow(Handlers all) {
   const kube::WatchHandlers& handlers = all.watch;
-  const auto tell = [this, handlers](const policy::Rendering& rendering) {
-    labelled_(base::fields(rendering.cluster, {"metadata", "labels"}));
+  const auto tell = [this, handlers](policy::Rendering rendering) {
+    const std::vector<base::Json> works = accept(std::move(rendering));
     handlers.list_started();
-    for (const auto& work : rendering.works) handlers.changed(kube::Change::listed, work);
+    for (const auto& work : works) handlers.changed(kube::Change::listed, work);
     handlers.list_finished();
     handlers.current(true);
   };
   const auto digest = [this, tell](const policy::FolderRead& read) {
-    return [tell, rendering = works_in(read, cluster_, options_)] { tell(rendering); };
+    return [tell, rendering = works_in(read, cluster_, options_, held_)]() mutable { tell(std::move(rendering)); };
   };
   base::spawn(follow_folder(
       folder_, {.digest = digest,
@@ -37,9 +69,7 @@ void FolderSource::follow(Handlers all) {
 }
 
 base::Task<> FolderSource::list_once(std::function<void(const base::Json&)> each) {
-  const policy::Rendering rendering = works_in(policy::read_folder(folder_), cluster_, options_);
-  labelled_(base::fields(rendering.cluster, {"metadata", "labels"}));
-  for (const auto& work : rendering.works) each(work);
+  for (const auto& work : accept(works_in(policy::read_folder(folder_), cluster_, options_, held_))) each(work);
   co_return;
 }
 

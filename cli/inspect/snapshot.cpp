@@ -39,7 +39,7 @@ Snapshot::Snapshot(const config::Settings& settings, Links& links)
 void Snapshot::refresh() {
   if (links_.hub && !links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
   auto overrides = agent::local_overrides(settings_, store);
-  const auto source = agent::source_of_works(settings_, links_.hub ? &*links_.hub->client : nullptr, overrides);
+  const auto source = agent::source_of_works(settings_, links_.hub ? &*links_.hub->client : nullptr, overrides, store);
   base::run(source->list_once([&](const base::Json& work) { cache.take(work, source->is_folder()); }));
   cache.end_list(source->is_folder());
 }

@@ -46,7 +46,7 @@ TEST(Example, HasEveryKeyWithAValueThatIsAccepted) {
 TEST(Example, ShowsTheTrueDefaults) {
   const Settings shown = parse_file(uncommented_example(false), kExampleFile);
   EXPECT_EQ(shown_values(shown), shown_values({}));
-  EXPECT_TRUE(shown.hub.report_credentials && shown.hub.report_impersonator);
+  EXPECT_FALSE(shown.hub.report_credentials || shown.hub.report_impersonator);
   EXPECT_EQ(shown.controllers, Settings().controllers);
   EXPECT_EQ(shown.features, Settings().features);
 }

@@ -49,6 +49,23 @@ TEST(ChangeWindows, OpenByTheClockOnTheWall) {
   for (const auto& [windows, now, expected] : rows) EXPECT_EQ(opening_after(windows, now), expected) << windows << now;
 }
 
+TEST(ChangeWindows, FollowTheHostsZoneHoweverItIsGivenOrAreRefused) {
+  const char* variable = std::getenv("TZ");
+  const auto before = variable != nullptr ? std::optional<std::string>(variable) : std::nullopt;
+  const auto opening_in = [](const char* zone) {
+    setenv("TZ", zone, 1);
+    return opening_after("[{from: 22:00, to: 23:00}]", "2027-01-01T06:00:00Z");
+  };
+  for (const char* zone : {"JST-9", "<+09>-09:00", "Asia/Tokyo", ":Asia/Tokyo", ":/usr/share/zoneinfo/Asia/Tokyo"})
+    EXPECT_EQ(opening_in(zone), "2027-01-01T13:00:00Z") << zone;
+  EXPECT_EQ(opening_in("NST3:30"), "2027-01-02T01:30:00Z");
+  for (const char* zone : {"", "UTC", "UTC0"}) EXPECT_EQ(opening_in(zone), "2027-01-01T22:00:00Z") << zone;
+  for (const char* zone : {"Asia/Tokio", "CET-1CEST,M3.5.0,M10.5.0/3"})
+    EXPECT_THAT([&] { opening_in(zone); }, ThrowsMessage<ConfigError>(AllOf(HasSubstr(zone), HasSubstr("timeZone"))));
+  EXPECT_EQ(opening_after("[{from: 22:00, to: 23:00, timeZone: UTC}]", "2027-01-01T22:30:00Z"), "open");
+  before ? setenv("TZ", before->c_str(), 1) : unsetenv("TZ");
+}
+
 TEST(SiteSettings, AMistakeIsNamedWithItsOwnLine) {
   const std::string window = "changeWindows:\n- {from: 1:00, to: 2:00}\n- from: 22:00\n";
   const std::vector<std::tuple<std::string, int, std::string_view>> rows{
@@ -82,9 +99,13 @@ TEST(SiteSettings, AFlagGivesWindowsAsYaml) {
   EXPECT_EQ(load(flags, warnings).change_windows.at(0).days, 0b1100000);
 }
 
-TEST(SiteSettings, WithAScopeTheHubGetsNoTokenUnlessAsked) {
-  const Settings::Hub unasked = site_with("scope: {namespaces: []}").hub;
-  EXPECT_FALSE(unasked.report_credentials || unasked.report_impersonator);
+TEST(SiteSettings, OnlyKarmadaAgentsCommandLineGivesTheHubATokenUnasked) {
+  std::vector<std::string> warnings;
+  const Settings::Hub as_karmada = load({{"cluster-name", {"a"}}}, warnings).hub;
+  EXPECT_TRUE(as_karmada.report_credentials && as_karmada.report_impersonator);
+  const Flags scoped{{"cluster-name", {"a"}}, {"scope-namespaces", {"a"}}};
+  for (const Settings::Hub& unasked : {site_with("").hub, load(scoped, warnings).hub})
+    EXPECT_FALSE(unasked.report_credentials || unasked.report_impersonator);
   EXPECT_TRUE(site_with("scope: {namespaces: [a]}\nhub: {reportSecrets: KubeCredentials}").hub.report_credentials);
 }
 

@@ -69,6 +69,39 @@ TEST_F(Folder, EditsAreAppliedAndOnlyAGoodReadDeletes) {
   EXPECT_EQ(live_value("kept"), "revised");
 }
 
+TEST_F(Folder, NeitherALostPolicyNorAnEmptiedFilePrunes) {
+  put("kept");
+  put("dropped");
+  Agent& first = start_agent();
+  await_value("kept", "wanted");
+  await_value("dropped", "wanted");
+  scratch.write("manifests/kept.json", "");
+  eventually("the cause is logged", [&] { return first.logged("no object in"); });
+  first.stop();
+
+  put("kept", "revised");
+  drop("dropped");
+  remove(scratch.path() / "manifests/policy.yaml");
+  start_agent();
+  await_value("dropped", "");
+  stays("it is as it was", [&] { return live_value("kept") == "wanted"; });
+  member().remove(config_map("kept"));
+  await_value("kept", "wanted");
+
+  drop("kept");
+  scratch.write("manifests/nothing.yaml", "{kind: List, items: []}");
+  await_value("kept", "");
+}
+
+TEST_F(Folder, ItsNamespaceIsTheHomeOfWhatNamesNone) {
+  base::ensure(settings, {"render", "namespace"}) = ns;
+  Json homeless = config_map("homeless", "wanted");
+  base::erase(homeless, {"metadata", "namespace"});
+  scratch.write("manifests/homeless.json", base::to_json(homeless));
+  start_agent();
+  await_value("homeless", "wanted");
+}
+
 TEST_F(Folder, AfterARestartWithoutTheFolderTheStoreStillRepairs) {
   put("kept");
   Agent& agent = start_agent();

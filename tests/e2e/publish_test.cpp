@@ -28,6 +28,12 @@ class Publish : public Site {
     return run_to_end(command);
   }
 
+  [[nodiscard]] std::string written_work(const std::vector<Json>& manifests, std::string_view metadata = "") const {
+    return fmt::format(
+        "---\n{{apiVersion: work.karmada.io/v1alpha1, kind: Work, metadata: {{name: written, namespace: {}{}}}, spec: "
+        "{{workload: {{manifests: {}}}}}}}\n",
+        work_namespace, metadata, base::to_json(base::Array(manifests.begin(), manifests.end())));
+  }
   [[nodiscard]] Json work_of(std::string_view name) const {
     return kube::new_object(work::kApiVersion, "Work", work_namespace, work::name_for(config_map(name)));
   }
@@ -107,13 +113,68 @@ TEST_F(Publish, UndoesAnEditOfAWorkOnTheHub) {
   EXPECT_FALSE(base::flag(hub().get(work_of("a")), {"spec", "suspendDispatching"}));
 }
 
+TEST_F(Publish, AWorkThatIsTooLargeStopsItBeforeItsFirstWrite) {
+  for (const char* flag : {"--dry-run", "--prune"}) {
+    const auto result = publish({config_map("huge", std::string(1600 << 10, 'x')), config_map("small")}, {flag});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.log, testing::ContainsRegex("huge.* is too large"));
+  }
+  EXPECT_FALSE(hub().has(binding_of("small")));
+}
+
 TEST_F(Publish, PrunesNothingAfterAWriteThatTheHubRefused) {
   ASSERT_EQ(publish({config_map("old")}).status, 0);
-  const auto result = publish({config_map("huge", std::string(4 << 20, 'x')), config_map("small")}, {"--prune"});
+  const auto result = publish({config_map("small")}, {"--prune"}, written_work({}, ", labels: {bad: not a value}"));
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.log, testing::HasSubstr("was not created"));
   EXPECT_TRUE(hub().has(work_of("small")));
   EXPECT_TRUE(hub().has(binding_of("old")));
+}
+
+TEST_F(Publish, AMassPruneWritesNothingUnlessItIsAllowed) {
+  std::vector<Json> maps;
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g"}) maps.push_back(config_map(name));
+  ASSERT_EQ(publish(maps).status, 0);
+  const auto refused = publish({config_map("a"), config_map("new")}, {"--prune"});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.log, testing::ContainsRegex("6 of 7 objects.*--allow-mass-prune"));
+  EXPECT_FALSE(hub().has(binding_of("new")) || kube::is_terminating(hub().get(work_of("g"))));
+  EXPECT_EQ(publish({config_map("a")}).status, 0);
+
+  // Objects that move into a written Work are not lost, and those that it drops are, with or without --prune.
+  EXPECT_EQ(publish({}, {"--prune"}, written_work(maps)).status, 0);
+  EXPECT_THAT(publish({}, {}, written_work({maps[0]})).log, testing::HasSubstr("6 of 7 objects"));
+  EXPECT_THAT(publish({}, {"--prune"}).log, testing::HasSubstr("7 of 7 objects"));
+  EXPECT_THAT(publish({}, {"--prune", "--allow-mass-prune"}).output, testing::HasSubstr("1 pruned"));
+}
+
+TEST_F(Publish, KeepsATemplateWhosePolicyIsLost) {
+  const std::string policy = fmt::format(
+      "---\n{{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterPropagationPolicy, metadata: {{name: web}}, spec: "
+      "{{resourceSelectors: [{{apiVersion: apps/v1, kind: Deployment}}], placement: {{clusterAffinity: {{clusterNames: "
+      "[{}]}}}}}}}}\n",
+      cluster);
+  ASSERT_EQ(publish({deployment("web")}, {}, policy).status, 0);
+  const auto lost = publish({deployment("web")}, {"--prune"});
+  EXPECT_EQ(lost.output, "0 created, 0 updated, 0 unchanged, 0 pruned\n");
+  EXPECT_THAT(lost.log, testing::HasSubstr("web: is neither pruned nor updated"));
+  EXPECT_THAT(publish({}, {"--prune"}).output, testing::HasSubstr("2 pruned"));
+}
+
+TEST_F(Publish, ANoScheduleTaintLetsUpdatesThroughAndNothingNew) {
+  ASSERT_EQ(publish({config_map("a")}).status, 0);
+  hub().patch(kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster),
+              base::parse_json(R"({"spec": {"taints": [{"key": "stocktaking", "effect": "NoSchedule"}]}})"));
+  EXPECT_THAT(publish({config_map("a", "edited"), config_map("new")}, {"--prune"}).output,
+              testing::HasSubstr("1 updated, 1 unchanged, 0 pruned"));
+  EXPECT_FALSE(hub().has(work_of("new")));
+}
+
+TEST_F(Publish, PrunesANamespaceAfterEverythingElse) {
+  ASSERT_EQ(publish({config_map("a"), config_map("z")}, {}, written_work({namespace_object(ns)})).status, 0);
+  const std::string said = publish({}, {"--prune"}).output;
+  EXPECT_THAT(said, testing::HasSubstr("/written pruned"));
+  for (const char* name : {"a", "z"}) EXPECT_LT(said.find(kube::name_of(work_of(name))), said.find("/written pruned"));
 }
 
 }  // namespace

@@ -14,6 +14,10 @@ std::string map_in(std::string_view ns) {
   return object("v1", "ConfigMap", fmt::format("name: in-{0}, namespace: {0}", ns));
 }
 
+std::string maps_policy(const std::string& spec) {
+  return policy_of("PropagationPolicy", "maps", "resourceSelectors: [{apiVersion: v1, kind: ConfigMap}], " + spec);
+}
+
 std::string hook(std::string_view name, std::string_view occasions, std::string_view metadata = "") {
   return object(
       "batch/v1", "Job",
@@ -23,11 +27,11 @@ std::string hook(std::string_view name, std::string_view occasions, std::string_
 
 TEST(PropagateAll, SendsWhatNoPolicySelectsAndLeavesTheRestToItsPolicy) {
   const std::string input = object("v1", "Secret", "name: free, namespace: shop") + config_map("claimed") +
-                            spread("placement: {clusterAffinity: {clusterNames: [west]}}");
+                            maps_policy("placement: {clusterAffinity: {clusterNames: [west]}}");
   EXPECT_THAT(names_in(rendered(input, "east", kAll)), ElementsAre("free"));
   EXPECT_THAT(names_in(rendered(input, "west", kAll)), ElementsAre("claimed", "free"));
   EXPECT_THAT(rendered(input, "west", kAll).warnings, IsEmpty());
-  EXPECT_THAT(rendered(config_map("a") + spread("dependentOverrides: [absent]"), "east", kAll).works, IsEmpty());
+  EXPECT_THAT(rendered(config_map("a") + maps_policy("dependentOverrides: [absent]"), "east", kAll).works, IsEmpty());
 }
 
 TEST(PropagateAll, HeedsNeitherTaintsNorACountOfZero) {
@@ -78,7 +82,6 @@ TEST(Strict, RefusesEachWayOfGoingNowhereThatIsElseAWarning) {
       {config_map("a"), "no propagation policy selects it"},
       {map_in("kube-system") + spread("", "ClusterPropagationPolicy"), "--skipped-propagating-namespaces"},
       {config_map("a") + spread("dependentOverrides: [absent]"), "waits for the override"},
-      {deployment(0, "nodeSelector: {disk: ssd}") + spread(), "0 replicas"},
       {config_map("a") + to_north + cluster("east") + cluster("west"), "no Cluster fits"},
       {object("work.karmada.io/v1alpha1", "Work", "name: w, namespace: shop", "spec: {workload: {manifests: []}}"),
        "karmada-es-<cluster>"}};

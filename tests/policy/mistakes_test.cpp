@@ -56,7 +56,21 @@ TEST(Mistakes, ASelectorInTheWrongCaseIsRefusedByEveryKindOfPolicy) {
 
 TEST(Mistakes, SoIsATemplateInTheWrongCaseAmongRightOnes) {
   EXPECT_THAT(refusal(config_map("a") + object("v1", "Configmap", "name: b, namespace: shop") + spread()),
-              HasSubstr("from Configmap, the kind of the template at in.yaml:4"));
+              HasSubstr("in.yaml:4: Configmap shop/b: kind: \"Configmap\" is misspelt; write ConfigMap"));
+}
+
+TEST(Mistakes, AnUnknownKeyOfOursIsRefusedWithItsLine) {
+  const std::string manifest =
+      "apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop, annotations: {\nworksync.io/Keep: "
+      "'true'}}";
+  const auto named = testing::AllOf(HasSubstr("in.yaml:3"), HasSubstr("the nearest is worksync.io/keep"));
+  EXPECT_THAT(refusal("---\n{" + manifest + "}\n" + spread()), named);
+  EXPECT_THAT(refusal(object("work.karmada.io/v1alpha1", "Work", "name: w",
+                             "spec: {workload: {manifests: [{" + manifest + "}]}}")),
+              named);
+  EXPECT_THAT(refusal(config_map("a") + spread() +
+                      overriding("annotationsOverrider: [{operator: add, value: {worksync.io/kep: x}}]")),
+              HasSubstr("an override added it"));
 }
 
 TEST(Mistakes, TwoGroupsMaySpellAKindDifferently) {

@@ -124,11 +124,25 @@ TEST(Overrides, ChangeOnePartOfAnImage) {
       {"a:1", "Tag", "replace", digest, "a@" + digest},
       {"a@" + digest, "Tag", "replace", "2", "a:2"},
       {"a:1@" + digest, "Tag", "add", "-slim", "a:1-slim"},
-      {"a:1", "Tag", "replace", "not a tag", "a:1"},
+      {"a:1@" + digest, "Registry", "replace", "m.example", "m.example/a:1@" + digest},
+      {"a:1@" + digest, "Repository", "replace", "b", "b:1@" + digest},
+      {"a:1@" + digest, "Tag", "replace", "1", "a:1@" + digest},
+      {"a:1", "Tag", "replace", "2@" + digest, "a:2@" + digest},
+      {"a", "Tag", "add", "-rc1", "a"},
       {"r.example:80/a:1", "Tag", "remove", "", "r.example:80/a"},
   };
   for (const auto& [image, part, operation, value, result] : cases) {
     EXPECT_EQ(override_image(image, part, operation, value), result);
+  }
+  const std::vector<std::array<std::string, 4>> impossible = {{"a:1", "Tag", "replace", "not a tag"},
+                                                              {"a:1", "Tag", "replace", ""},
+                                                              {"a:1", "Tag", "add", "+b"},
+                                                              {"a@" + digest, "Tag", "add", "-slim"},
+                                                              {"a:1", "Registry", "replace", "https://m.example"},
+                                                              {"a:1", "Registry", "replace", "m.example/"},
+                                                              {"a:1", "Repository", "remove", ""}};
+  for (const auto& [image, part, operation, value] : impossible) {
+    EXPECT_THROW(override_image(image, part, operation, value), base::Error) << part << " " << value;
   }
   for (const auto* image : {"", "Upper", "a:", "a//b", "a@sha256:12", "a b", "${IMAGE}", "a/"}) {
     EXPECT_THROW(override_image(image, "Tag", "remove", ""), base::Error) << image;

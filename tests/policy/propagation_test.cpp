@@ -113,12 +113,13 @@ TEST(Propagation, DependenciesFollowTheirWorkloadButNotItsSuspension) {
 }
 
 TEST(Propagation, WarnsOfWhatGoesNowhereOrMatchesNothing) {
-  EXPECT_THAT(rendered(config_map("a") + object("v1", "Secret", "name: s") + spread("dependentOverrides: [missing]") +
+  EXPECT_THAT(rendered(config_map("a") + object("v1", "Secret", "name: s, namespace: shop") +
+                       spread("dependentOverrides: [missing]") +
                        policy_of("OverridePolicy", "idle", "resourceSelectors: [{apiVersion: v1, kind: Pod}]"))
                   .warnings,
               ElementsAre(HasSubstr("does nothing until the override missing exists"),
                           HasSubstr("ConfigMap shop/a: goes to no cluster"),
-                          "in.yaml:4: Secret default/s: goes to no cluster: no propagation policy selects it, and "
+                          "in.yaml:4: Secret shop/s: goes to no cluster: no propagation policy selects it, and "
                           "--propagate-all is off",
                           "in.yaml:8: OverridePolicy shop/idle: matches no template"));
 }

@@ -27,7 +27,7 @@ TEST(Scale, TheIndexFindsWhatTryingEverySelectorFinds) {
     yaml += config_map(fmt::format("map-{}", i), "labels: {" + some(4, label) + "}");
     yaml += policy_of("PropagationPolicy", fmt::format("policy-{}", i),
                       "resourceSelectors: [{apiVersion: v1, kind: ConfigMap, labelSelector: {matchLabels: {" +
-                          some(2, label) + "}, matchExpressions: [" + some(2, requirement) + "]}}]");
+                          some(2, label) + "}, matchExpressions: [" + some(1, requirement) + requirement() + "]}}]");
   }
   const Input input = Input::from(folder_with(yaml).files);
   SelectorIndex index;
