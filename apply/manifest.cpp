@@ -86,7 +86,9 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   work::stamp(object, owner);
   if (is_job(manifest.key)) manifest.run = run_of(object);
   manifest.template_generation = work::template_generation_of(object);
+  manifest.override_failed = true;
   if (customize) manifest.overridden_by = customize(object);
+  manifest.override_failed = false;
   if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
   require_text_values(object);
   fold_string_data(object);
@@ -125,9 +127,9 @@ std::string identity_problem(const Json& manifest) {
   return {};
 }
 
-std::vector<Manifest> prepare(Json work, const work::Owner& owner, const Customize& customize) {
+std::vector<Manifest> prepare(Json workload, const work::Owner& owner, const Customize& customize) {
   std::vector<Manifest> manifests;
-  Json* written = base::find(work, {"spec", "workload", "manifests"});
+  Json* written = base::find(workload, {"manifests"});
   if (written == nullptr || !written->is_array()) return manifests;
   for (Json& object : written->get_array()) {
     Manifest& manifest = manifests.emplace_back();

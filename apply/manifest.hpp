@@ -22,13 +22,15 @@ struct Manifest {
   // Why it cannot be applied, or empty.
   std::string problem;
   bool out_of_scope = false;
+  // The problem is in the site's overrides, and may be fixed without a new revision.
+  bool override_failed = false;
   // The site's overrides that changed it.
   std::vector<std::string> overridden_by;
   // Of a Job: a hash of what the hub asks to be run. 0 for any other kind.
   std::uint64_t run = 0;
 
-  // How it stands to the Work's newest revision. `waiting`: it is of that revision, and none is in force for its
-  // object.
+  // `earlier`: the Work's newest revision has changed or dropped this manifest. `waiting`: only the newest revision
+  // has it, and that is not in force yet.
   enum class Age : std::uint8_t { newest, earlier, waiting };
   Age age = Age::newest;
   // The highest that the hub is known to have sent for its object.
@@ -46,8 +48,8 @@ using Customize = std::function<std::vector<std::string>(base::Json&)>;
 // Why this does not name an object, or empty.
 std::string identity_problem(const base::Json& manifest);
 
-// The Work's manifests, stamped and customized, in the order in which to apply them.
-std::vector<Manifest> prepare(base::Json work, const work::Owner& owner, const Customize& customize);
+// The manifests of a Work's `workload`, stamped and customized, in the order in which to apply them.
+std::vector<Manifest> prepare(base::Json workload, const work::Owner& owner, const Customize& customize);
 
 inline bool is_job(const kube::ObjectKey& key) { return key.kind == "Job" && key.group == "batch"; }
 

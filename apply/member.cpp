@@ -56,7 +56,7 @@ base::Task<Written> Member::remove(const kube::Resource& resource, const Json& l
                           .body = base::to_json(options)});
 }
 
-base::Task<Written> Member::release(const kube::Resource& resource, Json live, bool as_orphan) const {
+base::Task<Written> Member::detach(const kube::Resource& resource, Json live, bool as_orphan) const {
   const std::string space(kube::annotation(live, work::kWorkNamespace));
   work::unstamp(live);
   if (as_orphan) kube::set_annotation(live, work::kOrphanedFrom, space);

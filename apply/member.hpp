@@ -47,7 +47,7 @@ struct Member {
   // Deletes just this version of the object.
   [[nodiscard]] base::Task<Written> remove(const kube::Resource& resource, const base::Json& live) const;
   // Takes Karmada's marks off it. An orphan keeps the name of its execution space, so that a later Work can adopt it.
-  [[nodiscard]] base::Task<Written> release(const kube::Resource& resource, base::Json live, bool as_orphan) const;
+  [[nodiscard]] base::Task<Written> detach(const kube::Resource& resource, base::Json live, bool as_orphan) const;
 
   [[nodiscard]] Member in_dry_run() const { return {client, discovery, interpreter, true, field_validation, scope}; }
 };

@@ -35,13 +35,13 @@ bool needs_no_read(const Manifest& manifest, const interpret::Interpreter& inter
          !asks_to_retain(manifest, field_rules(manifest, nullptr, interpreter, true), interpreter);
 }
 
-Drift drift_of(const Manifest& manifest, const Json& live, const Memory& memory,
+Drift drift_of(const Manifest& manifest, const Json& live, const LastApplied& last_applied,
                const interpret::Interpreter& interpreter) {
   if (manifest.uses(Strategy::create_only))
     return has_current_marks(live, manifest.object) ? Drift::none : Drift::possible;
   const Comparison now =
-      compare(manifest.object, live, field_rules(manifest, live, interpreter, false), memory.mutations);
-  if (now.fingerprint != memory.fingerprint) return Drift::possible;
+      compare(manifest.object, live, field_rules(manifest, live, interpreter, false), last_applied.mutations);
+  if (now.fingerprint != last_applied.fingerprint) return Drift::possible;
   return is_wholly_ours(manifest, live, now) ? Drift::none_and_wholly_ours : Drift::none;
 }
 
@@ -65,7 +65,7 @@ Task<Applied> ObjectWriter::replace_unread(std::uint64_t version) const {
   co_return remember(manifest_.object, {.written = std::move(written)});
 }
 
-Task<Applied> ObjectWriter::update(const Json& live, Memory last, Updater::History history, bool hub_changed) const {
+Task<Applied> ObjectWriter::update(const Json& live, LastApplied last, Updater::History history, bool hub_changed) const {
   if (manifest_.uses(Strategy::create_only))
     co_return co_await restamp(live, history != Updater::History::others_object);
   const FieldRules rules = field_rules(manifest_, live, interpreter_, hub_changed);
@@ -87,7 +87,7 @@ Task<Applied> ObjectWriter::update(const Json& live, Memory last, Updater::Histo
 }
 
 Task<Applied> ObjectWriter::restamp(const Json& live, bool is_ours) const {
-  Applied applied{.object = live, .memory = {.manifest_hash = manifest_hash_of(manifest_, interpreter_)}};
+  Applied applied{.object = live, .last_applied = {.manifest_hash = manifest_hash_of(manifest_, interpreter_)}};
   if (is_ours && has_current_marks(live, manifest_.object)) co_return applied;
   const Json desired = restamped(live, manifest_.object);
   Written written = co_await client.replace(desired);
@@ -102,7 +102,7 @@ Applied ObjectWriter::remember(const Json& desired, Updated updated) const {
   const FieldRules rules = field_rules(manifest_, stored, interpreter_, false);
   const Comparison found = compare(desired, stored, rules, updated.mutations);
   const bool lacks_fields = !found.missing.empty() || !unknown_fields(warnings).empty();
-  Memory memory{.manifest_hash = manifest_hash_of(manifest_, interpreter_),
+  LastApplied last_applied{.manifest_hash = manifest_hash_of(manifest_, interpreter_),
                 .fingerprint = asks_to_retain(manifest_, rules, interpreter_)
                                    ? compare(manifest_.object, stored, rules, {}).fingerprint
                                    : found.fingerprint,
@@ -110,7 +110,7 @@ Applied ObjectWriter::remember(const Json& desired, Updated updated) const {
                 .remark = redacted(redacted(remark_on(found, warnings, updated.stuck), manifest_.object), stored),
                 .incomplete = lacks_fields && !manifest_.uses(Strategy::create_only)};
   const bool wholly_ours = is_wholly_ours(manifest_, stored, found);
-  return {std::move(updated.written.object), std::move(memory), wholly_ours};
+  return {std::move(updated.written.object), std::move(last_applied), wholly_ours};
 }
 
 }  // namespace apply

@@ -5,10 +5,10 @@
 namespace apply {
 
 // What is known from the last write of an object. Zero: there was none.
-struct Memory {
+struct LastApplied {
   // Of the manifest and the rules for its kind.
   std::uint64_t manifest_hash = 0;
-  // Of what the server then stored. Zero also if a release with another way to take it made the write.
+  // Of what the server then stored.
   std::uint64_t fingerprint = 0;
   Mutations mutations;
   // Where the object is not what the manifest says, and the server's warnings.
@@ -28,13 +28,13 @@ enum class Drift : std::uint8_t {
   // And it holds nothing that an update would have to keep.
   none_and_wholly_ours,
 };
-Drift drift_of(const Manifest& manifest, const base::Json& live, const Memory& memory,
+Drift drift_of(const Manifest& manifest, const base::Json& live, const LastApplied& last_applied,
                const interpret::Interpreter& interpreter);
 
 struct Applied {
   // As it now is. Null if it has changed, come or gone since it was read.
   base::Json object;
-  Memory memory;
+  LastApplied last_applied;
   bool wholly_ours = false;
 };
 
@@ -47,7 +47,7 @@ class ObjectWriter {
   [[nodiscard]] base::Task<Applied> create() const;
   // The version is the proof of ownership: if anybody has touched the object since, the write conflicts.
   [[nodiscard]] base::Task<Applied> replace_unread(std::uint64_t version) const;
-  [[nodiscard]] base::Task<Applied> update(const base::Json& live, Memory last, Updater::History history,
+  [[nodiscard]] base::Task<Applied> update(const base::Json& live, LastApplied last, Updater::History history,
                                            bool hub_changed) const;
 
   const ObjectClient client;

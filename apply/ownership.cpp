@@ -25,18 +25,18 @@ Verdict against_stranger(const base::Json& live, const work::Owner& owner, bool 
 
 }  // namespace
 
-Verdict against_holder(const Holder& holder, bool overwrite) {
-  if (holder.overwrite) {
+Verdict against_owner(const Owner& other, bool overwrite) {
+  if (other.overwrite) {
     return {Claim::refuse,
             fmt::format("it already exists and is held by Work {}, which says overwrite, so no other Work "
                         "may take it; remove it from one of the two Works",
-                        holder.work)};
+                        other.work)};
   }
   if (overwrite) return {Claim::adopt};
   return {Claim::refuse,
           fmt::format("it already exists and is held by Work {}; remove it from one of the two Works, or, "
                       "to take it over, {}",
-                      holder.work, kHowToOverwrite)};
+                      other.work, kHowToOverwrite)};
 }
 
 bool carries_id(const base::Json& live, const work::Owner& owner) {
@@ -48,8 +48,8 @@ bool is_orphan(const base::Json& live) {
 }
 
 Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
-                     const std::optional<Holder>& holder, bool online, bool changes_revision) {
-  const bool ours = carries_id(live, owner) && !holder;
+                     const std::optional<Owner>& other, bool online, bool changes_revision) {
+  const bool ours = carries_id(live, owner) && !other;
   if (!online) {
     // Another agent, with newer Works than the stored ones, may have written it.
     if (!ours) return {Claim::wait, "it does not carry the stored Work's id"};
@@ -60,14 +60,14 @@ Verdict decide_claim(const base::Json& live, const Manifest& manifest, const wor
     }
   }
   if (ours) return {Claim::update};
-  if (holder) return against_holder(*holder, manifest.controls.overwrite);
+  if (other) return against_owner(*other, manifest.controls.overwrite);
   return against_stranger(live, owner, manifest.controls.overwrite);
 }
 
 Disposal decide_disposal(const base::Json& live, const work::Owner& owner, bool keep, bool another_work_waits) {
   if (!carries_id(live, owner)) return Disposal::leave;
   if (another_work_waits) return Disposal::hand_over;
-  if (keep || Controls::of(live).keeps()) return Disposal::release;
+  if (keep || Controls::of(live).keeps()) return Disposal::detach;
   return kube::is_terminating(live) ? Disposal::leave : Disposal::remove;
 }
 

@@ -10,7 +10,7 @@
 namespace apply {
 
 // Another Work, live and still wanting the object, whose id the object carries.
-struct Holder {
+struct Owner {
   std::string work;
   bool overwrite = false;
 };
@@ -33,14 +33,14 @@ bool carries_id(const base::Json& live, const work::Owner& owner);
 // The agent let go of it because deleting it would have lost data. Any Work of the same site may adopt it.
 bool is_orphan(const base::Json& live);
 
-Verdict against_holder(const Holder& holder, bool overwrite);
+Verdict against_owner(const Owner& other, bool overwrite);
 
 // For an object that exists. `online`: the list of Works is complete and current. `changes_revision`: we last wrote
 // another of the Work's manifests to it.
 Verdict decide_claim(const base::Json& live, const Manifest& manifest, const work::Owner& owner,
-                     const std::optional<Holder>& holder, bool online, bool changes_revision = false);
+                     const std::optional<Owner>& other, bool online, bool changes_revision = false);
 
-enum class Disposal : std::uint8_t { leave, hand_over, release, remove };
+enum class Disposal : std::uint8_t { leave, hand_over, detach, remove };
 
 // For an existing object that the Work lists or listed, and no longer wants.
 Disposal decide_disposal(const base::Json& live, const work::Owner& owner, bool keep, bool another_work_waits);

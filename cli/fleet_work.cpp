@@ -3,24 +3,18 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/text.hpp"
+#include "plan/standing.hpp"
 #include "status/work_status.hpp"
 
 namespace cli {
 namespace {
 
 using base::Json;
+using plan::Standing;
 
 constexpr std::size_t kLongestRolloutCause = 1000;
 
 std::int64_t generation_of_work(const Json& work) { return base::integer(work, {"metadata", "generation"}); }
-
-// karmada-agent names no generation, so its conditions are taken at their word.
-bool is_about_newest(const Json& condition, const Json& work) {
-  const auto newest = generation_of_work(work);
-  return !condition.is_null() && base::integer(condition, {"observedGeneration"}, newest) >= newest;
-}
-
-bool says_false(const Json& condition) { return base::text(condition, {"status"}) == "False"; }
 
 Rollout because_of(RolloutState state, const Json& condition) {
   return {state,
@@ -39,44 +33,50 @@ Rollout by_health(const Json& work) {
   return {RolloutState::ready, "its agent does not say which generation it has applied"};
 }
 
-Rollout of_newest_revision(const Json& work) {
-  if (kube::is_terminating(work))
-    return {RolloutState::behind, "it is deleted, and the site has yet to remove its objects"};
+Rollout of_newest_revision(const Json& work, Standing::Phase phase) {
   const Json& applied = kube::condition(work, status::kApplied);
-  if (applied.is_null()) return {RolloutState::behind, "the site has not reported on it"};
-  if (!is_about_newest(applied, work)) {
-    return {RolloutState::behind,
-            fmt::format("the site has reported on generation {}, not yet on {}",
-                        base::integer(applied, {"observedGeneration"}), generation_of_work(work))};
-  }
-  if (base::text(applied, {"status"}) != "True") return because_of(RolloutState::failed, applied);
   const Json& ready = kube::condition(work, status::kReady);
-  if (ready.is_null()) return by_health(work);
-  if (!is_about_newest(ready, work)) return {RolloutState::progressing, "the site has not said whether it is ready"};
-  if (base::text(ready, {"status"}) == "True") return {.state = RolloutState::ready, .arrived = true};
-  return because_of(base::text(ready, {"reason"}) == "Failed" ? RolloutState::failed : RolloutState::progressing,
-                    ready);
+  switch (phase) {
+    case Standing::Phase::deleting:
+      return {RolloutState::behind, "it is deleted, and the site has yet to remove its objects"};
+    case Standing::Phase::pending:
+      if (applied.is_null()) return {RolloutState::behind, "the site has not reported on it"};
+      return {RolloutState::behind, fmt::format("the site has reported on generation {}, not yet on {}",
+                                                base::integer(applied, {"observedGeneration"}), generation_of_work(work))};
+    case Standing::Phase::failed:
+      return because_of(RolloutState::failed, applied);
+    case Standing::Phase::applied:
+      return by_health(work);
+    case Standing::Phase::progressing:
+      if (base::at(ready, {"observedGeneration"}) == base::at(applied, {"observedGeneration"}))
+        return because_of(RolloutState::progressing, ready);
+      return {RolloutState::progressing, "the site has not said whether it is ready"};
+    case Standing::Phase::broken:
+      return because_of(RolloutState::failed, ready);
+    default:
+      return {.state = RolloutState::ready, .arrived = true};
+  }
 }
 
-std::optional<Rollout> by_hindrance(const Json& work) {
-  const Json& dispatching = kube::condition(work, status::kDispatching);
-  // The hub's own suspension is in the spec, which is never out of date, and it holds no deletion.
-  if (says_false(dispatching) && base::text(dispatching, {"reason"}) != status::dispatching(true).reason)
-    return because_of(RolloutState::held, dispatching);
-  if (base::flag(work, {"spec", "suspendDispatching"}) && !kube::is_terminating(work))
+std::optional<Rollout> by_hindrance(const Json& work, const Standing& standing) {
+  if (standing.blocked_by == release::Hold::suspension)
     return Rollout{RolloutState::held, "SuspendDispatching: it is suspended on the hub"};
+  if (standing.blocked_by != release::Hold::none)
+    return because_of(RolloutState::held, kube::condition(work, status::kDispatching));
   const Json& deleted = kube::condition(work, status::kDeleted);
-  if (!says_false(deleted) || !is_about_newest(deleted, work)) return std::nullopt;
-  const auto reason = base::text(deleted, {"reason"});
-  if (reason == status::kDeletionHeld) return because_of(RolloutState::held, deleted);
-  return because_of(reason == "DeletionFailed" ? RolloutState::failed : RolloutState::progressing, deleted);
+  if (standing.deletion == Standing::Deletion::none ||
+      base::integer(deleted, {"observedGeneration"}, generation_of_work(work)) < generation_of_work(work))
+    return std::nullopt;
+  if (standing.deletion == Standing::Deletion::blocked) return because_of(RolloutState::held, deleted);
+  return because_of(standing.deletion == Standing::Deletion::failed ? RolloutState::failed : RolloutState::progressing, deleted);
 }
 
 }  // namespace
 
 Rollout rollout_of(const Json& work) {
-  Rollout rollout = of_newest_revision(work);
-  std::optional<Rollout> hindered = by_hindrance(work);
+  const Standing standing = plan::classify(work, base::at(work, {"status"}));
+  Rollout rollout = of_newest_revision(work, standing.phase);
+  std::optional<Rollout> hindered = by_hindrance(work, standing);
   if (hindered && rollout.state != RolloutState::failed)
     rollout = {hindered->state, std::move(hindered->cause), rollout.arrived};
   // Whoever shows the cause shows the Work's object before it.

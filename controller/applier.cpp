@@ -5,9 +5,9 @@
 #include "apply/contents.hpp"
 #include "apply/secrets.hpp"
 #include "apply/update.hpp"
-#include "controller/planner.hpp"
 #include "status/finished_job.hpp"
 #include "status/work_status.hpp"
+#include "work/keys.hpp"
 
 namespace controller {
 namespace {
@@ -15,6 +15,7 @@ namespace {
 using base::Json;
 using base::Task;
 
+constexpr std::string_view kRecentDeletions = "deletions";
 constexpr base::Duration kPollNewKind{100};
 constexpr int kPollsForANewKind = 30;
 constexpr base::Duration kLagOfAWatch{500};
@@ -24,7 +25,7 @@ bool is_write(const Step& step) {
 }
 
 bool changes_the_member(const Step& step) {
-  return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::release || step.verb == Verb::orphan ||
+  return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::detach || step.verb == Verb::orphan ||
          step.verb == Verb::remove;
 }
 
@@ -32,7 +33,7 @@ bool changes_the_member(const Step& step) {
 
 class Applier::Pass {
  public:
-  Pass(Applier& applier, WorkEntry& entry, Revision& revision, Circumstances now, Listener listener)
+  Pass(Applier& applier, WorkEntry& entry, Revision& revision, plan::PlanContext now, Listener listener)
       : applier_(applier),
         member_(applier.member_),
         cache_(applier.cache_),
@@ -40,17 +41,20 @@ class Applier::Pass {
         revision_(revision),
         now_(std::move(now)),
         listener_(std::move(listener)) {
-    if (!revision.deleting) observed_.manifests.resize(revision.manifests.size());
+    if (!revision.is_removing()) observed_.manifests.resize(revision.manifests.size());
   }
 
   Task<std::optional<Observed>> run() {
-    const ClaimsOn claims = [this](const std::string& key, const Json& live) {
-      return cache_.claims_on(key, live, entry_);
+    const plan::ClaimsOn claims = [this](const std::string& key, const Json& live) {
+      plan::Claims found = cache_.claims.claims_on(key, live, entry_);
+      found.contested |= cache_.orphans.has(key);
+      found.handed_over_by = cache_.orphans.handed_over_by(key);
+      return found;
     };
     for (bool moved = true; std::exchange(moved, false);) {
       now_.guard_has_room = applier_.guard_.has_room({});
-      now_.admitted = entry_.stored().admitted;
-      observed_.waits = plan(revision_, entry_.objects(), observed_, claims, now_);
+      if (applier_.guard_.enabled()) now_.guard = entry_.stored.guard;
+      observed_.waits = plan::next_steps(revision_, entry_.objects, observed_, claims, now_);
       for (const Step& step : observed_.waits) {
         if (step.verb == Verb::wait && !step.manifest) continue;
         moved = true;
@@ -97,7 +101,7 @@ class Applier::Pass {
       co_return;
     }
     if (step.verb == Verb::finished && manifest.age != apply::Manifest::Age::waiting)
-      entry_.find(step.key)->memory.manifest_hash = seen.manifest_hash;
+      entry_.find(step.key)->last_applied.manifest_hash = seen.manifest_hash;
     const bool is_theirs = step.verb == Verb::conflict || step.verb == Verb::wait;
     const bool ours = manifest.uses(apply::Strategy::read_only) || apply::carries_id(seen.live, revision_.owner);
     finish(seen, {.step = step,
@@ -115,7 +119,7 @@ class Applier::Pass {
       member_.discovery.forget(manifest.key.group);
       resource = co_await member_.discovery.resolve(api_version, manifest.key.kind);
     }
-    if (!resource && member_.dry_run && cache_.defines_group(manifest.key.group)) co_return pretend(seen, "its CRD");
+    if (!resource && member_.dry_run && cache_.claims.defines_group(manifest.key.group)) co_return pretend(seen, "its CRD");
     seen.unserved = !resource;
     if (!resource) {
       new_groups_.erase(manifest.key.group);
@@ -128,14 +132,14 @@ class Applier::Pass {
     const std::string as_written = pack(manifest.key);
     manifest.fit_scope(*resource);
     const std::string key = pack(manifest.key);
-    if (key != as_written) cache_.untrack(entry_, as_written);
+    if (key != as_written) cache_.claims.untrack(entry_, as_written);
     if (!resolved_.insert(key).second) manifest.problem = "the Work lists this object twice";
     if (std::string outside = member_.scope.why_outside(manifest.key); !outside.empty()) {
       manifest.problem = std::move(outside);
       manifest.out_of_scope = true;
     }
     if (!manifest.problem.empty()) co_return;
-    InventoryEntry& object = cache_.track(entry_, key);
+    InventoryEntry& object = cache_.claims.track(entry_, key);
     object.list_with(manifest.controls);
     if (applier_.watches_ != nullptr && resource->watchable)
       object.watch = applier_.watches_->follow(*resource, manifest.key, object.read_only);
@@ -187,8 +191,13 @@ class Applier::Pass {
     const bool is_same = is_same_manifest(step.key, seen);
     begin_look(step.key, seen);
     auto history = is_same ? apply::Updater::History::same_manifest : apply::Updater::History::other_manifest;
-    if (last.memory.fingerprint == 0) history = apply::Updater::History::none;
-    if (step.verb == Verb::adopt) history = apply::Updater::History::others_object;
+    if (last.last_applied.manifest_hash == 0) history = apply::Updater::History::none;
+    if (step.verb == Verb::adopt) {
+      history = apply::Updater::History::others_object;
+      // A rollback must spare the object even if the agent is killed right after the write.
+      entry_.find(step.key)->adopted = true;
+      commit();
+    }
 
     const apply::ObjectWriter writer(member_, *seen.resource, manifest);
     apply::Applied applied;
@@ -201,28 +210,28 @@ class Applier::Pass {
       applied = co_await create(writer, seen);
       if (seen.result) co_return;
     } else if (seen.is_read) {
-      applied = co_await writer.update(seen.live, last.memory, history, hub_changed(last, seen, now_));
+      applied = co_await writer.update(seen.live, last.last_applied, history, plan::hub_changed(last, seen, now_));
     } else {
       applied = co_await writer.replace_unread(last.reported_version);
     }
     if (applied.object.is_null()) co_return lose_race(seen);
 
-    // Neither a field that the member has come to know nor what an earlier release left wrong is somebody's edit.
+    // Writing a field that the member has come to know undoes nobody's edit.
     const bool catches_up = step.verb == Verb::update && !manifest.uses(apply::Strategy::create_only) &&
-                            (last.memory.fingerprint == 0 || (last.memory.incomplete && now_.retry_dropped_fields));
-    ManifestResult result{.step = step, .is_repair = is_same && !catches_up, .ours = true};
-    result.step.why = applied.memory.remark;
+                            last.last_applied.incomplete && now_.retry_dropped_fields;
+    plan::ManifestResult result{.step = step, .is_repair = is_same && !catches_up, .ours = true};
+    result.step.why = applied.last_applied.remark;
     result.step.wholly_ours = applied.wholly_ours;
     const bool is_unchanged =
         seen.is_read ? !seen.live.is_null() && apply::content_of(applied.object) == apply::content_of(seen.live)
-                     : version_token(applied.object) == last.reported_version;
+                     : plan::version_token(applied.object) == last.reported_version;
     if (is_unchanged) result.step.verb = Verb::unchanged;
     result.before = std::exchange(seen.live, std::move(applied.object));
     if (seen.replaced) {
       result.step.verb = Verb::recreate;
       result.before = std::move(predecessors_[step.key]);
     }
-    if (InventoryEntry* object = entry_.find(step.key)) object->memory = std::move(applied.memory);
+    if (InventoryEntry* object = entry_.find(step.key)) object->last_applied = std::move(applied.last_applied);
     if (!kube::is_terminating(seen.live)) finish(seen, std::move(result));
   }
 
@@ -257,9 +266,10 @@ class Applier::Pass {
       seen.why_stays = co_await apply::why_container_stays(member_, seen.live, is_going);
       co_return;
     }
-    ManifestResult result{.step = step, .before = seen.live};
-    if (step.verb == Verb::release || step.verb == Verb::orphan) {
-      apply::Written written = co_await member_.release(*seen.resource, seen.live, step.verb == Verb::orphan);
+    plan::ManifestResult result{.step = step, .before = seen.live};
+    if (step.verb == Verb::detach || step.verb == Verb::orphan) {
+      if (step.verb == Verb::orphan) note_orphan(seen.live, false);
+      apply::Written written = co_await member_.detach(*seen.resource, seen.live, step.verb == Verb::orphan);
       if (written.object.is_null()) co_return lose_race(seen);
       seen.live = std::move(written.object);
     } else if (step.verb == Verb::remove) {
@@ -277,9 +287,11 @@ class Applier::Pass {
 
   // False if somebody's write came first, or the guard has filled up since the plan was made.
   Task<bool> remove(const Step& step, Observation& seen) {
-    if (step.counts && !entry_.stored().admitted) {
+    if (step.counts && entry_.stored.guard != plan::Guard::approved) {
       if (!applier_.guard_.admit({})) co_return false;
-      cache_.admit_deletions(entry_, applier_.guard_.save({}));
+      cache_.store.set_value(kRecentDeletions, base::to_json(applier_.guard_.save({})));
+      entry_.stored.guard = plan::Guard::approved;
+      commit();
     }
     apply::Written written = co_await member_.remove(*seen.resource, seen.live);
     if (written.object.is_null()) {
@@ -291,9 +303,9 @@ class Applier::Pass {
     co_return true;
   }
 
-  void let_go(Observation& seen, ManifestResult result) {
+  void let_go(Observation& seen, plan::ManifestResult result) {
     const Step& step = result.step;
-    if (step.verb == Verb::hold || step.verb == Verb::await) {
+    if (step.verb == Verb::block || step.verb == Verb::await) {
       // So that a confirmation on the object, or its end, is noticed.
       InventoryEntry& object = *entry_.find(step.key);
       object.end_look(seen.live, false, false);
@@ -302,11 +314,32 @@ class Applier::Pass {
     } else if (step.verb == Verb::spare) {
       entry_.find(step.key)->listed = true;
     } else if (step.verb != Verb::fail) {
-      if (step.verb == Verb::hand_over || step.verb == Verb::orphan)
-        cache_.note_orphaned(entry_, result.before, step.verb == Verb::hand_over);
-      cache_.untrack(entry_, step.key);
+      cache_.claims.untrack(entry_, step.key);
+      // The object is nobody's until the other Work has written it, and that write may fail.
+      if (step.verb == Verb::hand_over) note_orphan(result.before, true);
     }
     finish(seen, std::move(result));
+  }
+
+  void note_orphan(const Json& live, bool handed_over) {
+    const work::Owner last_owner{.name = entry_.name, .id = std::string(kube::label(live, work::kPermanentId))};
+    cache_.orphans.add(pack(kube::ObjectKey::of(live)), last_owner, handed_over);
+    commit();
+  }
+
+  void commit() {
+    cache_.save(entry_);
+    cache_.store.commit();
+  }
+
+  void note_in_inventory(const plan::ManifestResult& result, bool asked) {
+    const Step& step = result.step;
+    InventoryEntry* object = entry_.find(step.key);
+    if (object == nullptr || step.verb == Verb::skip) return;
+    // The object's entry in the status now says nothing, so it must be read again once the manifest is fixed.
+    if (!asked) object->settled = false;
+    if (asked && step.verb != Verb::fail) object->refused = step.verb == Verb::conflict;
+    if (result.ours && step.verb != Verb::observe) cache_.orphans.remove(step.key);
   }
 
   void begin_look(const std::string& key, Observation& seen) {
@@ -321,7 +354,7 @@ class Applier::Pass {
 
   [[nodiscard]] bool is_same_manifest(const std::string& key, const Observation& seen) const {
     const InventoryEntry* object = entry_.find(key);
-    return object != nullptr && seen.resource && object->memory.manifest_hash == seen.manifest_hash;
+    return object != nullptr && seen.resource && object->last_applied.manifest_hash == seen.manifest_hash;
   }
 
   void pretend(Observation& seen, std::string_view missing) {
@@ -331,7 +364,7 @@ class Applier::Pass {
                            fmt::format("not checked by the server: {} is yet to be created", missing)}});
   }
 
-  void finish(Observation& seen, ManifestResult result) {
+  void finish(Observation& seen, plan::ManifestResult result) {
     Step& step = result.step;
     const apply::Manifest* manifest = step.manifest ? &revision_.manifests[*step.manifest] : nullptr;
     step.why =
@@ -344,8 +377,9 @@ class Applier::Pass {
       step.transient |= step.verb == Verb::fail && new_groups_.contains(manifest->key.group);
       if (wrote && !member_.dry_run && manifest->key.kind == "CustomResourceDefinition")
         member_.discovery.forget(*new_groups_.emplace(base::text(manifest->object, {"spec", "group"})).first);
-      cache_.note_result(entry_, step, seen.asked, result.ours);
+      note_in_inventory(result, seen.asked);
     }
+    if (step.verb == Verb::block) entry_.stored.guard = plan::Guard::blocked;
     seen.result = std::move(result);
     listener_.finished(manifest, seen);
   }
@@ -355,7 +389,7 @@ class Applier::Pass {
   WorkCache& cache_;
   WorkEntry& entry_;
   Revision& revision_;
-  Circumstances now_;
+  plan::PlanContext now_;
   Listener listener_;
   Observed observed_;
   std::set<std::string> resolved_;
@@ -366,23 +400,16 @@ class Applier::Pass {
 
 Applier::Applier(const apply::Member& member, WorkCache& cache, apply::DeletionGuard guard, MemberWatches* watches)
     : member_(member), cache_(cache), guard_(std::move(guard)), watches_(watches) {
-  guard_.restore(cache.recent_deletions(), {});
+  guard_.restore(cache.store.json(kRecentDeletions), {});
 }
 
-Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision, const Json& status, Circumstances now,
+Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision, const Json& status, plan::PlanContext now,
                                            Listener listener) {
   now.applied_before = !status::find_condition(status, status::kApplied).is_null();
   now.reported_applied = status::is_applied(status, revision.generation);
-  now.was_held = status::is_held(status);
-  now.guarded = guard_.enabled();
   now.confined = !member_.scope.has_every_namespace();
-  const StatusEntries entries = entries_by_key(status);
+  const plan::StatusEntries entries = plan::entries_by_key(status);
   now.reported = [&entries](const std::string& key) { return entries.contains(key) ? entries.at(key) : Json(); };
-  // A site's overrides may have added `keep` or `ReadOnly`.
-  for (const auto& manifest : revision.manifests) {
-    if (InventoryEntry* object = revision.deleting ? entry.find(pack(manifest.key)) : nullptr)
-      object->list_with(manifest.controls);
-  }
   Pass pass(*this, entry, revision, std::move(now), std::move(listener));
   co_return co_await pass.run();
 }

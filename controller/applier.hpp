@@ -24,7 +24,7 @@ class Applier {
   };
   // Empty if it had to stop. `status` is the Work's, and the guard's part of `now` is filled in here.
   base::Task<std::optional<Observed>> run(WorkEntry& entry, Revision& revision, const base::Json& status,
-                                          Circumstances now, Listener listener);
+                                          plan::PlanContext now, Listener listener);
 
  private:
   class Pass;

@@ -27,7 +27,6 @@ Urgency urgency_in_a_list(const Json& work) {
 Controller::Controller(const config::Settings& settings, store::Store& store, const apply::Member& member,
                        source::Source& source, status::EventSink* events)
     : workers_(settings.sync.concurrency),
-      has_windows_(!settings.change_windows.empty()),
       store_(store),
       member_(member),
       source_(source),
@@ -38,19 +37,18 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
       watches_(member, cache_, queue_, pauses_),
       prerequisites_(member, queue_),
       dependencies_(member, cache_, &queue_),
-      gatekeeper_(settings.change_windows, member, cache_, pauses_, dependencies_),
+      gatekeeper_{settings, member, cache_, pauses_, dependencies_},
       recorder_(settings.cluster.name, store, events),
       applier_(member, cache_, {settings.deletion_guard.limit, settings.deletion_guard.window},
                settings.controllers.work_status ? &watches_ : nullptr),
-      reconciler_(settings.controllers, member.interpreter, cache_, pauses_, gatekeeper_, applier_, source, recorder_,
-                  mode_) {
-  cache_.is_paused = [this](const WorkEntry& entry) { return !pauses_.of(entry).empty(); };
-  cache_.on_let_go = [this](const std::string& key, const WorkEntry& by) {
+      reconciler_(gatekeeper_, applier_, source, recorder_, mode_) {
+  cache_.claims.is_paused = [this](const plan::Claimant& entry) { return !pauses_.of(entry).empty(); };
+  cache_.claims.on_untracked = [this](const std::string& key, const plan::Claimant& by) {
     queue_others_wanting(key, by);
     pauses_.note(key, nullptr);
     dependencies_.review(key, &by);
   };
-  cache_.on_abandoned = [this](const WorkEntry& entry, std::size_t orphans) {
+  intake_.on_abandoned = [this](const WorkEntry& entry, std::size_t orphans) {
     dependencies_.forget_waiter(entry);
     dependencies_.set_waits(entry, {});
     if (orphans == 0) return;
@@ -65,7 +63,7 @@ void Controller::start() {
     if (!up) return;
     // The server may have been away for its upgrade.
     for (const auto& [name, entry] : cache_.entries()) {
-      if (std::ranges::none_of(entry->objects(), [](const auto& each) { return each.memory.incomplete; })) continue;
+      if (std::ranges::none_of(entry->objects, [](const auto& each) { return each.last_applied.incomplete; })) continue;
       entry->field_retries.hurry();
       queue_.add(entry, Urgency::backlog);
     }
@@ -78,7 +76,7 @@ void Controller::start() {
   base::spawn(pauses_.follow({.changed = [this] { queue_held(); },
                               .acts = [this] { return mode_ != Mode::idle; },
                               .have_taken_hold = [this] { return reconciler_.keeps_to_pauses(); }}));
-  if (has_windows_) base::spawn(gatekeeper_.follow_windows([this] { queue_held(); }));
+  if (!gatekeeper_.settings.change_windows.empty()) base::spawn(gatekeeper_.follow_windows([this] { queue_held(); }));
   export_counts(cache_);
 }
 
@@ -90,8 +88,7 @@ void Controller::set_mode(Mode mode) {
 
 void Controller::queue_held() {
   for (const auto& [name, entry] : cache_.entries()) {
-    const Hold hold = entry->summary.hold;
-    if ((hold != Hold::none && hold != Hold::suspension) || entry->ticket().busy || !pauses_.of(*entry).empty())
+    if ((entry->held && !entry->suspended) || entry->terminating || entry->queue.busy || !pauses_.of(*entry).empty())
       queue_.add(entry, Urgency::overdue);
   }
   queue_.wake();
@@ -100,13 +97,13 @@ void Controller::queue_held() {
 void Controller::queue_unfinished() {
   for (const auto& [name, entry] : cache_.entries()) {
     // One that is in hand may have begun while the link was away.
-    if (entry->ticket().unfinished || entry->ticket().busy || entry->has_unreported_status())
+    if (entry->queue.unfinished || entry->queue.busy || entry->has_unreported_status())
       queue_.add(entry, Urgency::backlog);
   }
   queue_.wake();
 }
 
-void Controller::queue_others_wanting(const std::string& key, const WorkEntry& except) {
+void Controller::queue_others_wanting(const std::string& key, const plan::Claimant& except) {
   for (const auto& other : cache_.claimants(key)) {
     if (other.get() != &except) queue_.add(other, Urgency::overdue);
   }
@@ -121,18 +118,18 @@ base::Task<> Controller::drain(base::Duration patience) {
 bool Controller::is_old_news(kube::Change change, const Json& work) const {
   const auto known = change == kube::Change::updated ? cache_.find(kube::name_of(work)) : nullptr;
   const auto version = kube::version_number(kube::version_of(work));
-  return known && !known->at_source().awaited && version != 0 && version < known->at_source().seen.version;
+  return known && !known->at_source.awaited && version != 0 && version < known->at_source.seen.version;
 }
 
 bool Controller::needs_whole(kube::Change change, const Json& metadata, bool others_may_have_acted) {
-  return !is_old_news(change, metadata) && cache_.needs_whole(metadata, history_doubted_, others_may_have_acted);
+  return !is_old_news(change, metadata) && intake_.needs_whole(metadata, history_doubted_, others_may_have_acted);
 }
 
 void Controller::work_changed(kube::Change change, const Json& work) {
   if (change == kube::Change::deleted) {
     const auto known = cache_.find(kube::name_of(work));
     // One that awaits its successor is as gone as that is.
-    if (known && (!WorkCache::is_replaced_by(*known, work) || known->at_source().awaited)) cache_.abandon(*known);
+    if (known && (!is_replaced_by(*known, work) || known->at_source.awaited)) intake_.abandon(*known);
     return;
   }
   if (is_old_news(change, work)) return;
@@ -145,11 +142,11 @@ void Controller::work_changed(kube::Change change, const Json& work) {
 }
 
 void Controller::take(const Json& work, Urgency urgency) {
-  const auto [entry, changed] = cache_.take(work, source_.is_folder());
+  const auto [entry, changed] = intake_.take(work, source_.is_folder());
   if (changed) {
     queue_.add_afresh(entry, urgency);
-    for (const auto& object : entry->objects()) queue_others_wanting(object.key, *entry);
-  } else if (entry->has_unreported_status() && !entry->ticket().busy) {
+    for (const auto& object : entry->objects) queue_others_wanting(object.key, *entry);
+  } else if (entry->has_unreported_status() && !entry->queue.busy) {
     // The last report lost a race with this very change.
     queue_.add(entry, urgency);
   }
@@ -167,7 +164,7 @@ Json Controller::work_holding(const Json& metadata, std::initializer_list<std::s
   const auto is_of_a_kind = [&](const InventoryEntry& each) {
     return std::ranges::count(kinds, unpack(each.key).kind) > 0;
   };
-  Json work = entry && std::ranges::any_of(entry->objects(), is_of_a_kind) ? cache_.body(*entry) : Json();
+  Json work = entry && std::ranges::any_of(entry->objects, is_of_a_kind) ? cache_.whole(*entry) : Json();
   if (work.is_null()) return work;
   Json whole = kube::new_object(work::kApiVersion, "Work", "", "");
   base::ensure(whole, {"metadata"}) = base::at(metadata, {"metadata"});
@@ -178,9 +175,9 @@ Json Controller::work_holding(const Json& metadata, std::initializer_list<std::s
 void Controller::list_finished() {
   listed_at_ = base::Clock::now();
   history_doubted_ = false;
-  for (const auto& entry : cache_.end_list(source_.is_folder())) {
+  for (const auto& entry : intake_.end_list(source_.is_folder())) {
     queue_.add(entry, Urgency::fresh);
-    for (const auto& object : entry->objects()) queue_others_wanting(object.key, *entry);
+    for (const auto& object : entry->objects) queue_others_wanting(object.key, *entry);
   }
 }
 
@@ -189,7 +186,7 @@ void Controller::rules_changed() {
 }
 
 void Controller::set_customization(apply::Customize customize) {
-  reconciler_.customize = std::move(customize);
+  gatekeeper_.customize = std::move(customize);
   rules_changed();
 }
 
@@ -222,20 +219,20 @@ base::Task<> Controller::work() {
 // The one place where a pass's failure is logged and counted. The queue backs off.
 base::Task<Reconciled> Controller::run_pass(const WorkEntryPtr& entry) {
   const auto began = base::Clock::now();
-  const auto reported_at = entry->at_source().reported_at;
+  const auto reported_at = entry->at_source.reported_at;
   // An object moves between two Works without a gap only if the one that came first is known first.
-  const auto known_since = std::max(listed_at_, entry->at_source().changed_at);
+  const auto known_since = std::max(listed_at_, entry->at_source.changed_at);
   Reconciled reconciled;
   try {
     co_await reconciler_.reconcile(*entry, known_since < source_.complete_until(), reconciled);
-    if (entry->at_source().reported_at != reported_at) source_outages_.cleared();
+    if (entry->at_source.reported_at != reported_at) source_outages_.cleared();
   } catch (const std::exception& error) {
     const auto* request = dynamic_cast<const base::Error*>(&error);
     reconciled.requeue.fail(request != nullptr ? request->retry_after() : 0ms);
     if (request != nullptr && request->cause() != nullptr) {
       // The client logs an outage itself.
       if (request->cause()->code != 0) source_outages_.failed(error.what());
-    } else if (is_time_to_remind(entry->ticket().failures)) {
+    } else if (is_time_to_remind(entry->queue.failures)) {
       base::log::error("a Work could not be handled", {{"work", entry->name}, {"cause", error.what()}});
     }
   }

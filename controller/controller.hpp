@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/intake.hpp"
 #include "controller/reconciler.hpp"
 
 namespace controller {
@@ -17,18 +18,18 @@ class Controller {
   // Lets the passes in hand end, within this time.
   base::Task<> drain(base::Duration patience);
 
-  // It is about to act, or has Works in hand.
+  // The agent is about to act, or has Works in hand.
   [[nodiscard]] bool busy() const { return mode_ == Mode::idle || in_hand_ > 0; }
 
   // From the source. Only the end of a list, or a deletion, says that a Work is gone.
-  void list_started() { cache_.begin_list(); }
+  void list_started() { intake_.begin_list(); }
   bool needs_whole(kube::Change change, const base::Json& metadata, bool others_may_have_acted);
   void work_changed(kube::Change change, const base::Json& work);
   void list_finished();
   void works_fetched();
   // Until the end of the next list.
   void doubt_history() { history_doubted_ = true; }
-  // With its stored spec if it lists an object of one of these kinds, or null.
+  // The Work with its stored spec, if it lists an object of one of these kinds, or null.
   base::Json work_holding(const base::Json& metadata, std::initializer_list<std::string_view> kinds);
 
   // Interpreters have changed: each Work is weighed again, which costs requests only where it matters.
@@ -44,7 +45,7 @@ class Controller {
  private:
   [[nodiscard]] bool is_old_news(kube::Change change, const base::Json& work) const;
   void take(const base::Json& work, Urgency urgency);
-  void queue_others_wanting(const std::string& key, const WorkEntry& except);
+  void queue_others_wanting(const std::string& key, const plan::Claimant& except);
   void queue_unfinished();
   // After a pause or a change window has begun or ended.
   void queue_held();
@@ -53,12 +54,12 @@ class Controller {
   base::Task<> keep_house();
 
   int workers_;
-  bool has_windows_;
   store::Store& store_;
   const apply::Member& member_;
   source::Source& source_;
   Mode mode_ = Mode::idle;
   WorkCache cache_;
+  Intake intake_{cache_};
   WorkQueue queue_;
   Pauses pauses_;
   MemberWatches watches_;

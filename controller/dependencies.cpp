@@ -21,8 +21,11 @@ Dependencies::Finding finding_of(const status::Readiness& readiness) {
 }
 
 Dependencies::Finding finding_in(const WorkEntry& entry, const InventoryEntry& object) {
-  if (entry.stored().rejected && !object.current) return {DependencyState::failed, "has failed: it was rolled back"};
-  const bool may_be_superseded = entry.at_source().awaited || entry.stored().outdated || entry.stored().terminating;
+  const auto* rolled_back = std::get_if<release::RolledBack>(&entry.in_force);
+  if (rolled_back != nullptr && !object.current && !entry.revisions.empty() &&
+      release::has_member(rolled_back->failed, {entry.name, entry.revisions.front().digest}))
+    return {DependencyState::failed, "has failed: it was rolled back"};
+  const bool may_be_superseded = entry.at_source.awaited || entry.stored.outdated || entry.terminating;
   const bool has_news = object.observed_version != object.reported_version && !object.refused;
   return finding_of(object.current && !may_be_superseded && !has_news ? object.readiness : status::Readiness());
 }
@@ -83,16 +86,16 @@ Task<std::optional<std::string>> Dependencies::group_of(std::string kind) {
 }
 
 std::optional<Dependencies::Finding> Dependencies::as_delivered(const std::string& key,
-                                                                const WorkEntry* leaving) const {
-  std::optional<Finding> of_holders;
+                                                                const plan::Claimant* leaving) const {
+  std::optional<Finding> of_owners;
   std::optional<Finding> of_refused;
   for (const auto& entry : cache_.claimants(key)) {
     const InventoryEntry& object = *entry->find(key);
     if (entry.get() == leaving || object.read_only || !object.listed) continue;
-    auto& found = object.refused ? of_refused : of_holders;
+    auto& found = object.refused ? of_refused : of_owners;
     if (!found || found->state == State::ready) found = finding_in(*entry, object);
   }
-  return of_holders ? of_holders : of_refused;
+  return of_owners ? of_owners : of_refused;
 }
 
 Task<Dependencies::Finding> Dependencies::as_live(std::string key, apply::Member::Located located) {
@@ -162,10 +165,10 @@ Task<> Dependencies::take_event(std::string key, Json live, unsigned event) {
 
 void Dependencies::review(const WorkEntry& entry) {
   if (awaited_.empty()) return;
-  for (const auto& object : entry.objects()) review(object.key);
+  for (const auto& object : entry.objects) review(object.key);
 }
 
-void Dependencies::review(const std::string& key, const WorkEntry* leaving) {
+void Dependencies::review(const std::string& key, const plan::Claimant* leaving) {
   const auto found = awaited_.find(key);
   if (found == awaited_.end()) return;
   Awaited& awaited = found->second;

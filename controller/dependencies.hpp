@@ -36,7 +36,7 @@ class Dependencies {
 
   // After a Work's pass, or when it lets go of an object.
   void review(const WorkEntry& entry);
-  void review(const std::string& key, const WorkEntry* leaving = nullptr);
+  void review(const std::string& key, const plan::Claimant* leaving = nullptr);
   // Ends the watches that nobody needs.
   void tidy();
 
@@ -53,7 +53,7 @@ class Dependencies {
   };
 
   base::Task<std::optional<std::string>> group_of(std::string kind);
-  [[nodiscard]] std::optional<Finding> as_delivered(const std::string& key, const WorkEntry* leaving) const;
+  [[nodiscard]] std::optional<Finding> as_delivered(const std::string& key, const plan::Claimant* leaving) const;
   base::Task<Finding> as_live(std::string key, apply::Member::Located located);
   base::Task<Finding> judge(base::Json live);
   void follow(const std::string& key, const apply::Member::Located& located, Finding found);

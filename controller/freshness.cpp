@@ -4,8 +4,8 @@
 
 namespace controller {
 
-Sighting Sighting::of(const base::Json& work) {
-  Sighting sighting{.version = kube::version_number(kube::version_of(work)),
+SeenMetadata SeenMetadata::of(const base::Json& work) {
+  SeenMetadata sighting{.version = kube::version_number(kube::version_of(work)),
                     .generation = base::integer(work, {"metadata", "generation"})};
   const auto& managers = base::items(work, {"metadata", "managedFields"});
   sighting.status_writers = managers.empty() ? 0 : 1;
@@ -17,7 +17,7 @@ Sighting Sighting::of(const base::Json& work) {
   return sighting;
 }
 
-bool is_copy_good(const Sighting& stored, const Sighting& now, bool began_deletion, bool history_doubted) {
+bool is_copy_good(const SeenMetadata& stored, const SeenMetadata& now, bool began_deletion, bool history_doubted) {
   // A server raises the generation for a new spec, and once when a deletion begins.
   if (now.version == 0 || now.generation != stored.generation + (began_deletion ? 1 : 0)) return false;
   const bool same_writers = stored.status_writers == now.status_writers;

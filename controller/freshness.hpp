@@ -8,19 +8,19 @@
 namespace controller {
 
 // Of a Work's metadata. 0: not known.
-struct Sighting {
+struct SeenMetadata {
   std::uint64_t version = 0;
   std::int64_t generation = 0;
   // Hashes: of the entries in managedFields that say who wrote its status and when, and of all that is not bookkeeping.
   std::uint64_t status_writers = 0;
   std::uint64_t metadata = 0;
 
-  static Sighting of(const base::Json& work);
-  bool operator==(const Sighting&) const = default;
+  static SeenMetadata of(const base::Json& work);
+  bool operator==(const SeenMetadata&) const = default;
 };
 
 // `began_deletion`: the stored Work is not being deleted, and this one is. `history_doubted`: the hub may have been
 // restored, so a generation may have been used twice.
-bool is_copy_good(const Sighting& stored, const Sighting& now, bool began_deletion, bool history_doubted);
+bool is_copy_good(const SeenMetadata& stored, const SeenMetadata& now, bool began_deletion, bool history_doubted);
 
 }  // namespace controller

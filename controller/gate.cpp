@@ -1,86 +1,263 @@
 #include "controller/gate.hpp"
 
 #include <algorithm>
-#include <map>
+#include <span>
 
-#include "controller/inventory.hpp"
+#include "base/duration.hpp"
+#include "controller/member_watches.hpp"
+#include "work/keys.hpp"
 
 namespace controller {
 namespace {
 
-using apply::Manifest;
+using base::Json;
+using release::Digest;
+using release::Hold;
+using Source = release::Facts::Source;
+using Stage = Revision::Stage;
 
-std::map<std::string, std::size_t> index_by_key(const std::vector<Manifest>& manifests) {
-  std::map<std::string, std::size_t> indexes;
-  for (std::size_t index = 0; index < manifests.size(); ++index) indexes.emplace(pack(manifests[index].key), index);
-  return indexes;
+constexpr std::size_t kMostWaitsNamed = 10;
+
+std::string some_of(const std::vector<std::string>& waits) {
+  const auto named = std::min(waits.size(), kMostWaitsNamed);
+  std::string text = fmt::to_string(fmt::join(std::span(waits).first(named), "; "));
+  return waits.size() == named ? text : fmt::format("{}; and {} more", text, waits.size() - named);
+}
+
+bool may_wait(const apply::Manifest& manifest) {
+  return manifest.override_failed || !manifest.controls.dependencies.empty();
+}
+
+std::uint64_t short_hash(const Digest* digest) {
+  return digest == nullptr ? 1 : base::hash_text({reinterpret_cast<const char*>(digest->bytes.data()), 8});
 }
 
 }  // namespace
 
-Passage gate(const GateFacts& facts) {
-  const bool has_revision = facts.behind && !facts.rejected && !facts.deleting;
-  const bool window_holds = facts.outside_window && !facts.urgent;
-  // What a rollback prunes belongs to a release that the window has let in.
-  const bool has_deletions = facts.deleting || (facts.pruning && !facts.rolled_back);
-  const bool dependency_holds = has_revision && (facts.dependency_unready || facts.dependency_cycle);
-
-  Passage passage;
-  if (dependency_holds) passage.hold = facts.dependency_cycle ? Hold::cycle : Hold::dependency;
-  if (window_holds && (has_revision || has_deletions)) passage.hold = Hold::window;
-  if (facts.paused) passage.hold = Hold::pause;
-  if (facts.suspended && !facts.deleting) passage.hold = Hold::suspension;
-
-  passage.repairs = !facts.suspended && !facts.paused;
-  if (dependency_holds) passage.revisions = Passage::Revisions::by_manifest;
-  if (!passage.repairs || window_holds || facts.rejected || facts.deleting)
-    passage.revisions = Passage::Revisions::wait;
-  const bool may_prune = !facts.suspended && (facts.rolled_back || (!window_holds && !dependency_holds));
-  passage.deletions = !facts.paused && (facts.deleting ? !window_holds : may_prune);
-  return passage;
+Gate::Gate(const Gatekeeper& keeper, WorkEntry& entry, const Json& work, Source source, Reconciled& result)
+    : with_(keeper), entry_(entry), work_(work), source_(source), result_(result), newest_(entry.revisions.front().digest) {
+  revision = load(&newest_);
+  revision.uid = kube::uid_of(work);
+  revision.generation = revision.newest_generation = base::integer(work, {"metadata", "generation"});
+  revision.confirmed = kube::annotation(work, work::kConfirmDeletion) == "true";
+  release::Release wanted = revision.as_release(newest_);
+  if (entry.terminating) wanted.members.clear();
+  wanted_ = release::share(std::move(wanted));
 }
 
-std::vector<std::size_t> changed_manifests(const std::vector<Manifest>& in_force, const std::vector<Manifest>& newest) {
-  const auto earlier = index_by_key(in_force);
-  std::vector<std::size_t> changed;
-  for (std::size_t index = 0; index < newest.size(); ++index) {
-    const auto found = earlier.empty() ? earlier.end() : earlier.find(pack(newest[index].key));
-    if (found == earlier.end() || in_force[found->second].object != newest[index].object) changed.push_back(index);
+Revision Gate::load(const Digest* digest) {
+  if (digest == nullptr) return {};
+  Json stored = with_.cache.revisions.load(*digest);
+  lost_revision_ |= stored.is_null();
+  return Revision::of(std::move(stored), kube::namespace_of(work_), with_.customize);
+}
+
+release::Facts Gate::gather_facts() const {
+  const auto opening = config::next_opening(with_.settings.change_windows, base::wall_now());
+  return {.wanted = wanted_,
+          .source = source_,
+          .executes = with_.settings.controllers.execution,
+          .reflects = with_.settings.controllers.work_status,
+          .suspended = entry_.suspended,
+          .pause = with_.pauses.of(entry_),
+          .closed_window = opening ? "It waits for the site's next change window, " + opening->local_time : "",
+          .blocked = blocked_};
+}
+
+base::Task<bool> Gate::evaluate(const Json& status, std::function<bool()> is_superseded) {
+  const bool may_change = !release::is_same(wanted_, release::landed_in(entry_.in_force));
+  auto keys = may_change ? Gatekeeper::unfollowed(entry_, status) : std::vector<std::string>();
+  for (const auto& object : entry_.objects) {
+    if (!with_.pauses.is_annotated(object.key)) continue;
+    if (std::ranges::count(keys, object.key) == 0) keys.push_back(object.key);
+    if (!MemberWatches::is_followed(object)) result_.requeue.come_back_in(kPoll);
   }
-  return changed;
-}
+  if (!keys.empty() && with_.settings.controllers.execution) co_await with_.look_for_pause(std::move(keys));
+  if (lost_revision_ || is_superseded()) co_return false;
 
-void replace_manifest(base::Array& manifests, const base::Json& manifest) {
-  const auto key_of = [](const base::Json& each) { return pack(kube::ObjectKey::of(each)); };
-  auto* found = std::ranges::find_if(manifests, [&](const base::Json& each) {
-    return kube::name_of(each) == kube::name_of(manifest) && key_of(each) == key_of(manifest);
-  });
-  (found != manifests.end() ? *found : manifests.emplace_back(nullptr)) = manifest;
-}
-
-std::vector<Manifest> beside_newest(std::vector<Manifest> in_force, std::vector<Manifest> newest, bool rolled_back) {
-  auto unmatched = index_by_key(in_force);
-  for (Manifest& manifest : in_force) {
-    manifest.age = Manifest::Age::earlier;
-    if (!rolled_back) manifest.ordinal += newest.size();
+  with_.dependencies.forget_waiter(entry_);
+  const auto now = base::Clock::now();
+  release::Facts facts = gather_facts();
+  release::Decision decision = release::advance({entry_.in_force}, facts, now);
+  release::InForce& in_force = decision.state.in_force;
+  const release::ReleasePtr target = release::target_of(in_force);
+  const Digest* next = release::digest_in(target, entry_.name);
+  const bool lands = decision.permits.writes == release::Permits::Writes::change && next != nullptr &&
+                     !release::has_member(release::landed_in(in_force), {entry_.name, *next});
+  Landing landing;
+  if (lands) landing = co_await find_landing(*next, is_superseded);
+  if (lost_revision_ || is_superseded()) co_return false;
+  if (landing.is_whole) with_.dependencies.set_waits(entry_, {});
+  if (!landing.is_whole && landing.ordinals.empty() && !release::is_same(target, release::target_of(entry_.in_force))) {
+    facts.blocked = blocked_ = landing.waits;
+    decision = release::advance({entry_.in_force}, facts, now);
+  } else if (lands) {
+    land(in_force, *next, landing);
   }
-  for (Manifest& later : newest) {
-    const auto found = unmatched.extract(pack(later.key));
-    if (found.empty()) {
-      if (!rolled_back) in_force.emplace_back(std::move(later)).age = Manifest::Age::waiting;
-      continue;
+  entry_.in_force = std::move(in_force);
+  revision.permits = std::move(decision.permits);
+  if (revision.permits.blocked_by.by == Hold::none && !landing.is_whole) revision.permits.blocked_by = landing.waits;
+  result_.requeue.unfinished |= source_ == Source::away && entry_.terminating;
+  hold_to_state();
+  with_.cache.revisions.collect(entry_, entry_.in_force);
+
+  if (std::holds_alternative<release::Rolling>(entry_.in_force)) {
+    // The plan prunes only once every manifest has applied, so it may be told now what is permitted then.
+    facts.outcome_of = [](const release::Member&) { return release::Outcome{.applied = true}; };
+    const release::Permits then = release::advance({entry_.in_force}, facts, now).permits;
+    std::tie(revision.permits.deletes, revision.permits.prune_waits) = std::tie(then.deletes, then.prune_waits);
+  }
+  // After a kill, a closed window or an unready dependency must not take back what has landed.
+  if (lands && (!with_.settings.change_windows.empty() || std::ranges::any_of(revision.manifests, may_wait))) {
+    with_.cache.save(entry_);
+    with_.cache.store.commit();
+  }
+  co_return !lost_revision_;
+}
+
+base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bool()>& is_superseded) {
+  using State = Dependencies::State;
+  const Revision older = load(next == newest_ ? nullptr : &next);
+  const auto& manifests = (next == newest_ ? revision : older).manifests;
+  Landing landing;
+  if (std::ranges::none_of(manifests, may_wait)) co_return landing;
+
+  const Revision landed = load(release::digest_in(release::landed_in(entry_.in_force), entry_.name));
+  const WorkEntryPtr waiter = with_.cache.find(entry_.name);
+  plan::Unlanded& unlanded = revision.unlanded;
+  Dependencies::Waits waits;
+  std::vector<std::string> causes;
+  for (const std::size_t index : plan::changed_manifests(landed.manifests, manifests)) {
+    const apply::Manifest& manifest = manifests[index];
+    const std::size_t causes_before = causes.size();
+    // The override may be the very one that adds a dependency, so the manifest waits until it is fixed.
+    if (manifest.override_failed)
+      unlanded.mistakes.push_back(causes.emplace_back(manifest.describe() + ": " + manifest.problem));
+    for (const auto& dependency : manifest.controls.dependencies) {
+      if (!manifest.problem.empty()) break;
+      // A Work that is still on its way may bring the dependency, or a new revision of it.
+      Dependencies::Finding found{.cause = "is not ready", .object = dependency.object};
+      if (source_ != Source::arriving) found = co_await with_.dependencies.ask(waiter, dependency);
+      if (is_superseded()) co_return landing;
+      if (found.state == State::ready) continue;
+      waits[pack(manifest.key)].push_back(pack(found.object));
+      causes.push_back(fmt::format("{} waits for {}, which {}", manifest.describe(), found.object.describe(), found.cause));
+      unlanded.failed |= found.state == State::failed;
+      unlanded.out_of_scope |= found.state == State::out_of_scope;
+      if (found.state == State::mistaken || found.state == State::out_of_scope) unlanded.mistakes.push_back(causes.back());
+      if (found.state == State::unserved) result_.groups.insert(found.object.group);
+      if (found.needs_polling) result_.requeue.fail();
     }
-    Manifest& manifest = in_force[found.mapped()];
-    if (manifest.object == later.object) manifest.age = Manifest::Age::newest;
-    manifest.template_generation = std::max(manifest.template_generation, later.template_generation);
-    // What had to be made again on the way there must be on the way back.
-    if (rolled_back) manifest.controls.recreate |= later.controls.recreate;
-    if (!rolled_back) manifest.ordinal = later.ordinal;
+    if (causes.size() == causes_before) landing.ordinals.push_back(manifest.ordinal);
   }
-  std::ranges::sort(in_force, {}, &Manifest::ordinal);
-  for (std::size_t index = 0; index < in_force.size(); ++index) in_force[index].ordinal = index;
-  std::ranges::sort(in_force, {}, [](const Manifest& each) { return std::pair(apply::rank(each.key), each.ordinal); });
-  return in_force;
+  landing.is_whole = causes.empty();
+  landing.waits = {waits.empty() ? Hold::none : Hold::dependency, some_of(causes)};
+  result_.awaits_claims |= source_ == Source::arriving && !waits.empty();
+  with_.dependencies.set_waits(entry_, waits);
+  for (const auto& [key, awaited] : waits) {
+    auto members = with_.dependencies.cycle_through(key);
+    if (members.empty()) continue;
+    members.push_back(key);
+    for (auto& member : members) member = unpack(member).describe();
+    landing.waits = {Hold::cycle, fmt::format("Each waits for the next: {}", fmt::join(members, ", "))};
+    unlanded.failed = true;
+    break;
+  }
+  co_return landing;
+}
+
+void Gate::land(release::InForce& in_force, const Digest& next, const Landing& landing) {
+  release::ReleasePtr& landed = std::get<release::Rolling>(in_force).landed;
+  if (landing.is_whole) landed = release::with_member(landed, {entry_.name, next});
+  if (landing.is_whole || landing.ordinals.empty()) return;
+  Revisions& revisions = with_.cache.revisions;
+  const Digest* last = release::digest_in(landed, entry_.name);
+  base::Array manifests = base::items(last != nullptr ? revisions.load(*last) : Json(), {"workload", "manifests"});
+  Json mix = revisions.load(next);
+  for (const std::size_t ordinal : landing.ordinals)
+    plan::replace_manifest(manifests, base::items(mix, {"workload", "manifests"}).at(ordinal));
+  base::ensure(mix, {"workload", "manifests"}) = std::move(manifests);
+  landed = release::with_member(landed, {entry_.name, revisions.add_mix(entry_, release::canonical_json(mix))});
+}
+
+// Turns `revision` from the newest into the one that the state keeps the member at.
+void Gate::hold_to_state() {
+  const release::InForce& in_force = entry_.in_force;
+  const release::ReleasePtr target = release::target_of(in_force);
+  const release::ReleasePtr all_landed = release::landed_in(in_force);
+  const Digest* landed = release::digest_in(all_landed, entry_.name);
+  const auto* rolled_back = std::get_if<release::RolledBack>(&in_force);
+  const bool is_behind = landed == nullptr || *landed != newest_;
+
+  if (target && target->trial && rolled_back == nullptr && !std::holds_alternative<release::Settled>(in_force)) {
+    revision.stage = Stage::on_trial;
+    revision.verdict = "On trial: it must stay ready for " + base::format_duration(release::soak_of(*target->trial));
+  }
+  if (landed == nullptr || !release::has_member(target, {entry_.name, *landed})) revision.stage = Stage::partial;
+  if (is_behind) revision.generation = generation_of(entry_, landed);
+  if (is_behind && rolled_back != nullptr) {
+    revision.stage = Stage::rolled_back;
+    revision.verdict = rolled_back->cause;
+    revision.generation = generation_of(entry_, release::digest_in(rolled_back->failed, entry_.name));
+  }
+  if (landed == nullptr && entry_.terminating) {
+    revision.stage = Stage::removing;
+  } else if (is_behind) {
+    Revision earlier = load(landed);
+    if (landed != nullptr) revision.owner = earlier.owner;
+    revision.preserve |= earlier.preserve;
+    revision.manifests = plan::beside_newest(std::move(earlier.manifests), std::move(revision.manifests),
+                                             rolled_back != nullptr && target);
+  }
+  entry_.held = revision.permits.blocked_by.by != Hold::none;
+  entry_.id = base::hash_text(revision.owner.id);
+  list_objects(short_hash(landed) + (3 * short_hash(&newest_)) + static_cast<unsigned>(rolled_back != nullptr) +
+               (2 * static_cast<std::uint64_t>(revision.is_removing())));
+}
+
+// The same revisions list the same objects, so this is done once for each signature.
+void Gate::list_objects(std::uint64_t signature) {
+  if (lost_revision_ || std::exchange(entry_.listed_for, signature) == signature) return;
+  for (auto& object : entry_.objects) object.listed = false;
+  for (const auto& manifest : revision.manifests) {
+    // A Work that is being removed must not track again what it has already let go of.
+    if (!manifest.identified || (revision.is_removing() && entry_.find(pack(manifest.key)) == nullptr)) continue;
+    with_.cache.claims.track(entry_, pack(manifest.key)).list_with(manifest.controls);
+  }
+}
+
+std::optional<std::string> Gate::conclude(const release::Outcome& outcome, bool prune_waits) {
+  release::Facts facts = gather_facts();
+  // A window that has opened meanwhile starts the next release in the next pass.
+  if (!release::is_same(wanted_, release::target_of(entry_.in_force))) facts.blocked = release::Held();
+  facts.outcome_of = [&](const release::Member&) { return outcome; };
+  const bool was_rolled_back = std::holds_alternative<release::RolledBack>(entry_.in_force);
+  auto [state, permits] = release::advance({entry_.in_force}, facts, base::Clock::now());
+  entry_.in_force = std::move(state.in_force);
+  with_.cache.revisions.collect(entry_, entry_.in_force);
+
+  if (revision.stage == Stage::on_trial && std::holds_alternative<release::Settled>(entry_.in_force))
+    revision.stage = Stage::whole;
+  if (permits.recheck_in) result_.requeue.come_back_in(*permits.recheck_in);
+  if ((permits.verifies && !revision.permits.verifies) || (prune_waits && permits.deletes > revision.permits.deletes))
+    result_.requeue.come_back_in({});
+  const auto* rolled_back = std::get_if<release::RolledBack>(&entry_.in_force);
+  if (rolled_back == nullptr || was_rolled_back) return std::nullopt;
+  for (auto& object : entry_.objects) object.current = false;
+  entry_.stored.rollback_unannounced = true;
+  with_.cache.save(entry_);
+  with_.cache.store.commit();
+  result_.requeue.come_back_in({});
+  return rolled_back->cause;
+}
+
+void Gate::lift_holds() {
+  Revision newest = load(&newest_);
+  newest.stage = entry_.terminating ? Stage::removing : Stage::whole;
+  newest.generation = revision.newest_generation;
+  newest.confirmed = revision.confirmed;
+  revision = std::move(newest);
+  list_objects(0);
 }
 
 }  // namespace controller

@@ -103,14 +103,14 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
     if (change == kube::Change::deleted && apply::is_job(followed.scope)) removed_jobs_[key] = object;
   }
 
-  const Version version = change == kube::Change::deleted ? kAbsent : version_token(object);
+  const plan::Version version = change == kube::Change::deleted ? plan::kAbsent : plan::version_token(object);
   const bool has_owner =
       std::ranges::any_of(claimants, [&](const WorkEntryPtr& each) { return !each->find(key)->refused; });
   for (const auto& entry : claimants) {
     InventoryEntry& tracked = *entry->find(key);
     if (followed.read_only && !tracked.read_only) continue;
-    // A refused Work must not race the holder to re-create the object. It is queued when the holder lets go.
-    if (tracked.refused && has_owner && !entry->ticket().busy) continue;
+    // A refused Work must not race the owner to recreate the object. It is queued when the owner lets go.
+    if (tracked.refused && has_owner && !entry->queue.busy) continue;
     const bool newer =
         change == kube::Change::updated && kube::version_number(kube::version_of(object)) > tracked.reported_version;
     tracked.observed_version = version;
@@ -126,11 +126,11 @@ void MemberWatches::note_absences(Followed& followed) {
   std::ranges::sort(listed);
   const std::string keys = followed.prefix();
   for (const auto& [name, entry] : cache_.entries()) {
-    for (const auto& object : entry->objects()) {
+    for (const auto& object : entry->objects) {
       if (!followed.covers(object, keys)) continue;
-      const bool ever_looked_at = object.reported_version != 0 || entry->ticket().busy;
+      const bool ever_looked_at = object.reported_version != 0 || entry->queue.busy;
       if (ever_looked_at && !object.refused && !std::ranges::binary_search(listed, base::hash_text(object.key))) {
-        entry->find(object.key)->observed_version = kAbsent;
+        entry->find(object.key)->observed_version = plan::kAbsent;
         queue_.add_for_change(entry, object, Urgency::overdue);
       }
     }
@@ -140,8 +140,8 @@ void MemberWatches::note_absences(Followed& followed) {
 void MemberWatches::look_again(const Followed& followed) {
   const std::string keys = followed.prefix();
   for (const auto& [name, entry] : cache_.entries()) {
-    for (const auto& object : entry->objects()) {
-      if (entry->ticket().busy || !followed.covers(object, keys)) continue;
+    for (const auto& object : entry->objects) {
+      if (entry->queue.busy || !followed.covers(object, keys)) continue;
       entry->find(object.key)->begin_look();
       queue_.add(entry, Urgency::backlog);
     }
@@ -154,13 +154,13 @@ base::Json MemberWatches::removed_job(const std::string& key) const {
 
 bool MemberWatches::is_followed(const InventoryEntry& object) {
   // An object that has lost our label is as good as deleted to the watch.
-  const bool vanished = object.observed_version == kAbsent && object.reported_version != kAbsent;
+  const bool vanished = object.observed_version == plan::kAbsent && object.reported_version != plan::kAbsent;
   return object.watch && static_cast<const Followed*>(object.watch.get())->current && !vanished;
 }
 
 base::Json MemberWatches::take_seen(const InventoryEntry& object, std::string_view api_version) {
   auto entry = just_seen_.extract(object.key);
-  if (entry.empty() || version_token(entry.mapped()) != object.observed_version ||
+  if (entry.empty() || plan::version_token(entry.mapped()) != object.observed_version ||
       object.observed_version <= object.reported_version)
     return nullptr;
   return kube::api_version_of(entry.mapped()) == api_version ? std::move(entry.mapped()) : nullptr;

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "apply/ownership.hpp"
-#include "controller/inventory.hpp"
+#include "controller/work_entry.hpp"
 #include "store/store.hpp"
 
 namespace controller {

@@ -36,7 +36,7 @@ base::Task<> Pauses::follow(Listeners listeners) {
   for (;;) {
     std::optional<base::Duration> rest;
     for (const auto& pause : commanded_) {
-      // No longer than this, since the wall clock may be stepped.
+      // The rest is short, since the wall clock may be stepped.
       if (pause.until)
         rest = std::min(rest.value_or(30s), std::chrono::ceil<base::Duration>(*pause.until - base::wall_now()));
     }
@@ -81,12 +81,12 @@ void Pauses::end_doubt() {
   if (!std::exchange(known_, true)) listeners_.changed();
 }
 
-std::string Pauses::of(const WorkEntry& entry) const {
+std::string Pauses::of(const plan::Claimant& entry) const {
   for (const auto& pause : commanded_) {
     if (pause.covers(entry.name)) return pause.describe();
   }
   for (const auto& [key, why] : annotated_) {
-    const InventoryEntry* object = find_in(entry.objects(), key);
+    const InventoryEntry* object = plan::find_in(entry.objects, key);
     if (object != nullptr && !object->read_only && !object->refused) return why;
   }
   return {};

@@ -32,7 +32,7 @@ class Pauses {
   // False until the Lease has been read, also after an outage. Nothing may be written meanwhile.
   [[nodiscard]] bool is_known() const { return known_; }
   // Why the Work is paused, for the user. Empty if it is not.
-  [[nodiscard]] std::string of(const WorkEntry& entry) const;
+  [[nodiscard]] std::string of(const plan::Claimant& entry) const;
 
   // What was last seen of an object, or null.
   void note(const std::string& key, const base::Json& live);

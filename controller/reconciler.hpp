@@ -1,8 +1,7 @@
 #pragma once
 
-#include "config/settings.hpp"
 #include "controller/applier.hpp"
-#include "controller/gatekeeper.hpp"
+#include "controller/gate.hpp"
 #include "controller/mode.hpp"
 #include "controller/recorder.hpp"
 #include "source/source.hpp"
@@ -12,36 +11,21 @@ namespace controller {
 // Brings the member and the source in line with one Work.
 class Reconciler {
  public:
-  Reconciler(config::Settings::Controllers enabled, interpret::Interpreter& interpreter, WorkCache& cache,
-             Pauses& pauses, Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder,
-             const Mode& mode)
-      : enabled_(enabled),
-        interpreter_(interpreter),
-        cache_(cache),
-        pauses_(pauses),
-        gatekeeper_(gatekeeper),
-        applier_(applier),
-        source_(source),
-        recorder_(recorder),
-        mode_(mode) {}
+  Reconciler(const Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder, const Mode& mode)
+      : gatekeeper_(gatekeeper), applier_(applier), source_(source), recorder_(recorder), mode_(mode) {}
 
   // Throws base::Error if the source fails, with `reconciled` as far as it got.
   base::Task<> reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled);
   // No pass is writing for a Work that is paused.
   [[nodiscard]] bool keeps_to_pauses() const;
 
-  apply::Customize customize;
   // Awaited before a pass first writes to the member while online, if it gives a task.
   std::function<std::optional<base::Task<bool>>()> before_write;
 
  private:
   class Pass;
 
-  config::Settings::Controllers enabled_;
-  interpret::Interpreter& interpreter_;
-  WorkCache& cache_;
-  Pauses& pauses_;
-  Gatekeeper& gatekeeper_;
+  const Gatekeeper& gatekeeper_;
   Applier& applier_;
   source::Source& source_;
   Recorder& recorder_;

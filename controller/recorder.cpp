@@ -27,7 +27,7 @@ std::string as_karmada_names(const Json& live) {
 std::string_view past_tense(Verb verb) {
   static const std::map<Verb, std::string_view> words{{Verb::create, "created"},        {Verb::update, "updated"},
                                                       {Verb::adopt, "adopted"},         {Verb::recreate, "replaced"},
-                                                      {Verb::hand_over, "handed over"}, {Verb::release, "released"},
+                                                      {Verb::hand_over, "handed over"}, {Verb::detach, "released"},
                                                       {Verb::remove, "deleted"}};
   return words.contains(verb) ? words.at(verb) : "";
 }
@@ -106,13 +106,13 @@ void Recorder::record_verdict(const Revision& revision, const Observed& observed
   }
   if (has_changed(status::kDispatching)) {
     raise(about(revision), status::kExecution, "WorkDispatching", message_of(after, status::kDispatching));
-    if (revision.held.by > Hold::suspension)
-      base::log::info("held", {{"work", owner.name}, {"cause", revision.held.why}});
+    if (revision.permits.blocked_by.by > release::Hold::suspension)
+      base::log::info("held", {{"work", owner.name}, {"cause", revision.permits.blocked_by.why}});
   }
-  if (revision.suspended || revision.deleting) return;
+  if (revision.only_observes() || revision.is_removing()) return;
 
-  if (std::ranges::none_of(observed.manifests, &Observation::has_failed) && revision.held.mistakes.empty()) {
-    if (revision.is_rolled_back() || revision.held.by != Hold::none) return;
+  if (std::ranges::none_of(observed.manifests, &Observation::has_failed) && revision.unlanded.mistakes.empty()) {
+    if (revision.stage == Revision::Stage::rolled_back || revision.permits.blocked_by.by != release::Hold::none) return;
     if (!has_changed(status::kApplied) && std::ranges::none_of(observed.manifests, &Observation::wrote)) return;
     return raise(about(revision), status::kExecution, "SyncSucceed",
                  fmt::format("Sync work({}/{}) to cluster({}) successful.", owner.ns, owner.name, cluster_));

@@ -2,7 +2,7 @@
 
 #include "apply/pacing.hpp"
 #include "base/metrics.hpp"
-#include "controller/plan.hpp"
+#include "controller/work_entry.hpp"
 #include "status/events.hpp"
 #include "store/store.hpp"
 

@@ -8,7 +8,7 @@ namespace controller {
 
 base::Task<base::Array> Reflector::reflect(const Observed& observed) {
   base::Array entries;
-  if (revision_.deleting) co_return entries;
+  if (revision_.is_removing()) co_return entries;
   std::set<std::string_view> reported;
   for (const std::size_t index : revision_.as_listed()) {
     const apply::Manifest& manifest = revision_.manifests[index];
@@ -31,7 +31,7 @@ base::Task<base::Array> Reflector::reflect(const Observed& observed) {
     if (manifest.run != 0 && !status::is_read_only(entry)) note_run(manifest, seen, entry);
   }
   // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
-  for (const auto& object : entry_.objects()) {
+  for (const auto& object : entry_.objects) {
     if (!reported.contains(object.key) && !earlier_[object.key].is_null()) entries.push_back(earlier_[object.key]);
   }
   co_return entries;
@@ -46,7 +46,7 @@ base::Task<> Reflector::reflect_live(const std::string& key, const base::Json& l
   }
   if (!reflection.status_error.empty() || !reflection.health_error.empty()) {
     unreflected.insert(key);
-    if (is_time_to_remind(entry_.ticket().failures)) recorder_.record_rule_failures(revision_, live, reflection);
+    if (is_time_to_remind(entry_.queue.failures)) recorder_.record_rule_failures(revision_, live, reflection);
   }
   status::reflect_into(entry, std::move(reflection));
   recorder_.record_reflection(revision_, live, earlier_[key], entry);
@@ -59,13 +59,13 @@ void Reflector::note_run(const apply::Manifest& job, const Observation& seen, ba
   status::carry_over_run_mark(entry, earlier_[key]);
   if (object == nullptr) return;
   JobRun run = status::marked_run(entry, job.run);
-  const bool is_of_this_manifest = object->memory.manifest_hash == seen.manifest_hash;
+  const bool is_of_this_manifest = object->last_applied.manifest_hash == seen.manifest_hash;
   if (!seen.ended_in({Verb::finished})) {
     if (seen.result->ours && is_of_this_manifest) status::mark_run(entry, job.run, status::run_of(seen.live));
     if (!seen.live.is_null() || seen.removed_job.is_null()) return;
     // It was removed unfinished and is not back yet. A restart must not take it for one that ended unseen.
     status::mark_run(entry, job.run, JobRun::none);
-    object->memory.manifest_hash = 0;
+    object->last_applied.manifest_hash = 0;
     return;
   }
   if (run <= JobRun::started && !seen.removed_job.is_null()) run = status::run_of(seen.removed_job);

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "controller/recorder.hpp"
-#include "controller/work_entry.hpp"
 
 namespace controller {
 
@@ -12,7 +11,7 @@ class Reflector {
  public:
   // Without an interpreter, objects' statuses and health are left out.
   Reflector(interpret::Interpreter* interpreter, Recorder& recorder, WorkEntry& entry, const Revision& revision,
-            StatusEntries earlier)
+            plan::StatusEntries earlier)
       : interpreter_(interpreter),
         recorder_(recorder),
         entry_(entry),
@@ -33,7 +32,7 @@ class Reflector {
   WorkEntry& entry_;
   const Revision& revision_;
   // The entries as they were when the pass began.
-  StatusEntries earlier_;
+  plan::StatusEntries earlier_;
 };
 
 }  // namespace controller

@@ -6,15 +6,14 @@ namespace {
 // One list of fields serves both directions, so that they cannot disagree.
 template <class T, class Visit>
 void each_stored_field_of_object(T& object, Visit visit) {
-  visit("intent", object.memory.manifest_hash);
-  // Not "fingerprint", under which the first release keeps a hash of another kind.
-  visit("governed", object.memory.fingerprint);
-  visit("mutations", object.memory.mutations);
-  visit("remark", object.memory.remark);
-  visit("incomplete", object.memory.incomplete);
+  visit("manifestHash", object.last_applied.manifest_hash);
+  visit("fingerprint", object.last_applied.fingerprint);
+  visit("mutations", object.last_applied.mutations);
+  visit("remark", object.last_applied.remark);
+  visit("incomplete", object.last_applied.incomplete);
   visit("readiness", object.readiness.state);
   visit("unready", object.readiness.cause);
-  visit("judged", object.reported_version);
+  visit("reportedVersion", object.reported_version);
   visit("listed", object.listed);
   visit("overwrite", object.overwrite);
   visit("keep", object.keep);
@@ -26,31 +25,23 @@ void each_stored_field_of_object(T& object, Visit visit) {
 }
 
 template <class T, class Visit>
-void each_stored_field_of_work(T& stored, Visit visit) {
-  visit("uid", stored.uid);
-  visit("id", stored.id);
-  visit("body", stored.body);
-  visit("status", stored.status);
-  visit("fromFolder", stored.from_folder);
-  visit("suspended", stored.suspended);
-  visit("terminating", stored.terminating);
-  visit("finalizerSettled", stored.finalizer_settled);
-  visit("admitted", stored.admitted);
-  visit("outdated", stored.outdated);
-  visit("inForce", stored.in_force);
-  visit("wasReady", stored.was_ready);
-  visit("hasLastReady", stored.has_last_ready);
-  visit("rejected", stored.rejected);
-  visit("rollbackUntold", stored.rollback_untold);
-}
-
-template <class T, class Visit>
-void each_stored_field_of_source(T& at_source, Visit visit) {
-  visit("version", at_source.seen.version);
-  visit("generation", at_source.seen.generation);
-  visit("statusWriters", at_source.seen.status_writers);
-  visit("metadata", at_source.seen.metadata);
-  visit("reported", at_source.status);
+void each_stored_field_of_work(T& entry, Visit visit) {
+  visit("id", entry.id);
+  visit("suspended", entry.suspended);
+  visit("terminating", entry.terminating);
+  visit("uid", entry.stored.uid);
+  visit("body", entry.stored.body);
+  visit("status", entry.stored.status);
+  visit("guard", entry.stored.guard);
+  visit("fromFolder", entry.stored.from_folder);
+  visit("finalizerSettled", entry.stored.finalizer_settled);
+  visit("outdated", entry.stored.outdated);
+  visit("rollbackUnannounced", entry.stored.rollback_unannounced);
+  visit("version", entry.at_source.seen.version);
+  visit("generation", entry.at_source.seen.generation);
+  visit("statusWriters", entry.at_source.seen.status_writers);
+  visit("metadata", entry.at_source.seen.metadata);
+  visit("reported", entry.at_source.status);
 }
 
 auto writing_to(base::Object& out) {
@@ -87,22 +78,26 @@ base::Duration FieldRetries::postpone(base::Clock::time_point now) {
   return std::chrono::ceil<base::Duration>(due_ - now);
 }
 
-base::Json WorkEntry::to_stored() const {
-  base::Object stored(16);
-  each_stored_field_of_work(stored_, writing_to(stored));
-  each_stored_field_of_source(at_source_, writing_to(stored));
-  base::Object& by_key = stored["objects"].emplace_object();
-  for (const auto& object : objects_)
+base::Json WorkEntry::to_record() const {
+  base::Object record(20);
+  each_stored_field_of_work(*this, writing_to(record));
+  record["release"] = release::to_json(in_force);
+  base::Object& generations = record["revisions"].emplace_object();
+  for (const auto& revision : revisions) generations[revision.digest.hex()] = revision.generation;
+  base::Object& by_key = record["objects"].emplace_object();
+  for (const auto& object : objects)
     each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
-  return stored;
+  return record;
 }
 
-WorkEntry WorkEntry::from_stored(std::string_view name, const base::Json& stored) {
+WorkEntry WorkEntry::from_record(std::string_view name, const base::Json& record) {
   WorkEntry entry{std::string(name)};
-  each_stored_field_of_work(entry.stored_, reading_from(stored));
-  each_stored_field_of_source(entry.at_source_, reading_from(stored));
-  for (const auto& field : base::fields(stored, {"objects"})) {
-    InventoryEntry& object = entry.objects_.emplace_back(InventoryEntry{.key = field.key()});
+  each_stored_field_of_work(entry, reading_from(record));
+  entry.in_force = release::in_force_from(base::at(record, {"release"}));
+  for (const auto& field : base::fields(record, {"revisions"}))
+    entry.revisions.push_back({release::Digest::parse(field.key()), base::integer(field.value())});
+  for (const auto& field : base::fields(record, {"objects"})) {
+    InventoryEntry& object = entry.objects.emplace_back(InventoryEntry{.key = field.key()});
     each_stored_field_of_object(object, reading_from(field.value()));
     // Until the watch's first list says otherwise.
     object.observed_version = object.reported_version;

@@ -1,28 +1,19 @@
 #pragma once
 
 #include "controller/freshness.hpp"
-#include "controller/gate.hpp"
-#include "controller/inventory.hpp"
+#include "plan/plan.hpp"
+#include "plan/standing.hpp"
 
 namespace controller {
 
-enum class WorkState : std::uint8_t { pending, applied, failed, suspended, deleting };
-inline constexpr std::array<std::string_view, 5> kStateNames{"pending", "applied", "failed", "suspended", "deleting"};
-
-// How a Work fared in its last pass, for the metrics.
-struct Summary {
-  WorkState state = WorkState::pending;
-  status::Readiness::State readiness = status::Readiness::State::unknown;
-  bool in_conflict = false;
-  bool held = false;
-  bool awaits_finalizers = false;
-  Hold hold = Hold::none;
-  bool rolled_back = false;
-  bool out_of_scope = false;
-};
-
-// Which revision the member is held to. `unknown`: the Work's status has yet to be asked.
-enum class InForce : std::uint8_t { unknown, newest, earlier, none };
+using plan::InventoryEntry;
+using plan::Observation;
+using plan::Observed;
+using plan::pack;
+using plan::Revision;
+using plan::Step;
+using plan::unpack;
+using plan::Verb;
 
 // When to offer the member again the fields that it dropped.
 class FieldRetries {
@@ -44,87 +35,71 @@ class FieldRetries {
 enum class Urgency : std::uint8_t { none, backlog, overdue, fresh };
 
 // All that is kept in memory for a Work. Its manifests and its status are in the store.
-class WorkEntry {
- public:
-  // Changed by the WorkCache alone.
+struct WorkEntry : plan::Claimant {
   struct Stored {
-    // Hashes. `body` and `status` are of the stored rows; 0 is none.
+    // Hashes. `body` and `status` are of what is stored; 0 is none.
     std::uint64_t uid = 0;
-    std::uint64_t id = 0;
     std::uint64_t body = 0;
     std::uint64_t status = 0;
+    plan::Guard guard = plan::Guard::unasked;
     bool from_folder = false;
-    bool suspended = false;
-    bool terminating = false;
-    // It has had the finalizer, or was applied without: either way the agent must not add it.
+    // The Work has had the finalizer, or was applied without: either way the agent must not add it.
     bool finalizer_settled = false;
-    // The deletion guard has let its present deletions through.
-    bool admitted = false;
     // The source has a newer revision, which another agent may have applied.
     bool outdated = false;
-    InForce in_force = InForce::unknown;
-    // The revision in force has been ready. If not, one before it may be stored that was.
-    bool was_ready = false;
-    bool has_last_ready = false;
-    // The newest revision was rolled back, and no Event has said so yet.
-    bool rejected = false;
-    bool rollback_untold = false;
+    // The Work was rolled back, and no Event has said so yet.
+    bool rollback_unannounced = false;
   };
-  // What the source has. Changed by the WorkCache alone.
+
   struct AtSource {
     // These two are stored.
-    Sighting seen;
+    SeenMetadata seen;
     std::uint64_t status = 0;
     base::Clock::time_point changed_at;
     base::Clock::time_point reported_at;
     bool in_list = false;
-    // It is on its way whole.
+    // The Work is being fetched whole.
     bool awaited = false;
     bool gone = false;
   };
+
   // Changed by the WorkQueue alone.
-  struct Ticket {
+  struct QueueState {
     base::Clock::time_point due = base::Clock::time_point::max();
     std::uint32_t taken_as = 0;
     std::uint16_t failures = 0;
     Urgency queued = Urgency::none;
     bool busy = false;
-    // One of its objects changed while it was busy.
+    // One of the Work's objects changed during its pass.
     bool dirty = false;
-    // To be taken up again when a link returns.
+    // The Work is to be taken up again when a link returns.
     bool unfinished = true;
   };
 
-  explicit WorkEntry(std::string work) : name(std::move(work)) {}
-  static WorkEntry from_stored(std::string_view name, const base::Json& stored);
-  [[nodiscard]] base::Json to_stored() const;
+  struct StoredRevision {
+    release::Digest digest;
+    // The last generation of the Work that had this revision. 0 for a mix of two revisions.
+    std::int64_t generation = 0;
+  };
 
-  [[nodiscard]] const Stored& stored() const { return stored_; }
-  [[nodiscard]] const AtSource& at_source() const { return at_source_; }
-  [[nodiscard]] const Ticket& ticket() const { return ticket_; }
-  [[nodiscard]] const Inventory& objects() const { return objects_; }
-  [[nodiscard]] bool has_unreported_status() const {
-    return !stored_.from_folder && stored_.status != at_source_.status;
-  }
-  // Its newest revision may not be in force.
-  [[nodiscard]] bool is_held() const { return stored_.suspended || summary.hold != Hold::none; }
-  // Valid until the next `co_await`. Null if there is none.
-  InventoryEntry* find(std::string_view key) { return const_cast<InventoryEntry*>(find_in(objects_, key)); }
+  explicit WorkEntry(std::string work) : Claimant{.name = std::move(work)} {}
+  static WorkEntry from_record(std::string_view name, const base::Json& record);
+  [[nodiscard]] base::Json to_record() const;
+  [[nodiscard]] bool has_unreported_status() const { return !stored.from_folder && stored.status != at_source.status; }
 
-  const std::string name;
-  Summary summary;
+  Stored stored;
+  AtSource at_source;
+  QueueState queue;
+  // The newest comes first. Empty while the store lacks the Work.
+  std::vector<StoredRevision> revisions;
+  release::InForce in_force;
+  // From the last pass.
+  plan::Standing standing;
+  bool in_conflict = false;
   FieldRetries field_retries;
-
- private:
-  friend class WorkCache;
-  friend class WorkQueue;
-
-  Stored stored_;
-  AtSource at_source_;
-  Ticket ticket_;
-  Inventory objects_;
-  // Of the row as it was last written.
-  std::uint64_t saved_ = 0;
+  // Hashes: of the record as it was last written, and of the revisions whose objects are marked as listed.
+  std::uint64_t saved = 0;
+  std::uint64_t listed_for = 0;
 };
 
 using WorkEntryPtr = std::shared_ptr<WorkEntry>;

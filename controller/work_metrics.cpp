@@ -5,6 +5,19 @@
 #include "base/metrics.hpp"
 
 namespace controller {
+namespace {
+
+using plan::Standing;
+using release::Hold;
+
+std::string_view state_label(const Standing& standing) {
+  if (standing.blocked_by == Hold::suspension || standing.blocked_by == Hold::pause) return "suspended";
+  if (standing.phase == Standing::Phase::failed) return "failed";
+  if (standing.blocked_by != Hold::none || standing.phase == Standing::Phase::pending) return "pending";
+  return standing.phase == Standing::Phase::deleting ? "deleting" : "applied";
+}
+
+}  // namespace
 
 void observe_pass(bool failed, base::Clock::duration time) {
   static const auto series = [](const char* result) {
@@ -19,39 +32,38 @@ void observe_pass(bool failed, base::Clock::duration time) {
 
 void export_counts(const WorkCache& cache) {
   const auto show = [&](const char* name, const char* help, const base::metrics::Labels& labels, const auto& counts) {
-    const auto count =
-        std::ranges::count_if(cache.entries(), [&](const auto& each) { return counts(each.second->summary); });
+    const auto count = std::ranges::count_if(cache.entries(), [&](const auto& each) { return counts(*each.second); });
     base::metrics::gauge(name, help, labels).Set(static_cast<double>(count));
   };
-  for (std::size_t state = 0; state < kStateNames.size(); ++state) {
-    show("worksync_works", "Works, by state.", {{"state", std::string(kStateNames.at(state))}},
-         [&](const Summary& each) { return each.state == static_cast<WorkState>(state); });
+  for (const char* state : {"pending", "applied", "failed", "suspended", "deleting"}) {
+    show("worksync_works", "Works, by state.", {{"state", state}},
+         [&](const WorkEntry& each) { return state_label(each.standing) == state; });
   }
   for (const auto state : {status::Readiness::State::progressing, status::Readiness::State::failed}) {
     show("worksync_works_unready", "Works with Ready=False, by reason.",
          {{"reason", state == status::Readiness::State::failed ? "Failed" : "Progressing"}},
-         [&](const Summary& each) { return each.readiness == state; });
+         [&](const WorkEntry& each) { return each.standing.readiness == state && !each.terminating; });
   }
   for (const Hold hold : {Hold::suspension, Hold::pause, Hold::window, Hold::dependency, Hold::cycle}) {
     show("worksync_works_held", "Works with Dispatching=False, by reason.", {{"reason", std::string(reason_of(hold))}},
-         [&](const Summary& each) { return each.hold == hold; });
+         [&](const WorkEntry& each) { return each.standing.blocked_by == hold; });
   }
   show("worksync_works_rolled_back", "Works that are back at an earlier revision.", {},
-       std::mem_fn(&Summary::rolled_back));
-  show("worksync_works_out_of_scope", "Works refused for the site's scope.", {}, std::mem_fn(&Summary::out_of_scope));
-  show("worksync_conflicts", "Works refused because an object is somebody else's.", {},
-       std::mem_fn(&Summary::in_conflict));
-  show("worksync_deletions_held", "Works whose deletions wait for a confirmation.", {}, std::mem_fn(&Summary::held));
+       [](const WorkEntry& each) { return each.standing.rolled_back; });
+  show("worksync_works_out_of_scope", "Works refused for the site's scope.", {},
+       [](const WorkEntry& each) { return each.standing.out_of_scope; });
+  show("worksync_conflicts", "Works refused because an object is somebody else's.", {}, std::mem_fn(&WorkEntry::in_conflict));
+  show("worksync_deletions_held", "Works whose deletions wait for a confirmation.", {},
+       [](const WorkEntry& each) { return each.standing.deletion == Standing::Deletion::blocked; });
   show("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.", {},
-       std::mem_fn(&Summary::awaits_finalizers));
-
+       [](const WorkEntry& each) { return each.standing.deletion == Standing::Deletion::awaits_finalizers; });
   double altered = 0;
   for (const auto& [name, entry] : cache.entries()) {
-    for (const auto& object : entry->objects()) altered += object.listed && !object.memory.remark.empty() ? 1 : 0;
+    for (const auto& object : entry->objects) altered += object.listed && !object.last_applied.remark.empty() ? 1 : 0;
   }
   base::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
       .Set(altered);
-  base::metrics::gauge("worksync_orphans", "Objects whose Work vanished without being deleted.")
+  base::metrics::gauge("worksync_orphans", "Objects left in place: their Work vanished, or deleting them would lose data.")
       .Set(static_cast<double>(cache.orphans.count()));
 }
 

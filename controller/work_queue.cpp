@@ -10,42 +10,42 @@ namespace {
 
 // Of a Work's first object: most have only one.
 std::uint32_t kind_of(const WorkEntry& entry) {
-  const std::string_view key = entry.objects().empty() ? std::string_view() : entry.objects().front().key;
+  const std::string_view key = entry.objects.empty() ? std::string_view() : entry.objects.front().key;
   return static_cast<std::uint32_t>(base::hash_text(key.substr(0, key.find('/', key.find('/') + 1))));
 }
 
 }  // namespace
 
 void WorkQueue::add(const WorkEntryPtr& entry, Urgency urgency) {
-  if (urgency <= entry->ticket_.queued) return;
-  entry->ticket_.queued = urgency;
-  if (!entry->ticket_.busy) push(entry);
+  if (urgency <= entry->queue.queued) return;
+  entry->queue.queued = urgency;
+  if (!entry->queue.busy) push(entry);
 }
 
 void WorkQueue::add_afresh(const WorkEntryPtr& entry, Urgency urgency) {
-  entry->ticket_.failures = 0;
-  entry->ticket_.unfinished = true;
+  entry->queue.failures = 0;
+  entry->queue.unfinished = true;
   add(entry, urgency);
 }
 
 bool WorkQueue::add_for_change(const WorkEntryPtr& entry, const InventoryEntry& object, Urgency urgency) {
   // While it is in hand this is most often the echo of its own write, which the end of the pass can tell.
-  entry->ticket_.dirty |= entry->ticket_.busy;
-  if (entry->ticket_.busy || object.observed_version == object.reported_version) return false;
+  entry->queue.dirty |= entry->queue.busy;
+  if (entry->queue.busy || object.observed_version == object.reported_version) return false;
   add(entry, urgency);
   return true;
 }
 
 void WorkQueue::push(const WorkEntryPtr& entry) {
-  kinds_[kind_of(*entry)].lanes.at(static_cast<std::size_t>(entry->ticket_.queued)).push_back(entry);
+  kinds_[kind_of(*entry)].lanes.at(static_cast<std::size_t>(entry->queue.queued)).push_back(entry);
   ++length_;
   added_.notify_one();
 }
 
 void WorkQueue::add_after(const WorkEntryPtr& entry, base::Duration delay) {
   const auto due = Clock::now() + delay;
-  if (due >= entry->ticket_.due) return;
-  entry->ticket_.due = due;
+  if (due >= entry->queue.due) return;
+  entry->queue.due = due;
   if (delayed_.empty() || due < delayed_.begin()->first) sooner_.notify_all();
   delayed_.emplace(due, entry);
 }
@@ -67,12 +67,12 @@ WorkEntryPtr WorkQueue::take() {
       lane.pop_front();
       --length_;
       // A Work that moved to a faster lane left its old entry behind.
-      if (entry->ticket_.queued != urgency || entry->ticket_.busy || entry->at_source().gone) continue;
-      entry->ticket_.queued = Urgency::none;
-      entry->ticket_.due = Clock::time_point::max();
-      entry->ticket_.busy = true;
-      entry->ticket_.taken_as = kind_of(*entry);
-      ++kinds_[entry->ticket_.taken_as].in_hand;
+      if (entry->queue.queued != urgency || entry->queue.busy || entry->at_source.gone) continue;
+      entry->queue.queued = Urgency::none;
+      entry->queue.due = Clock::time_point::max();
+      entry->queue.busy = true;
+      entry->queue.taken_as = kind_of(*entry);
+      ++kinds_[entry->queue.taken_as].in_hand;
       return entry;
     }
   }
@@ -80,7 +80,7 @@ WorkEntryPtr WorkQueue::take() {
 }
 
 void WorkQueue::done(const WorkEntryPtr& entry, const Requeue& requeue) {
-  WorkEntry::Ticket& ticket = entry->ticket_;
+  WorkEntry::QueueState& ticket = entry->queue;
   ticket.unfinished = requeue.failed || requeue.unfinished;
   ticket.failures = requeue.failed ? ticket.failures + 1 : 0;
   if (requeue.failed) add_after(entry, requeue.retry_after + backoff_.delay(ticket.failures));
@@ -88,17 +88,17 @@ void WorkQueue::done(const WorkEntryPtr& entry, const Requeue& requeue) {
   const auto has_news = [](const InventoryEntry& object) {
     return object.observed_version != 0 && object.observed_version != object.reported_version;
   };
-  if (std::exchange(ticket.dirty, false) && std::ranges::any_of(entry->objects(), has_news)) add(entry, Urgency::fresh);
-  entry->ticket_.busy = false;
-  if (kinds_[entry->ticket_.taken_as].in_hand-- == most_of_a_kind_) added_.notify_one();
-  if (entry->ticket_.queued != Urgency::none) push(entry);
+  if (std::exchange(ticket.dirty, false) && std::ranges::any_of(entry->objects, has_news)) add(entry, Urgency::fresh);
+  entry->queue.busy = false;
+  if (kinds_[entry->queue.taken_as].in_hand-- == most_of_a_kind_) added_.notify_one();
+  if (entry->queue.queued != Urgency::none) push(entry);
 }
 
 base::Task<> WorkQueue::run_timer() {
   for (;;) {
     while (!delayed_.empty() && delayed_.begin()->first <= Clock::now()) {
       const auto due = delayed_.extract(delayed_.begin());
-      if (const auto entry = due.mapped().lock(); entry && entry->ticket_.due == due.key())
+      if (const auto entry = due.mapped().lock(); entry && entry->queue.due == due.key())
         add(entry, Urgency::overdue);
     }
     co_await sooner_.wait_until(delayed_.empty() ? Clock::time_point::max() : delayed_.begin()->first);

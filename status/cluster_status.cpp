@@ -13,7 +13,7 @@ using base::Json;
 
 struct ClusterCondition {
   std::string_view type;
-  bool holds = false;
+  bool is_true = false;
   std::string_view reason;
   std::string_view message;
 };
@@ -23,7 +23,7 @@ void put_cluster_condition(Json& status, const ClusterCondition& wanted, base::W
   auto& conditions = list.is_array() ? list.get_array() : list.emplace_array();
   auto* found = std::ranges::find(conditions, wanted.type, [](const Json& each) { return base::text(each, {"type"}); });
   auto& condition = (found != conditions.end() ? *found : conditions.emplace_back(base::Object())).get_object();
-  const char* value = wanted.holds ? "True" : "False";
+  const char* value = wanted.is_true ? "True" : "False";
   condition["type"] = wanted.type;
   if (condition["status"] != value) condition["lastTransitionTime"] = base::timestamp(now);
   condition["status"] = value;

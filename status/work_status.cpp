@@ -80,7 +80,7 @@ Condition rolled_back(std::string cause, const std::vector<std::string>& problem
 }
 
 Condition deletion_refused(const std::vector<std::string>& problems) {
-  return {kDeleted, false, "DeletionFailed", "Failed to delete from the member: " + as_one_text(problems)};
+  return {kDeleted, false, kDeletionFailed, "Failed to delete from the member: " + as_one_text(problems)};
 }
 
 Condition deletion_held(const std::vector<std::string>& objects) {
@@ -102,7 +102,7 @@ const Json& find_condition(const Json& status, std::string_view type) {
   return found == all.end() ? none : *found;
 }
 
-bool is_held(const Json& status) { return base::text(find_condition(status, kDeleted), {"reason"}) == kDeletionHeld; }
+bool is_deletion_blocked(const Json& status) { return base::text(find_condition(status, kDeleted), {"reason"}) == kDeletionHeld; }
 
 bool is_applied(const Json& status, std::int64_t generation) {
   // karmada-agent names no generation.
@@ -116,7 +116,7 @@ std::string_view why_false(const Json& status, std::string_view type) {
   return base::text(condition, {"status"}) == "False" ? base::text(condition, {"reason"}) : "";
 }
 
-bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation) {
+bool put_work_condition(Json& status, const Condition& condition, std::int64_t generation, std::string_view now) {
   auto& all = conditions_of(status);
   auto* found = std::ranges::find(all, condition.type, [](const Json& each) { return base::text(each, {"type"}); });
   Json& entry = found != all.end() ? *found : all.emplace_back(nullptr);
@@ -126,8 +126,8 @@ bool put_work_condition(Json& status, const Condition& condition, std::int64_t g
     return differs;
   };
   set("type", condition.type);
-  const bool flipped = set("status", condition.holds ? "True" : "False");
-  if (flipped) set("lastTransitionTime", base::timestamp());
+  const bool flipped = set("status", condition.is_true ? "True" : "False");
+  if (flipped) set("lastTransitionTime", now);
   const bool new_reason = set("reason", condition.reason);
   const bool new_message = set("message", base::shortened(condition.message, kLongestMessage));
   if (generation > 0) base::ensure(entry, {"observedGeneration"}) = generation;

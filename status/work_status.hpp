@@ -16,12 +16,13 @@ inline constexpr std::string_view kDispatching = "Dispatching";
 inline constexpr std::string_view kReady = "Ready";
 inline constexpr std::string_view kDeleted = "Deleted";
 inline constexpr std::string_view kDeletionHeld = "DeletionHeld";
+inline constexpr std::string_view kDeletionFailed = "DeletionFailed";
 inline constexpr std::string_view kOutOfScope = "OutOfScope";
 inline constexpr std::string_view kRolledBack = "RolledBack";
 
 struct Condition {
   std::string_view type;
-  bool holds = false;
+  bool is_true = false;
   std::string_view reason;
   std::string message;
 };
@@ -43,13 +44,12 @@ Condition deletion_waits(const std::vector<std::string>& objects);
 
 // The condition of this type in a status, or null.
 const base::Json& find_condition(const base::Json& status, std::string_view type);
-// By the deletion guard.
-bool is_held(const base::Json& status);
+bool is_deletion_blocked(const base::Json& status);
 bool is_applied(const base::Json& status, std::int64_t generation);
 // The reason of the condition of this type if it is False, or else empty.
 std::string_view why_false(const base::Json& status, std::string_view type);
-// Says whether the status, reason or message changed.
-bool put_work_condition(base::Json& status, const Condition& condition, std::int64_t generation);
+// Says whether the status, reason or message changed. `now` is a timestamp.
+bool put_work_condition(base::Json& status, const Condition& condition, std::int64_t generation, std::string_view now);
 void remove_condition(base::Json& status, std::string_view type);
 // Makes the conditions that others write, and only those, the same as on the hub.
 void take_foreign_conditions(base::Json& status, const base::Json& on_hub);

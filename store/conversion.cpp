@@ -64,9 +64,9 @@ void remove_draft(const fs::path& file) {
 }
 
 bool looks_sealed(const fs::path& file) {
-  // The last byte of user_version, in SQLite's file format.
-  constexpr std::streamoff kFormatByte = 63;
-  return std::ifstream(file, std::ios::binary).seekg(kFormatByte).get() == kSealedFormat;
+  // The last byte of application_id, in SQLite's file format.
+  constexpr std::streamoff kSealedByte = 71;
+  return std::ifstream(file, std::ios::binary).seekg(kSealedByte).get() == kSealedApplicationId;
 }
 
 }  // namespace store

@@ -14,7 +14,7 @@
 namespace store {
 namespace {
 
-constexpr std::array kTableNames{"works", "records", "statuses", "orphans", "named_values"};
+constexpr std::array kTableNames{"works", "records", "statuses", "orphans", "named_values", "revisions"};
 // Its one row is an empty value, sealed. That tells a wrong key from a damaged row.
 constexpr std::string_view kKeyCheck = "key_check";
 constexpr int kWritable = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
@@ -90,8 +90,8 @@ Database Database::unnamed(const char* uri, const Keys& keys) {
 
 void Database::check_format(bool may_create, const Keys& keys) {
   const int found = std::stoi(first_value("PRAGMA user_version"));
-  if (found > kSealedFormat) base::fail("it has format {}, and this release reads up to {}", found, kSealedFormat);
-  if (found == kSealedFormat) unlock(keys);
+  if (found > kFormat) base::fail("it has format {}, and this version reads up to {}", found, kFormat);
+  if (has_table(kKeyCheck)) unlock(keys);
   execute("PRAGMA cache_size=-384");
   if (!may_create) return;
   execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=0");
@@ -99,8 +99,12 @@ void Database::check_format(bool may_create, const Keys& keys) {
     if (!keys.empty() && first_value("SELECT count(*) FROM sqlite_master") == "0") seal_with(keys.front());
     for (const Table table : kTables) execute(create_table(table_name(table)));
     // Also when it is unchanged: a write shows now whether the disk takes one.
-    execute(fmt::format("PRAGMA user_version={}", cipher_ ? kSealedFormat : kPlainFormat));
+    execute(fmt::format("PRAGMA user_version={}; PRAGMA application_id={}", kFormat, cipher_ ? kSealedApplicationId : 0));
   });
+}
+
+bool Database::has_table(std::string_view name) {
+  return first_value(fmt::format("SELECT count(*) FROM sqlite_master WHERE name = '{}'", name).c_str()) != "0";
 }
 
 void Database::unlock(const Keys& keys) {
@@ -198,6 +202,8 @@ void Database::replace_with(Database& other, std::initializer_list<Table> merged
   transaction([&] {
     for (const Table table : kTables) {
       if (std::ranges::count(merged, table) == 0) execute(fmt::format("DELETE FROM {}", table_name(table)));
+      // A store of an earlier format that is open only for reading has not been given this table.
+      if (table == Table::revisions && !other.has_table(table_name(table))) continue;
       other.each(table, [&](std::string_view key, std::string_view value) { put(table, key, value); });
     }
   });

@@ -17,12 +17,13 @@ struct sqlite3_stmt;
 
 namespace store {
 
-// docs/architecture.md describes each format. A release leaves alone a store whose format is higher than it knows.
-inline constexpr int kPlainFormat = 1;
-inline constexpr int kSealedFormat = 2;
+// docs/architecture.md describes each format. A store of a higher format is left alone.
+inline constexpr int kFormat = 3;
+// In the header of a sealed file, where it can be read even if the file is damaged.
+inline constexpr int kSealedApplicationId = 'S';
 
-enum class Table : std::uint8_t { works, records, statuses, orphans, values };
-inline constexpr std::array kTables{Table::works, Table::records, Table::statuses, Table::orphans, Table::values};
+enum class Table : std::uint8_t { works, records, statuses, orphans, values, revisions };
+inline constexpr std::array kTables{Table::works, Table::records, Table::statuses, Table::orphans, Table::values, Table::revisions};
 
 using RowVisitor = std::function<void(std::string_view key, std::string_view value)>;
 
@@ -78,6 +79,7 @@ class Database {
   Database(const std::string& uri, int flags);
   static Database unnamed(const char* uri, const Keys& keys);
   void check_format(bool may_create, const Keys& keys);
+  bool has_table(std::string_view name);
   void unlock(const Keys& keys);
   void seal_with(const Key& key);
   // Good until the next row is read.

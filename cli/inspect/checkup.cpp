@@ -188,8 +188,8 @@ class Checkup {
     const kube::Scope& scope = settings_.scope;
     std::set<std::tuple<std::string, std::string, std::string>> asked;
     for (const auto& record : snapshot_.sorted()) {
-      for (const auto& object : record->objects()) {
-        kube::ObjectKey key = controller::unpack(object.key);
+      for (const auto& object : record->objects) {
+        kube::ObjectKey key = plan::unpack(object.key);
         if (key.ns.empty()) key.ns = "default";
         if (object.read_only || !asked.emplace(key.group, key.kind, scope.has_every_namespace() ? "" : key.ns).second)
           continue;

@@ -32,7 +32,7 @@ base::Array orphan_entries(store::Store& store) {
   base::Array orphans;
   store.each(store::Table::orphans, [&](std::string_view key, std::string_view text) {
     const Json stored = base::parse_json(text);
-    orphans.emplace_back(Object{{"object", controller::unpack(key).describe()},
+    orphans.emplace_back(Object{{"object", plan::unpack(key).describe()},
                                 {"work", base::text(stored, {"work"})},
                                 {"since", base::text(stored, {"since"})}});
   });
@@ -103,7 +103,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   base::Array works;
   for (const auto& name : names) {
     const auto record = snapshot.cache.find(name);
-    works.push_back(summarize_work(snapshot.cache.body(*record), snapshot.cache.status(*record)));
+    works.push_back(summarize_work(snapshot.cache.work(*record), snapshot.cache.status(*record)));
   }
   // A Work that is gone still has orphans, and a pause of all names no Work.
   names.insert({std::string(only), ""});

@@ -9,7 +9,8 @@
 #include "cli/inspect/unified_diff.hpp"
 #include "config/config_error.hpp"
 #include "controller/applier.hpp"
-#include "controller/gatekeeper.hpp"
+#include "controller/gate.hpp"
+#include "work/keys.hpp"
 
 namespace cli {
 namespace {
@@ -29,15 +30,15 @@ std::optional<Preview> preview_of(const std::string& work, const apply::Manifest
                                   const controller::Observation& seen) {
   static const std::map<Verb, std::string_view> actions{
       {Verb::create, "create"},   {Verb::update, "update"}, {Verb::adopt, "adopt"},   {Verb::recreate, "recreate"},
-      {Verb::release, "release"}, {Verb::remove, "delete"}, {Verb::hold, "delete"},   {Verb::conflict, "conflict"},
+      {Verb::detach, "release"}, {Verb::remove, "delete"}, {Verb::block, "delete"},   {Verb::conflict, "conflict"},
       {Verb::fail, "fail"},       {Verb::await, "wait"},    {Verb::orphan, "release"}};
   const auto& [step, is_repair, ours, before] = *seen.result;
   if (!actions.contains(step.verb)) return std::nullopt;
   Preview preview{.work = work, .action = actions.at(step.verb), .cause = step.why};
   preview.object = manifest != nullptr
                        ? manifest->describe()
-                       : (before.is_null() ? controller::unpack(step.key) : kube::ObjectKey::of(before)).describe();
-  if (step.verb == Verb::hold && manifest != nullptr) preview.action = "fail";
+                       : (before.is_null() ? plan::unpack(step.key) : kube::ObjectKey::of(before)).describe();
+  if (step.verb == Verb::block && manifest != nullptr) preview.action = "fail";
   if (step.unblocks || seen.unblocked)
     preview.cause =
         step.unblocks ? "it is in its successor's way, so it is pruned first" : "once what is in its way has gone";
@@ -54,46 +55,43 @@ class Rehearsal {
   Rehearsal(const config::Settings& settings, const apply::Member& member, controller::WorkCache& cache,
             apply::Customize customize)
       : member_(member),
-        cache_(cache),
-        customize_(std::move(customize)),
         pauses_(member.client, settings),
         dependencies_(member, cache, nullptr),
-        gatekeeper_(settings.change_windows, member, cache, pauses_, dependencies_),
+        gatekeeper_{settings, member, cache, pauses_, dependencies_, std::move(customize)},
         applier_(member, cache, {settings.deletion_guard.limit, settings.deletion_guard.window}, nullptr) {
     base::run(pauses_.read_once());
-    cache.is_paused = [this](const controller::WorkEntry& entry) { return !pauses_.of(entry).empty(); };
+    cache.claims.is_paused = [this](const plan::Claimant& work) { return !pauses_.of(work).empty(); };
   }
 
   void rehearse(controller::WorkEntry& entry, const Tell& each) {
-    auto newest = controller::Revision::of(cache_.body(entry), customize_);
-    if (newest.deleting ? !newest.has_finalizer : newest.suspended) return;
-    const Json status = cache_.status(entry);
+    const Json work = gatekeeper_.cache.work(entry);
+    if (work.is_null() || (entry.terminating ? !kube::has_finalizer(work, work::kFinalizer) : entry.suspended)) return;
+    const Json status = gatekeeper_.cache.status(entry);
     base::run(gatekeeper_.look_for_pause(controller::Gatekeeper::unfollowed(entry, status)));
     controller::Reconciled unused;
-    auto in_force =
-        base::run(gatekeeper_.admit({.entry = entry, .status = status, .customize = customize_}, newest, unused))
-            .value();
+    controller::Gate gate(gatekeeper_, entry, work, release::Facts::Source::current, unused);
+    if (!base::run(gate.evaluate(status, [] { return false; }))) return;
 
-    // What it does now, and then what the gate keeps it from doing.
+    // First what the agent does now, and then what a hold or a rollback keeps it from doing.
+    plan::Revision& revision = gate.revision;
+    std::string why = revision.permits.blocked_by.why;
+    if (why.empty() && revision.stage == plan::Revision::Stage::rolled_back) why = revision.verdict;
     std::map<std::string, std::vector<std::string>> done;
-    const bool is_held = in_force.held.by != controller::Hold::none || in_force.is_rolled_back();
     const auto tell_now = [&](const Preview& preview) {
-      if (is_held && preview.action == "wait") return;
+      if (!why.empty() && preview.action == "wait") return;
       done[preview.object] = preview.diff;
       each(preview);
     };
-    if (!in_force.suspended || in_force.deleting) run(entry, in_force, status, tell_now);
-    if (!is_held) return;
-    const controller::Held& held = in_force.held;
-    const auto tell_later = [&](Preview preview) {
+    if (!revision.only_observes()) run(entry, revision, status, tell_now);
+    if (why.empty()) return;
+    const auto tell_later = [&, fails = !revision.unlanded.mistakes.empty()](Preview preview) {
       if (done.contains(preview.object) && done[preview.object] == preview.diff) return;
-      preview.cause = fmt::format("{}{} (then: {}{}{})", held.why, held.why.empty() ? held.rolled_back : "",
-                                  preview.action, preview.cause.empty() ? "" : ", ", preview.cause);
-      preview.action = held.mistakes.empty() ? "wait" : "fail";
+      preview.cause = fmt::format("{} (then: {}{}{})", why, preview.action, preview.cause.empty() ? "" : ", ", preview.cause);
+      preview.action = fails ? "fail" : "wait";
       each(preview);
     };
-    cache_.bring_newest_into_force(entry, newest.manifests.size());
-    run(entry, newest, status, tell_later);
+    gate.lift_holds();
+    run(entry, revision, status, tell_later);
   }
 
  private:
@@ -106,12 +104,10 @@ class Rehearsal {
         {.finished = tell}));
     if (!observed || !observed->all_applied()) return;
     for (const auto& step : observed->waits)
-      each({entry.name, controller::unpack(step.key).describe(), "wait", step.why});
+      each({entry.name, plan::unpack(step.key).describe(), "wait", step.why});
   }
 
   const apply::Member& member_;
-  controller::WorkCache& cache_;
-  apply::Customize customize_;
   controller::Pauses pauses_;
   controller::Dependencies dependencies_;
   controller::Gatekeeper gatekeeper_;

@@ -50,9 +50,9 @@ bool names_object(std::string_view word, const kube::ObjectKey& object) {
 std::set<std::string> works_named(const controller::WorkCache& cache, std::string_view word) {
   if (cache.find(word)) return {std::string(word)};
   std::set<std::string> names;
-  const auto is_meant = [&](const auto& object) { return names_object(word, controller::unpack(object.key)); };
+  const auto is_meant = [&](const auto& object) { return names_object(word, plan::unpack(object.key)); };
   for (const auto& [name, entry] : cache.entries()) {
-    if (word.empty() || std::ranges::any_of(entry->objects(), is_meant)) names.emplace(name);
+    if (word.empty() || std::ranges::any_of(entry->objects, is_meant)) names.emplace(name);
   }
   return names;
 }

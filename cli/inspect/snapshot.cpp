@@ -4,6 +4,7 @@
 
 #include "agent/leadership.hpp"
 #include "base/log.hpp"
+#include "controller/intake.hpp"
 
 namespace cli {
 namespace {
@@ -40,8 +41,9 @@ void Snapshot::refresh() {
   if (links_.hub && !links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
   auto overrides = agent::local_overrides(settings_, store);
   const auto source = agent::source_of_works(settings_, links_.hub ? &*links_.hub->client : nullptr, overrides, store);
-  base::run(source->list_once([&](const base::Json& work) { cache.take(work, source->is_folder()); }));
-  cache.end_list(source->is_folder());
+  controller::Intake intake(cache);
+  base::run(source->list_once([&](const base::Json& work) { intake.take(work, source->is_folder()); }));
+  intake.end_list(source->is_folder());
 }
 
 std::vector<controller::WorkEntryPtr> Snapshot::sorted() const {

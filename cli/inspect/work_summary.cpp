@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "controller/gate.hpp"
+#include "plan/standing.hpp"
 #include "status/work_status.hpp"
 
 namespace cli {
@@ -16,24 +16,20 @@ struct Progress {
 };
 
 Progress progress_of(const Json& work, const Json& status) {
-  const Json& applied = status::find_condition(status, status::kApplied);
-  const Json& deleted = status::find_condition(status, status::kDeleted);
-  const auto why_not_deleted = base::text(deleted, {"message"});
-  const bool held = base::text(deleted, {"reason"}) == status::kDeletionHeld;
-  const auto hold = status::why_false(status, status::kDispatching);
-  const auto failure = status::why_false(status, status::kApplied);
-  if (!hold.empty() && hold != reason_of(controller::Hold::suspension)) {
-    const auto why = base::text(status::find_condition(status, status::kDispatching), {"message"});
-    return {hold == reason_of(controller::Hold::pause) ? "Paused" : "Waiting", why};
-  }
-  if (kube::is_terminating(work)) return {held ? "Held" : "Deleting", why_not_deleted};
-  if (base::flag(work, {"spec", "suspendDispatching"})) return {"Suspended"};
-  const auto generation = base::integer(work, {"metadata", "generation"});
-  if (applied.is_null() || base::integer(applied, {"observedGeneration"}, generation) < generation) return {"Pending"};
-  if (base::text(applied, {"status"}) != "True")
-    return {failure == status::kRolledBack ? "RolledBack" : "Failed", base::text(applied, {"message"})};
-  const auto remarks = status::remarks_in(base::text(applied, {"message"}));
-  return {held ? "Held" : "Applied", why_not_deleted.empty() ? remarks : why_not_deleted};
+  using plan::Standing;
+  using release::Hold;
+  const Standing standing = plan::classify(work, status);
+  const auto said = [&](std::string_view type) { return base::text(status::find_condition(status, type), {"message"}); };
+  const bool is_blocked = standing.deletion == Standing::Deletion::blocked;
+  if (standing.blocked_by == Hold::suspension) return {"Suspended"};
+  if (standing.blocked_by != Hold::none)
+    return {standing.blocked_by == Hold::pause ? "Paused" : "Waiting", said(status::kDispatching)};
+  if (standing.phase == Standing::Phase::deleting) return {is_blocked ? "Held" : "Deleting", said(status::kDeleted)};
+  if (standing.phase == Standing::Phase::pending) return {"Pending"};
+  if (standing.phase == Standing::Phase::failed)
+    return {standing.rolled_back ? "RolledBack" : "Failed", said(status::kApplied)};
+  if (standing.deletion != Standing::Deletion::none) return {is_blocked ? "Held" : "Applied", said(status::kDeleted)};
+  return {"Applied", status::remarks_in(said(status::kApplied))};
 }
 
 std::string_view worst_health(const base::Array& objects) {

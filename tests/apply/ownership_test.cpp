@@ -25,12 +25,12 @@ Json with_metadata(Json object, std::string_view map, std::string_view key, std:
 Manifest claiming(bool overwrite) { return {.object = managed_object("our-id"), .controls = {.overwrite = overwrite}}; }
 
 TEST(Claim, FollowsTheOwnershipTable) {
-  const Holder aborting{.work = "other"};
-  const Holder overwriting{.work = "other", .overwrite = true};
+  const Owner aborting{.work = "other"};
+  const Owner overwriting{.work = "other", .overwrite = true};
   const struct {
     const char* name;
     Json live;
-    std::optional<Holder> holder;
+    std::optional<Owner> holder;
     Claim on_abort;
     Claim on_overwrite;
   } cases[] = {
@@ -57,7 +57,7 @@ TEST(Claim, FollowsTheOwnershipTable) {
 
 TEST(Claim, ARefusalNamesTheHolderAndOffersOverwriteOnlyIfThatWouldWork) {
   const auto refusal = [](bool holder_overwrites) {
-    const Holder holder{.work = "rival-work", .overwrite = holder_overwrites};
+    const Owner holder{.work = "rival-work", .overwrite = holder_overwrites};
     return decide_claim(managed_object("other-id"), claiming(false), our_work(), holder, true).explanation;
   };
   EXPECT_THAT(refusal(false), testing::AllOf(HasSubstr("rival-work"), HasSubstr(kRemedy)));
@@ -104,11 +104,11 @@ TEST(Disposal, FollowsTheRulesOfDeleting) {
     Disposal disposal;
   } cases[] = {
       {"ours", ours, false, false, Disposal::remove},
-      {"preserved", ours, true, false, Disposal::release},
+      {"preserved", ours, true, false, Disposal::detach},
       {"awaited", ours, false, true, Disposal::hand_over},
       {"preserved and awaited", ours, true, true, Disposal::hand_over},
-      {"marked to keep in the member", keeping("true"), false, false, Disposal::release},
-      {"marked with what may have meant keep", keeping("yes"), false, false, Disposal::release},
+      {"marked to keep in the member", keeping("true"), false, false, Disposal::detach},
+      {"marked with what may have meant keep", keeping("yes"), false, false, Disposal::detach},
       {"marked not to keep", keeping("false"), false, false, Disposal::remove},
       {"already going", terminating, false, false, Disposal::leave},
   };

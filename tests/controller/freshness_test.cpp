@@ -8,8 +8,8 @@
 namespace controller {
 namespace {
 
-Sighting sighting(int version, int generation, std::string_view more = "", std::string_view status_time = "noon") {
-  return Sighting::of(support::yaml(
+SeenMetadata sighting(int version, int generation, std::string_view more = "", std::string_view status_time = "noon") {
+  return SeenMetadata::of(support::yaml(
       fmt::format("metadata: {{resourceVersion: '{}', generation: {}, managedFields: [{{manager: hub, time: '{}'}}, "
                   "{{subresource: status, time: {}}}], {}}}",
                   version, generation, version, status_time, more)));
@@ -18,7 +18,7 @@ Sighting sighting(int version, int generation, std::string_view more = "", std::
 TEST(Freshness, ACopyIsGoodOnlyWhileTheMetadataExplainsEveryChange) {
   const struct {
     const char* name;
-    Sighting now;
+    SeenMetadata now;
     bool began_deletion;
     bool good;
   } cases[] = {
@@ -41,7 +41,7 @@ TEST(Freshness, ACopyIsGoodOnlyWhileTheMetadataExplainsEveryChange) {
 TEST(Freshness, WithoutProofOnlyTheSameVersionIsGood) {
   EXPECT_TRUE(is_copy_good(sighting(7, 2), sighting(7, 2), false, true));
   EXPECT_FALSE(is_copy_good(sighting(7, 2), sighting(8, 2, "labels: {a: b}"), false, true));
-  const auto untracked = [](std::string_view text) { return Sighting::of(support::yaml(text)); };
+  const auto untracked = [](std::string_view text) { return SeenMetadata::of(support::yaml(text)); };
   EXPECT_FALSE(is_copy_good(untracked("metadata: {resourceVersion: '7'}"),
                             untracked("metadata: {resourceVersion: '8', labels: {a: b}}"), false, false));
   EXPECT_FALSE(is_copy_good({}, sighting(7, 2), false, false));

@@ -47,7 +47,7 @@ struct Books {
   explicit Books(const std::filesystem::path& directory = {}) : store(directory) {}
   WorkEntryPtr take(const Json& work) { return cache.take(work, false).entry; }
   bool is_news(const Json& work) { return cache.take(work, false).changed; }
-  [[nodiscard]] std::optional<apply::Holder> holder_of(const Json& live, const WorkEntry& asker) const {
+  [[nodiscard]] std::optional<apply::Owner> holder_of(const Json& live, const WorkEntry& asker) const {
     return cache.claims_on(pack(kube::ObjectKey::of(live)), live, asker).holder;
   }
 
@@ -110,12 +110,12 @@ TEST(WorkCache, ADroppedManifestStaysTrackedButANewApiVersionDropsNothing) {
   Books books;
   const auto record = books.take(work_listing("a"));
   books.take(work_listing("a", {edited(web_manifest(), {"apiVersion"}, "apps/v2"), yaml("{kind: Nameless}")}));
-  ASSERT_EQ(record->objects().size(), 1U);
-  EXPECT_TRUE(record->objects()[0].listed);
+  ASSERT_EQ(record->objects.size(), 1U);
+  EXPECT_TRUE(record->objects[0].listed);
 
   books.take(work_listing("a", {}));
-  ASSERT_EQ(record->objects().size(), 1U);
-  EXPECT_FALSE(record->objects()[0].listed);
+  ASSERT_EQ(record->objects.size(), 1U);
+  EXPECT_FALSE(record->objects[0].listed);
 }
 
 TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
@@ -125,9 +125,9 @@ TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
       {identifier: {kind: Secret, namespace: shop}},
       {identifier: {kind: Secret, namespace: .., name: a}},
       {identifier: {kind: Secret, name: a/b}}]})")));
-  ASSERT_EQ(record->objects().size(), 1U);
-  EXPECT_EQ(record->objects()[0].key, kWebKey);
-  EXPECT_FALSE(record->objects()[0].listed);
+  ASSERT_EQ(record->objects.size(), 1U);
+  EXPECT_EQ(record->objects[0].key, kWebKey);
+  EXPECT_FALSE(record->objects[0].listed);
 }
 
 TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
@@ -144,15 +144,15 @@ TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
 
 TEST(WorkCache, TheFinalizerIsDueOnlyBeforeAHubWorksFirstApply) {
   Books books;
-  EXPECT_FALSE(books.take(work_listing("new"))->stored().finalizer_settled);
-  EXPECT_TRUE(books.cache.take(work_listing("from-folder"), true).entry->stored().finalizer_settled);
+  EXPECT_FALSE(books.take(work_listing("new"))->stored.finalizer_settled);
+  EXPECT_TRUE(books.cache.take(work_listing("from-folder"), true).entry->stored.finalizer_settled);
   EXPECT_TRUE(
       books.take(edited(work_listing("applied"), {"status"}, yaml("conditions: [{type: Applied, status: 'True'}]")))
-          ->stored()
+          ->stored
           .finalizer_settled);
 
   books.take(edited(work_listing("stripped"), {"metadata", "finalizers"}, yaml("[karmada.io/execution-controller]")));
-  EXPECT_TRUE(books.take(work_listing("stripped"))->stored().finalizer_settled);
+  EXPECT_TRUE(books.take(work_listing("stripped"))->stored.finalizer_settled);
 }
 
 TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
@@ -162,7 +162,7 @@ TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
   books.store.commit();
   books.cache.drop(*record);
   books.cache.save(*record);
-  EXPECT_TRUE(record->at_source().gone);
+  EXPECT_TRUE(record->at_source.gone);
   EXPECT_EQ(books.cache.find("a"), nullptr);
   EXPECT_THAT(books.cache.claimants(kWebKey), testing::IsEmpty());
   for (const auto table : store::kTables) EXPECT_EQ(books.store.get(table, "a"), std::nullopt);
@@ -202,7 +202,7 @@ TEST(WorkCache, AHolderIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
     Books books;
     books.take(work_listing("a"));
     books.take(c.revision);
-    EXPECT_EQ(books.holder_of(c.live, *books.take(work_listing("b"))).has_value(), c.holds) << c.name;
+    EXPECT_EQ(books.holder_of(c.live, *books.take(work_listing("b"))).has_value(), c.is_true) << c.name;
   }
 }
 

@@ -21,29 +21,29 @@ std::array<bool, 6> flags_of(const InventoryEntry& object) {
 }
 
 std::array<bool, 5> flags_of(const WorkEntry& record) {
-  return {record.stored().from_folder, record.stored().suspended, record.stored().terminating,
-          record.stored().finalizer_settled, record.stored().admitted};
+  return {record.stored.from_folder, record.suspended, record.terminating,
+          record.stored.finalizer_settled, record.stored.admitted};
 }
 
 TEST(WorkEntry, AFormat1RowIsReadWhole) {
   const WorkEntry record = WorkEntry::from_stored("web-work", base::parse_json(kFormat1Record));
   EXPECT_EQ(record.name, "web-work");
-  EXPECT_EQ(record.stored().uid, 18446744073709551615U);
-  EXPECT_EQ(record.stored().id, 9223372036854775808U);
-  EXPECT_EQ(record.stored().body, 3U);
-  EXPECT_EQ(record.stored().status, 4U);
+  EXPECT_EQ(record.stored.uid, 18446744073709551615U);
+  EXPECT_EQ(record.id, 9223372036854775808U);
+  EXPECT_EQ(record.stored.body, 3U);
+  EXPECT_EQ(record.stored.status, 4U);
   EXPECT_THAT(flags_of(record), testing::Each(true));
-  ASSERT_EQ(record.objects().size(), 2U);
+  ASSERT_EQ(record.objects.size(), 2U);
 
-  const InventoryEntry& full = record.objects()[0];
+  const InventoryEntry& full = record.objects[0];
   EXPECT_EQ(unpack(full.key), (kube::ObjectKey{.group = "apps", .kind = "Deployment", .ns = "shop", .name = "web"}));
-  EXPECT_EQ(full.memory.manifest_hash, 12345678901234567890U);
+  EXPECT_EQ(full.last_applied.manifest_hash, 12345678901234567890U);
   EXPECT_EQ(full.reported_version, 7U);
   EXPECT_THAT(flags_of(full), testing::Each(true));
 
-  const InventoryEntry& bare = record.objects()[1];
+  const InventoryEntry& bare = record.objects[1];
   EXPECT_EQ(unpack(bare.key), (kube::ObjectKey{.kind = "Namespace", .name = "shop"}));
-  EXPECT_EQ(bare.memory.manifest_hash, 0U);
+  EXPECT_EQ(bare.last_applied.manifest_hash, 0U);
   EXPECT_THAT(flags_of(bare), testing::Each(false));
 }
 
@@ -60,7 +60,7 @@ TEST(WorkEntry, EachFormat1NameSetsItsOwnFlagOnly) {
     expected.at(i) = true;
     base::Json row;
     base::ensure(row, {"objects", "/Pod//a", of_object.at(i)}) = true;
-    EXPECT_EQ(flags_of(WorkEntry::from_stored("web", row).objects().at(0)), expected) << of_object.at(i);
+    EXPECT_EQ(flags_of(WorkEntry::from_stored("web", row).objects.at(0)), expected) << of_object.at(i);
   }
 }
 
@@ -75,15 +75,15 @@ TEST(WorkEntry, IsWrittenAsItWasRead) {
 }
 
 TEST(WorkEntry, AfterARestartASettledObjectNeedsALookOnlyIfItOrItsManifestChanged) {
-  InventoryEntry object = WorkEntry::from_stored("web-work", base::parse_json(kFormat1Record)).objects().at(0);
+  InventoryEntry object = WorkEntry::from_stored("web-work", base::parse_json(kFormat1Record)).objects.at(0);
   // The first release's row says nothing of readiness, and its fingerprint is of another kind.
-  EXPECT_TRUE(object.needs_look(object.memory.manifest_hash));
-  EXPECT_EQ(object.memory.fingerprint, 0U);
+  EXPECT_TRUE(object.needs_look(object.last_applied.manifest_hash));
+  EXPECT_EQ(object.last_applied.fingerprint, 0U);
   object.readiness.state = status::Readiness::State::ready;
-  EXPECT_FALSE(object.needs_look(object.memory.manifest_hash));
-  EXPECT_TRUE(object.needs_look(object.memory.manifest_hash + 1));
+  EXPECT_FALSE(object.needs_look(object.last_applied.manifest_hash));
+  EXPECT_TRUE(object.needs_look(object.last_applied.manifest_hash + 1));
   object.observed_version = version_token(nullptr);
-  EXPECT_TRUE(object.needs_look(object.memory.manifest_hash));
+  EXPECT_TRUE(object.needs_look(object.last_applied.manifest_hash));
 }
 
 TEST(WorkEntry, AKeyIsTheSameWithNoNamespaceAndWithTheDefaultOne) {

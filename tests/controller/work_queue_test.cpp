@@ -54,7 +54,7 @@ WorkQueue& timed_queue() {
 std::vector<std::string> due_within(base::Duration time) {
   const auto marker = record_named("marker");
   timed_queue().add_after(marker, time);
-  EXPECT_TRUE(support::turn_until([&] { return marker->ticket().queued != Urgency::none; }));
+  EXPECT_TRUE(support::turn_until([&] { return marker->queue.queued != Urgency::none; }));
   auto names = drained(timed_queue());
   std::erase(names, "marker");
   return names;

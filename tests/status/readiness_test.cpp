@@ -74,7 +74,7 @@ TEST(Readiness, WhatAnInterpreterCallsUnhealthyIsNotReady) {
 }
 
 TEST(Readiness, AWorkNamesWhatFailedFirst) {
-  EXPECT_TRUE(ready({{State::ready}}).holds);
+  EXPECT_TRUE(ready({{State::ready}}).is_true);
   const Condition mixed = ready({{State::progressing, "a: slow"}, {State::ready}, {State::failed, "b: broken"}});
   EXPECT_THAT(mixed, testing::FieldsAre(kReady, false, "Failed", "[b: broken, a: slow]"));
   EXPECT_THAT(ready(std::vector<Readiness>(12, {State::progressing, "a"})).message, testing::EndsWith("and 2 more]"));

@@ -41,7 +41,7 @@ TEST(WorkConditions, UseKarmadasWords) {
 
 TEST(WorkConditions, AHeldDeletionNamesTheObjectsAndTheWayOn) {
   const Condition held = deletion_held({"Secret shop/a"});
-  EXPECT_FALSE(held.holds);
+  EXPECT_FALSE(held.is_true);
   EXPECT_THAT(held.message, testing::AllOf(testing::HasSubstr("Secret shop/a"),
                                            testing::HasSubstr("worksync.io/confirm-deletion=true")));
 }

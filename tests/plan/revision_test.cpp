@@ -4,7 +4,7 @@
 
 #include "controller/trial.hpp"
 
-namespace controller {
+namespace plan {
 namespace {
 
 using namespace std::chrono_literals;
@@ -67,8 +67,8 @@ TEST(Gate, DecidesForEachHoldAndEveryPairOfThem) {
       {"urgent window dependency", Hold::dependency, "some repairs", Hold::none},
   };
   for (const auto& row : rows) {
-    SCOPED_TRACE(row.holds);
-    GateFacts facts = facts_of(row.holds);
+    SCOPED_TRACE(row.is_true);
+    GateFacts facts = facts_of(row.is_true);
     EXPECT_EQ(gate(facts).hold, row.reason);
     EXPECT_EQ(going_on(gate(facts)), row.goes_on);
     facts.deleting = true;
@@ -140,4 +140,4 @@ TEST(Trial, CountsOnlyTimeThatRanAndOnWhichBothClocksAgree) {
 }
 
 }  // namespace
-}  // namespace controller
+}  // namespace plan

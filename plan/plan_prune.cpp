@@ -2,10 +2,10 @@
 
 #include "apply/contents.hpp"
 #include "apply/refusal.hpp"
-#include "controller/planner.hpp"
+#include "plan/planner.hpp"
 #include "work/keys.hpp"
 
-namespace controller {
+namespace plan {
 namespace {
 
 using base::Json;
@@ -38,7 +38,7 @@ std::vector<Step> Planner::for_leaving(const std::vector<std::string>& keys) con
     }
     // An entry that is still in the inventory has not gone yet, and the rest may be its operator.
     any_left |= !read_only;
-    if (is_custom && !seen.ended_in({Verb::hold})) awaited = object.describe();
+    if (is_custom && !seen.ended_in({Verb::block})) awaited = object.describe();
   }
   return steps;
 }
@@ -47,8 +47,8 @@ Step Planner::leaving(const std::string& key) const {
   const Observation& seen = observation_of(observed, key);
   const InventoryEntry& object = *find_in(inventory, key);
   if (object.read_only) return {Verb::forget};
-  // Also one that is gone, since that it has run must not be forgotten.
-  if (revision.is_rolled_back() && apply::is_job(unpack(key)))
+  // Keep even a deleted Job's entry, or the Job would run again.
+  if (revision.undoes() && apply::is_job(unpack(key)))
     return {.verb = Verb::spare, .why = "a rollback neither runs nor removes a Job"};
   if (seen.error) return failure(*seen.error);
   if (seen.races >= apply::kTriesInARace)
@@ -61,16 +61,16 @@ Step Planner::leaving(const std::string& key) const {
     return {Verb::forget};
 
   const Claims claims = claims_on(pack(kube::ObjectKey::of(live)), live);
-  // Until it has written an object that was handed over, the Work answers for it under the id of the last holder.
-  const work::Owner last_holder{.id = claims.handed_over_by};
-  const work::Owner& owner = apply::carries_id(live, last_holder) ? last_holder : revision.owner;
+  // Until it has written an object that was handed over, the Work answers for it under the id of the last owner.
+  const work::Owner last_owner{.id = claims.handed_over_by};
+  const work::Owner& owner = apply::carries_id(live, last_owner) ? last_owner : revision.owner;
   if (auto step = apply::carries_id(live, owner) ? spared(object, live) : std::nullopt) return *step;
   const bool keep = revision.preserve || keep_policy_of(inventory, live) == apply::KeepPolicy::always;
-  switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.holder)) {
+  switch (apply::decide_disposal(live, owner, keep, claims.wanted_by_another || claims.owner)) {
     case apply::Disposal::hand_over:
       return {Verb::hand_over};
-    case apply::Disposal::release:
-      return {Verb::release};
+    case apply::Disposal::detach:
+      return {Verb::detach};
     case apply::Disposal::remove:
       return unless_data_is_lost(seen, claims).value_or(guarded(Verb::remove, live));
     default:
@@ -97,24 +97,21 @@ std::optional<Step> Planner::unless_data_is_lost(const Observation& seen, const 
 }
 
 std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& live) const {
-  if (revision.held.deletions_wait) return Step{.verb = Verb::wait, .why = "while the Work is held"};
+  if (!may_clear_the_way()) return Step{.verb = Verb::wait, .why = std::string(revision.permits.prune_waits)};
+  if (!revision.undoes()) return std::nullopt;
   const bool holds_data = !apply::why_never_recreated(live).empty();
-  // A rollback could only bring it back empty.
-  if (revision.held.on_trial && holds_data) return Step{.verb = Verb::wait, .why = "until the revision is ready"};
-  if (!revision.is_rolled_back()) return std::nullopt;
   if (holds_data) return Step{.verb = Verb::spare, .why = "a rollback never deletes what holds data"};
-  if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed revision took it over, and did not make it"};
+  if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed release adopted it, and did not create it"};
   if (revision.preserve || keep_policy_of(inventory, live) == apply::KeepPolicy::always)
     return Step{.verb = Verb::spare, .why = "it is to be kept"};
   return std::nullopt;
 }
 
 Step Planner::guarded(Verb verb, const Json& live) const {
-  if (!now.guarded || revision.confirmed || kube::annotation(live, work::kConfirmDeletion) == "true") return {verb};
-  if (now.admitted) return {verb};
-  // Once held, a deletion stays held when the window has passed, and also when the store was lost.
-  if (now.was_held || !now.guard_has_room)
-    return {.verb = Verb::hold, .why = "the deletion guard waits for a confirmation"};
+  const bool confirmed = revision.confirmed || kube::annotation(live, work::kConfirmDeletion) == "true";
+  if (!now.guard || now.guard == Guard::approved || confirmed) return {verb};
+  if (now.guard == Guard::blocked || !now.guard_has_room)
+    return {.verb = Verb::block, .why = "the deletion guard waits for a confirmation"};
   return {.verb = verb, .counts = true};
 }
 
@@ -146,15 +143,15 @@ Step Planner::blocked(std::size_t index, const std::vector<std::string>& dropped
     Step removal = other.result ? other.result->step : leaving(key);
     std::string why_not = apply::why_never_recreated(other.live);
     if (kube::is_terminating(other.live)) why_not = "it is being deleted";
-    if (why_not.empty() && !manifest.controls.recreate && !revision.is_rolled_back())
+    if (why_not.empty() && !manifest.controls.recreate && !revision.undoes())
       why_not = fmt::format(R"(to prune it first, annotate the manifest with {}: "true")", work::kRecreate);
-    if (why_not.empty() && (!may_delete() || (now.online && !now.claims_known) ||
+    if (why_not.empty() && (!may_clear_the_way() || (now.online && !now.claims_known) ||
                             std::ranges::any_of(observed.manifests, &Observation::has_failed)))
       why_not = "it is pruned first once nothing else fails and the source of Works answers";
     if (why_not.empty() && !seen.invalid) return {Verb::validate, refusal.key, index};
     if (why_not.empty() && !seen.invalid->empty())
       why_not = "it stays, since its successor is refused anyway: " + *seen.invalid;
-    const bool is_due = removal.verb == Verb::remove || removal.verb == Verb::hold;
+    const bool is_due = removal.verb == Verb::remove || removal.verb == Verb::block;
     if (why_not.empty() && is_due && !other.result) {
       removal.key = key;
       removal.unblocks = index;
@@ -169,4 +166,4 @@ Step Planner::blocked(std::size_t index, const std::vector<std::string>& dropped
   return refusal;
 }
 
-}  // namespace controller
+}  // namespace plan

@@ -6,7 +6,7 @@
 #include "apply/object_writer.hpp"
 #include "status/readiness.hpp"
 
-namespace controller {
+namespace plan {
 
 // A resourceVersion in eight bytes. 0: not known.
 using Version = std::uint64_t;
@@ -22,7 +22,7 @@ kube::ObjectKey unpack(std::string_view packed);
 // An object that a Work lists, or listed and has not let go of yet.
 struct InventoryEntry {
   std::string key;
-  apply::Memory memory;
+  apply::LastApplied last_applied;
   status::Readiness readiness;
   // What the status describes, and what the watch last showed.
   Version reported_version = 0;
@@ -33,15 +33,15 @@ struct InventoryEntry {
   bool overwrite = false;
   apply::KeepPolicy keep = apply::KeepPolicy::unknown;
   bool read_only = false;
-  // At the last look it was another's.
+  // At the last look the object belonged to somebody else.
   bool refused = false;
   // The last look left nothing to do.
   bool settled = false;
-  // At the reported version it held nothing but the manifest. Not stored.
+  // At the reported version the object held nothing but the manifest. Not stored.
   bool wholly_ours = false;
-  // Its readiness is about the Work's newest manifest for it.
+  // `readiness` is about the Work's newest manifest for it.
   bool current = false;
-  // It was there before the Work took it over.
+  // The object existed before the Work took it over.
   bool adopted = false;
 
   void list_with(const apply::Controls& controls);
@@ -53,7 +53,7 @@ struct InventoryEntry {
   [[nodiscard]] bool is(const kube::ObjectKey& live) const;
   [[nodiscard]] bool is_untouched() const { return settled && observed_version == reported_version; }
   [[nodiscard]] bool needs_look(std::uint64_t manifest_hash) const {
-    return !is_untouched() || memory.manifest_hash != manifest_hash ||
+    return !is_untouched() || last_applied.manifest_hash != manifest_hash ||
            readiness.state == status::Readiness::State::unknown;
   }
 };
@@ -71,4 +71,4 @@ apply::KeepPolicy keep_policy_of(const Inventory& inventory, const base::Json& l
 // Whether this is set for the object, under any key that stands for it.
 bool says(const Inventory& inventory, bool InventoryEntry::* control, const base::Json& live);
 
-}  // namespace controller
+}  // namespace plan

@@ -3,36 +3,11 @@
 #include <functional>
 #include <map>
 
-#include "apply/ownership.hpp"
-#include "controller/gate.hpp"
-#include "controller/inventory.hpp"
+#include "plan/claims.hpp"
+#include "plan/revision.hpp"
 
-// Every decision about a Work's objects. The agent carries the steps out and `diff` prints them. Nothing here does I/O.
-namespace controller {
-
-// One stored revision of a Work, ready to be applied.
-struct Revision {
-  work::Owner owner;
-  std::string uid;
-  std::int64_t generation = 0;
-  // By the hub or by a pause: its objects are only looked at.
-  bool suspended = false;
-  bool deleting = false;
-  bool has_finalizer = false;
-  bool preserve = false;
-  // Its deletions pass the guard.
-  bool confirmed = false;
-  // In the order in which to apply them.
-  std::vector<apply::Manifest> manifests;
-  Held held;
-
-  // The longest that its manifests name.
-  [[nodiscard]] std::optional<base::Duration> rollback_after() const;
-  [[nodiscard]] bool is_rolled_back() const { return !held.rolled_back.empty(); }
-  // The indexes of the manifests, in the order in which the Work lists them.
-  [[nodiscard]] std::vector<std::size_t> as_listed() const;
-  static Revision of(base::Json stored, const apply::Customize& customize);
-};
+// Every decision about a Work's objects. The agent carries the steps out and `diff` prints them.
+namespace plan {
 
 enum class Verb : std::uint8_t {
   // These ask the member, and end a plan: what follows depends on the answer.
@@ -54,13 +29,13 @@ enum class Verb : std::uint8_t {
   // `orphan`: deleting it would lose data.
   forget,
   hand_over,
-  release,
+  detach,
   orphan,
   remove,
   await,
-  // For either. `hold`: by the deletion guard.
+  // For either. `block`: by the deletion guard.
   wait,
-  hold,
+  block,
   fail,
   // For a Job that has run, and that somebody has removed since.
   finished,
@@ -75,7 +50,7 @@ struct Step {
   std::optional<std::size_t> manifest;
   // For the user.
   std::string why;
-  // A failure that waiting will not mend, and one that a second try may.
+  // A failure that waiting will not fix, and one that a second try may fix.
   bool lasting = false;
   bool transient = false;
   // A deletion for which the guard must count the Work.
@@ -125,7 +100,7 @@ struct Observation {
 
   [[nodiscard]] bool ended_in(std::initializer_list<Verb> some) const;
   [[nodiscard]] bool wrote() const { return ended_in({Verb::create, Verb::update, Verb::adopt, Verb::recreate}); }
-  [[nodiscard]] bool has_failed() const { return ended_in({Verb::fail, Verb::conflict, Verb::hold}); }
+  [[nodiscard]] bool has_failed() const { return ended_in({Verb::fail, Verb::conflict, Verb::block}); }
 };
 
 struct Observed {
@@ -138,24 +113,13 @@ struct Observed {
   [[nodiscard]] bool all_applied() const;
 };
 
-// What other Works have to do with one object.
-struct Claims {
-  // The live Work whose id it carries. For an absent object, the one whose turn it is to create it.
-  std::optional<apply::Holder> holder;
-  // Another Work tracks it, or it is an orphan.
-  bool contested = false;
-  bool wanted_by_another = false;
-  // The id of the Work that handed it over and is done with it.
-  std::string handed_over_by;
-  // Of a Namespace or a CRD: an object in it that some Work still wants, and another Work that is deleting from it.
-  std::string holds_wanted;
-  std::string emptied_by;
-  // Another Work that the site has paused, and whose object this is.
-  std::string paused_work;
-};
 using ClaimsOn = std::function<Claims(const std::string& key, const base::Json& live)>;
 
-struct Circumstances {
+// What the deletion guard has made of a Work's present deletions. It approves or blocks them all together, and a block
+// lasts until somebody confirms them or none is left.
+enum class Guard : std::uint8_t { unasked, approved, blocked };
+
+struct PlanContext {
   const interpret::Interpreter& interpreter;
   // The list of Works is complete and current.
   bool online = true;
@@ -163,33 +127,29 @@ struct Circumstances {
   bool claims_known = true;
   // Ask about every object, also those that are known to be right.
   bool thorough = false;
-  // Look at a suspended Work's objects even if it was never applied.
-  bool only_reports = false;
   bool first_try = false;
   bool retry_dropped_fields = false;
   // What the Work's status says.
   bool applied_before = false;
   bool reported_applied = false;
-  bool was_held = false;
   // An object's entry of manifestStatuses, or null.
   std::function<base::Json(const std::string& key)> reported = [](const std::string&) { return base::Json(); };
   // The scope has only some namespaces, and deleting a CRD would reach into all.
   bool confined = false;
-  // The deletion guard.
-  bool guarded = false;
+  // Empty if there is no deletion guard.
+  std::optional<Guard> guard;
   bool guard_has_room = true;
-  bool admitted = false;
   std::function<bool(const std::string& key)> repairs_rest = [](const std::string&) { return false; };
 };
 
 // The manifest is not the one that was last written.
-bool hub_changed(const InventoryEntry& object, const Observation& observation, const Circumstances& now);
+bool hub_changed(const InventoryEntry& object, const Observation& observation, const PlanContext& now);
 
 // The keys of the objects to let go of, in order: all of a deleted Work's, or those that it no longer lists.
 std::vector<std::string> leaving_order(const Revision& in_force, const Inventory& inventory);
 
 // The next steps, as far as they can be known. With none, or only waits, the pass is over.
-std::vector<Step> plan(const Revision& in_force, const Inventory& inventory, const Observed& observed,
-                       const ClaimsOn& claims, const Circumstances& now);
+std::vector<Step> next_steps(const Revision& in_force, const Inventory& inventory, const Observed& observed,
+                       const ClaimsOn& claims, const PlanContext& now);
 
-}  // namespace controller
+}  // namespace plan

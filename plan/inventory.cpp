@@ -1,10 +1,10 @@
-#include "controller/inventory.hpp"
+#include "plan/inventory.hpp"
 
 #include <algorithm>
 
 #include "status/work_status.hpp"
 
-namespace controller {
+namespace plan {
 
 Version version_token(const base::Json& live) {
   if (live.is_null()) return kAbsent;
@@ -86,4 +86,4 @@ bool says(const Inventory& inventory, bool InventoryEntry::* control, const base
   return std::ranges::any_of(inventory, [&](const InventoryEntry& each) { return each.*control && each.is(key); });
 }
 
-}  // namespace controller
+}  // namespace plan

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "controller/plan.hpp"
+#include "plan/plan.hpp"
 
-namespace controller {
+namespace plan {
 
-// plan(), over its arguments. plan_apply.cpp decides about manifests, and plan_prune.cpp about what leaves.
+// next_steps(), over its arguments. plan_apply.cpp decides about manifests, and plan_prune.cpp about what leaves.
 struct Planner {
   const Revision& revision;
   const Inventory& inventory;
   const Observed& observed;
   const ClaimsOn& claims_on;
-  const Circumstances& now;
+  const PlanContext& now;
 
   // Empty while a manifest's refusal may yet be cured by pruning.
   [[nodiscard]] std::optional<Step> for_manifest(std::size_t index) const;
@@ -21,8 +21,7 @@ struct Planner {
  private:
   [[nodiscard]] bool has_run(const apply::Manifest& manifest, const Observation& seen,
                              const InventoryEntry& object) const;
-  // Its deletions need no source: they undo what this very store has done.
-  [[nodiscard]] bool may_delete() const { return now.online || revision.is_rolled_back(); }
+  [[nodiscard]] bool may_clear_the_way() const { return revision.permits.deletes != release::Permits::Deletes::none; }
   [[nodiscard]] std::optional<Step> spared(const InventoryEntry& object, const base::Json& live) const;
   [[nodiscard]] Step unread(const apply::Manifest& manifest, const Observation& seen,
                             const InventoryEntry& object) const;
@@ -44,4 +43,4 @@ Step failure(const base::Error& error);
 bool is_question(const Step& step);
 std::vector<std::string_view> finalizers_of(const base::Json& live);
 
-}  // namespace controller
+}  // namespace plan

@@ -1,10 +1,10 @@
-#include "controller/plan.hpp"
+#include "plan/plan.hpp"
 
 #include <gmock/gmock.h>
 
 #include "tests/support/yaml.hpp"
 
-namespace controller {
+namespace plan {
 namespace {
 
 using base::Json;
@@ -83,7 +83,7 @@ class Plan : public testing::Test {
   Inventory inventory;
   Observed observed;
   std::map<std::string, Claims> claims;
-  Circumstances now{.interpreter = interpreter};
+  PlanContext now{.interpreter = interpreter};
   std::vector<Step> last;
 };
 
@@ -92,19 +92,19 @@ TEST_F(Plan, TakesAnObjectByWhoseItIs) {
   const struct {
     Json manifest;
     Json live;
-    std::optional<apply::Holder> holder;
+    std::optional<apply::Owner> holder;
     const char* step;
   } cases[] = {
       {map("a"), nullptr, {}, "create a"},
-      {map("a"), nullptr, apply::Holder{"other"}, "conflict a"},
-      {map("a", kOverwrite), nullptr, apply::Holder{"other"}, "create a"},
+      {map("a"), nullptr, apply::Owner{"other"}, "conflict a"},
+      {map("a", kOverwrite), nullptr, apply::Owner{"other"}, "create a"},
       {map("a"), written(map("a")), {}, "update a"},
       {map("a"), written(map("a"), "gone"), {}, "adopt a"},
       {map("a"), map("a"), {}, "conflict a"},
       {map("a", kOverwrite), map("a"), {}, "adopt a"},
-      {map("a"), written(map("a"), "other"), apply::Holder{"other"}, "conflict a"},
-      {map("a", kOverwrite), written(map("a"), "other"), apply::Holder{"other"}, "adopt a"},
-      {map("a", kOverwrite), written(map("a"), "other"), apply::Holder{"other", true}, "conflict a"},
+      {map("a"), written(map("a"), "other"), apply::Owner{"other"}, "conflict a"},
+      {map("a", kOverwrite), written(map("a"), "other"), apply::Owner{"other"}, "adopt a"},
+      {map("a", kOverwrite), written(map("a"), "other"), apply::Owner{"other", true}, "conflict a"},
       {map("a"), terminating(written(map("a"), "gone")), {}, "fail a"},
       {map("a", "worksync.io/update-strategy: ReadOnly"), map("a"), {}, "observe a"},
       {map("a", "worksync.io/update-strategy: ReadOnly"), nullptr, {}, "fail a"},
@@ -132,9 +132,9 @@ TEST_F(Plan, AsksOnlyWhatItMustAndStopsAtAQuestion) {
   claims.clear();
   inventory[0].end_look(yaml("metadata: {resourceVersion: '7'}"), true, true);
   inventory[0].readiness.state = status::Readiness::State::ready;
-  inventory[0].memory.manifest_hash = 2;
+  inventory[0].last_applied.manifest_hash = 2;
   EXPECT_THAT(steps(), ElementsAre("skip a", "resolve b"));
-  inventory[0].memory.manifest_hash = 1;
+  inventory[0].last_applied.manifest_hash = 1;
   EXPECT_THAT(steps(), ElementsAre("update a", "resolve b"));
   inventory[0].observed_version = 8;
   EXPECT_THAT(steps(), ElementsAre("read a"));
@@ -144,7 +144,7 @@ TEST_F(Plan, ARepairRestsButANewRevisionDoesNot) {
   lists(map("a"));
   now.repairs_rest = [](const std::string&) { return true; };
   EXPECT_THAT(steps(), ElementsAre("create a"));
-  inventory[0].memory.manifest_hash = 2;
+  inventory[0].last_applied.manifest_hash = 2;
   EXPECT_THAT(steps(), ElementsAre("postpone a"));
 }
 
@@ -314,4 +314,4 @@ TEST_F(Plan, IsEmptyWhenAllIsDone) {
 }
 
 }  // namespace
-}  // namespace controller
+}  // namespace plan

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "apply/refusal.hpp"
-#include "controller/planner.hpp"
+#include "plan/planner.hpp"
 #include "status/finished_job.hpp"
 #include "work/keys.hpp"
 
-namespace controller {
+namespace plan {
 namespace {
 
 using apply::Manifest;
@@ -25,13 +25,13 @@ std::string why_terminating(const Json& live) {
 std::optional<Step> Planner::for_manifest(std::size_t index) const {
   const Manifest& manifest = revision.manifests[index];
   const Observation& seen = observed.manifests[index];
-  // With no revision in force for it, an object is at most one that an agent with another store has written.
+  // The object of a waiting manifest can exist only if an agent with another store has written it.
   const bool waits = manifest.age == Manifest::Age::waiting;
-  if (waits && !revision.suspended && (!manifest.problem.empty() || now.reported(pack(manifest.key)).is_null()))
+  if (waits && !revision.only_observes() && (!manifest.problem.empty() || now.reported(pack(manifest.key)).is_null()))
     return Step{Verb::skip};
   if (!manifest.problem.empty()) return lasting_failure(manifest.problem);
-  // Such as the Works that only carry a report to the hub: nothing of theirs is in the member.
-  if (revision.suspended && !now.applied_before && !now.only_reports) return Step{Verb::skip};
+  // A Work that was suspended from the start, like those that only carry a report, has nothing in the member.
+  if (revision.only_observes() && !now.applied_before && revision.permits.judges) return Step{Verb::skip};
   if (seen.error) return failure(*seen.error);
   const InventoryEntry* object = seen.resource ? find_in(inventory, pack(manifest.key)) : nullptr;
   if (object == nullptr) return Step{Verb::resolve};
@@ -41,7 +41,9 @@ std::optional<Step> Planner::for_manifest(std::size_t index) const {
   if (!seen.is_read) return unread(manifest, seen, *object);
 
   if (has_run(manifest, seen, *object)) return Step{Verb::finished};
-  if (revision.suspended || waits) return Step{Verb::observe};
+  // An old migration must never run over a newer one.
+  const bool is_old_job = manifest.run != 0 && (manifest.age == Manifest::Age::earlier || revision.undoes());
+  if (revision.only_observes() || waits || is_old_job) return Step{Verb::observe};
   if (manifest.uses(Strategy::read_only)) {
     if (seen.live.is_null()) return Step{.verb = Verb::fail, .why = "it does not exist, and ReadOnly never creates it"};
     return kube::is_terminating(seen.live) ? Step{.verb = Verb::fail, .why = why_terminating(seen.live)}
@@ -57,21 +59,21 @@ bool Planner::has_run(const Manifest& manifest, const Observation& seen, const I
   if (manifest.run == 0 || (!seen.live.is_null() && seen.removed_job.is_null())) return false;
   const status::JobRun marked = status::marked_run(now.reported(object.key), manifest.run);
   if (marked > status::JobRun::started) return true;
-  if (marked == status::JobRun::none && object.memory.manifest_hash != seen.manifest_hash) return false;
+  if (marked == status::JobRun::none && object.last_applied.manifest_hash != seen.manifest_hash) return false;
   // The Job was started. It is put back only if the watch saw it go before it had finished.
   return seen.removed_job.is_null() || status::has_finished(seen.removed_job);
 }
 
 Step Planner::unread(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.
-  const bool prunes = !revision.suspended && !revision.held.deletions_wait &&
+  const bool prunes = revision.permits.prune_waits.empty() &&
                       std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
   if (!now.thorough && !prunes && seen.resource->watchable && !object.needs_look(seen.manifest_hash) &&
-      !(object.memory.incomplete && now.retry_dropped_fields)) {
+      !(object.last_applied.incomplete && now.retry_dropped_fields)) {
     return {Verb::skip};
   }
   // A write without a read saves a request if all is as expected, and else loses its race cleanly.
-  if (now.thorough || seen.asked || revision.suspended || manifest.age == Manifest::Age::waiting ||
+  if (now.thorough || seen.asked || revision.only_observes() || manifest.age == Manifest::Age::waiting ||
       claims_on(object.key, nullptr).contested)
     return {Verb::read};
   const bool is_new = now.first_try && !now.applied_before && object.reported_version == 0 &&
@@ -84,21 +86,21 @@ Step Planner::unread(const Manifest& manifest, const Observation& seen, const In
 
 Step Planner::absent(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   if (seen.refusal) return failure(*seen.refusal);
-  if (const auto holder = claims_on(object.key, nullptr).holder) {
-    apply::Verdict verdict = apply::against_holder(*holder, manifest.controls.overwrite);
+  if (const auto owner = claims_on(object.key, nullptr).owner) {
+    apply::Verdict verdict = apply::against_owner(*owner, manifest.controls.overwrite);
     if (verdict.claim == apply::Claim::refuse)
       return {.verb = Verb::conflict, .why = std::move(verdict.explanation), .lasting = true};
   }
-  return {object.memory.manifest_hash == seen.manifest_hash && now.repairs_rest(object.key) ? Verb::postpone
+  return {object.last_applied.manifest_hash == seen.manifest_hash && now.repairs_rest(object.key) ? Verb::postpone
                                                                                             : Verb::create};
 }
 
 Step Planner::present(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   const Json& live = seen.live;
-  const bool changes_revision = object.memory.manifest_hash != 0 && hub_changed(object, seen, now);
+  const bool changes_revision = object.last_applied.manifest_hash != 0 && hub_changed(object, seen, now);
   const Claims claims = claims_on(object.key, live);
   auto [claim, explanation] =
-      apply::decide_claim(live, manifest, revision.owner, claims.holder, now.online, changes_revision);
+      apply::decide_claim(live, manifest, revision.owner, claims.owner, now.online, changes_revision);
   if (claim == apply::Claim::refuse) return {.verb = Verb::conflict, .why = std::move(explanation), .lasting = true};
   if (claim == apply::Claim::wait) return {.verb = Verb::wait, .why = std::move(explanation)};
   const bool ours = claim == apply::Claim::update;
@@ -112,15 +114,15 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
     // The hub may have withdrawn the very finalizer that holds it.
     if (ours && hub_changed(object, seen, now) && !seen.replaced && !seen.refusal) return {Verb::update};
     return {
-        .verb = Verb::fail, .why = why_terminating(live) + "; it is made again once it has gone", .transient = true};
+        .verb = Verb::fail, .why = why_terminating(live) + "; it is recreated once it has gone", .transient = true};
   }
   if (seen.refusal)
     return apply::is_immutable_change(seen.refusal->what()) ? immutable(manifest, seen, object, ours)
                                                             : failure(*seen.refusal);
 
-  const apply::Memory& memory = object.memory;
-  if (memory.manifest_hash == seen.manifest_hash && !(memory.incomplete && now.retry_dropped_fields)) {
-    const auto drift = ours ? apply::drift_of(manifest, live, memory, now.interpreter) : apply::Drift::possible;
+  const apply::LastApplied& last = object.last_applied;
+  if (last.manifest_hash == seen.manifest_hash && !(last.incomplete && now.retry_dropped_fields)) {
+    const auto drift = ours ? apply::drift_of(manifest, live, last, now.interpreter) : apply::Drift::possible;
     if (drift != apply::Drift::possible)
       return {.verb = Verb::unchanged, .wholly_ours = drift == apply::Drift::none_and_wholly_ours};
     if (now.repairs_rest(object.key)) return {Verb::postpone};
@@ -135,21 +137,21 @@ Step Planner::immutable(const Manifest& manifest, const Observation& seen, const
   };
   if (const std::string never = apply::why_never_recreated(seen.live); !never.empty()) return refusal(never);
   if (manifest.controls.keeps() || apply::Controls::of(seen.live).keeps())
-    return refusal(fmt::format("with {} it is never deleted to be made again", work::kKeep));
-  if (!ours) return refusal("it is not this Work's to delete; delete it in the member, and it is made again");
+    return refusal(fmt::format("with {} it is never deleted to be recreated", work::kKeep));
+  if (!ours) return refusal("it is not this Work's to delete; delete it in the member, and it is recreated");
   if (!hub_changed(object, seen, now))
-    return refusal("the manifest has not changed; delete it in the member, and it is made again");
+    return refusal("the manifest has not changed; delete it in the member, and it is recreated");
   if (!manifest.controls.recreate)
     return refusal(
-        fmt::format(R"(to have it deleted and made again, annotate the manifest with {}: "true")", work::kRecreate));
-  if (!may_delete()) return {.verb = Verb::wait, .why = "it is not deleted on the word of a stored Work"};
+        fmt::format(R"(to have it deleted and recreated, annotate the manifest with {}: "true")", work::kRecreate));
+  if (!may_clear_the_way()) return {.verb = Verb::wait, .why = "it is not deleted until the source of Works is back"};
   if (!seen.invalid) return {Verb::validate};
   if (!seen.invalid->empty()) return lasting_failure(*seen.invalid);
   Step step = guarded(Verb::recreate, seen.live);
-  if (step.verb == Verb::hold)
+  if (step.verb == Verb::block)
     step.why =
         fmt::format("{}; the deletion guard holds it until {}=true", seen.refusal->what(), work::kConfirmDeletion);
   return step;
 }
 
-}  // namespace controller
+}  // namespace plan

@@ -1,0 +1,200 @@
+#include "controller/intake.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "source/source.hpp"
+#include "status/work_status.hpp"
+#include "work/keys.hpp"
+
+namespace controller {
+namespace {
+
+using base::Json;
+
+// The metadata that bears on what the agent does. The rest changes with every write of the status.
+Json essential_metadata(const Json& work) {
+  Json kept = base::Object(8);
+  for (const std::string_view key : {"name", "namespace", "uid", "generation", "deletionTimestamp"}) {
+    if (const Json* value = base::find(work, {"metadata", key})) base::ensure(kept, {key}) = *value;
+  }
+  if (const auto id = kube::label(work, work::kPermanentId); !id.empty())
+    base::ensure(kept, {"labels", work::kPermanentId}) = id;
+  if (kube::annotation(work, work::kConfirmDeletion) == "true")
+    base::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
+  if (kube::has_finalizer(work, work::kFinalizer))
+    base::ensure(kept, {"finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  return kept;
+}
+
+bool names_an_object(const kube::ObjectKey& key) {
+  const std::string all = key.group + key.kind + key.ns + key.name;
+  return !key.kind.empty() && !key.name.empty() && all.find_first_of("/%") == std::string::npos &&
+         std::ranges::none_of(std::array{&key.group, &key.ns, &key.name},
+                              [](const auto* part) { return *part == "." || *part == ".."; });
+}
+
+// What a hub would make of a Work that is deleted. A folder only leaves it out.
+Json marked_as_deleted(Json work) {
+  base::ensure(work, {"metadata", "deletionTimestamp"}) = base::timestamp();
+  base::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
+  return work;
+}
+
+// Other Works must know a new revision's objects at once, before its pass has run.
+void list_objects(plan::ClaimIndex& claims, WorkEntry& entry, const Json& workload_before, const Json& workload) {
+  std::unordered_set<std::uint64_t> before;
+  for (const Json& manifest : base::items(workload_before, {"manifests"})) before.insert(base::hash_json(manifest));
+  for (auto& object : entry.objects) object.listed = false;
+  for (const Json& manifest : base::items(workload, {"manifests"})) {
+    if (!apply::identity_problem(manifest).empty()) continue;
+    InventoryEntry& object = claims.track(entry, pack(kube::ObjectKey::of(manifest)));
+    object.list_with(apply::Controls::of(manifest));
+    object.current &= !before.empty() && before.contains(base::hash_json(manifest));
+  }
+  entry.listed_for = 0;
+}
+
+// A store that has just learnt of a Work knows only from the Work's status what earlier agents have done.
+void resume_from_status(WorkEntry& entry, const Json& work) {
+  const Json& said = base::at(work, {"status"});
+  const auto newest = release::share({.members = {{entry.name, entry.revisions.front().digest}}});
+  entry.in_force = plan::infer_in_force(work, said, newest);
+  if (status::is_deletion_blocked(said)) entry.stored.guard = plan::Guard::blocked;
+}
+
+}  // namespace
+
+bool is_replaced_by(const WorkEntry& entry, const Json& work) {
+  return entry.stored.uid != base::hash_text(kube::uid_of(work));
+}
+
+bool Intake::needs_whole(const Json& metadata, bool history_doubted, bool others_may_have_acted) {
+  const WorkEntryPtr entry = cache_.find(kube::name_of(metadata));
+  if (!entry) return true;
+  WorkEntry::AtSource& at_source = entry->at_source;
+  const SeenMetadata now = SeenMetadata::of(metadata);
+  const bool began_deletion = kube::is_terminating(metadata) && !entry->terminating;
+  at_source.in_list = true;
+  at_source.awaited |= entry->stored.outdated || entry->stored.body == 0 || is_replaced_by(*entry, metadata) ||
+                       !is_copy_good(at_source.seen, now, began_deletion, history_doubted);
+  if (at_source.awaited && others_may_have_acted && !std::exchange(entry->stored.outdated, true)) cache_.save(*entry);
+  return at_source.awaited;
+}
+
+Intake::Taken Intake::take(const Json& work, bool from_folder) {
+  WorkEntryPtr entry = cache_.find(kube::name_of(work));
+  if (entry && is_replaced_by(*entry, work)) abandon(*std::exchange(entry, nullptr));
+  if (!entry) {
+    entry = cache_.add(WorkEntry(std::string(kube::name_of(work))));
+    entry->stored = {.uid = base::hash_text(kube::uid_of(work)), .from_folder = from_folder};
+  }
+  WorkEntry::AtSource& at_source = entry->at_source;
+  const SeenMetadata before = std::exchange(at_source.seen, SeenMetadata::of(work));
+  at_source.in_list = true;
+  bool changed = false;
+  if (source::is_whole(work)) {
+    changed = std::exchange(at_source.awaited, false);
+    entry->stored.outdated = false;
+    const bool is_new = entry->revisions.empty();
+    changed |= take_body(*entry, work);
+    changed |= !from_folder && take_status(*entry, work);
+    if (is_new) resume_from_status(*entry, work);
+  } else if (before.metadata != at_source.seen.metadata) {
+    Json whole = cache_.whole(*entry);
+    base::ensure(whole, {"metadata"}) = base::at(work, {"metadata"});
+    changed = source::is_whole(whole) && take_body(*entry, whole);
+  }
+  if (changed) at_source.changed_at = base::Clock::now();
+  if (changed || before != at_source.seen) cache_.save(*entry);
+  cache_.store.commit_if_large();
+  return {entry, changed};
+}
+
+bool Intake::take_body(WorkEntry& entry, const Json& work) {
+  const Json metadata = essential_metadata(work);
+  const Json& spec = base::at(work, {"spec"});
+  const auto body = base::hash_json(metadata) + (3 * base::hash_json(spec));
+  if (body == entry.stored.body) return false;
+  const bool is_new = entry.revisions.empty();
+  const release::Digest last = is_new ? release::Digest() : entry.revisions.front().digest;
+  const Json before = is_new || entry.objects.size() < 2 ? Json() : cache_.revisions.load(last);
+  const auto digest = cache_.revisions.add_newest(entry, release::revision_of(work), base::integer(metadata, {"generation"}));
+  cache_.revisions.collect(entry, entry.in_force);
+  if (digest != last) list_objects(cache_.claims, entry, base::at(before, {"workload"}), base::at(spec, {"workload"}));
+  if (is_new) entry.id = base::hash_text(work::Owner::of(work).id);
+  entry.stored.body = body;
+  entry.suspended = base::flag(spec, {"suspendDispatching"});
+  entry.terminating = kube::is_terminating(work);
+  entry.stored.finalizer_settled |= entry.stored.from_folder || kube::has_finalizer(work, work::kFinalizer);
+
+  Json row = base::Object{{"metadata", metadata}, {"spec", base::Object()}};
+  for (const auto& field : base::fields(spec)) {
+    if (field.key() != "workload") base::ensure(row, {"spec", field.key()}) = field.value();
+  }
+  cache_.store.put(store::Table::works, entry.name, base::to_json(row));
+  return true;
+}
+
+bool Intake::take_status(WorkEntry& entry, const Json& work) {
+  const Json& on_hub = base::at(work, {"status"});
+  const auto hash = hash_unless_null(on_hub);
+  if (std::exchange(entry.at_source.status, hash) == hash || hash == entry.stored.status) return false;
+
+  // Somebody else wrote the status: the hub's controllers, an operator, or the agent before this one.
+  Json merged = cache_.status(entry);
+  if (merged.is_null()) {
+    merged = on_hub;
+  } else {
+    status::take_foreign_conditions(merged, on_hub);
+  }
+  cache_.set_status(entry, merged);
+  // Only we write observedGeneration, and only after adding the finalizer, unless no manifest can be read.
+  const Json& applied = status::find_condition(on_hub, status::kApplied);
+  const bool readable = std::ranges::any_of(
+      entry.objects, [](const InventoryEntry& each) { return each.listed && each.keep != apply::KeepPolicy::always; });
+  const bool judged_by_us =
+      base::integer(applied, {"observedGeneration"}, -1) == base::integer(work, {"metadata", "generation"});
+  entry.stored.finalizer_settled |= base::text(applied, {"status"}) == "True" || (judged_by_us && readable);
+  for (const auto& reported : base::items(on_hub, {"manifestStatuses"})) {
+    const auto key = status::key_of_entry(reported);
+    if (names_an_object(key) && entry.find(pack(key)) == nullptr)
+      cache_.claims.track(entry, pack(key)).read_only = status::is_read_only(reported);
+  }
+  return true;
+}
+
+void Intake::begin_list() {
+  for (const auto& [name, entry] : cache_.entries()) entry->at_source.in_list = false;
+}
+
+std::vector<WorkEntryPtr> Intake::end_list(bool from_folder) {
+  std::vector<WorkEntryPtr> unlisted;
+  for (const auto& [name, entry] : cache_.entries()) {
+    if (!entry->at_source.in_list) unlisted.push_back(entry);
+  }
+  for (const auto& entry : unlisted) {
+    // A folder speaks only for what came from a folder, not for what a hub once sent.
+    const Json work = from_folder && entry->stored.from_folder ? cache_.whole(*entry) : Json();
+    if (work.is_null()) abandon(*entry);
+    if (!work.is_null() && !entry->terminating) take(marked_as_deleted(work), true);
+  }
+  cache_.store.commit();
+  return unlisted;
+}
+
+void Intake::abandon(WorkEntry& entry) {
+  const auto owner = work::Owner::of(cache_.work(entry));
+  std::size_t left = 0;
+  for (const auto& object : entry.objects) {
+    const bool never_written = object.last_applied.manifest_hash == 0 && (entry.held || entry.suspended);
+    if (object.read_only || object.refused || never_written || owner.id.empty()) continue;
+    cache_.orphans.add(object.key, owner);
+    ++left;
+  }
+  on_abandoned(entry, left);
+  cache_.drop(entry);
+  cache_.store.commit_if_large();
+}
+
+}  // namespace controller

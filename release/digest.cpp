@@ -1,0 +1,59 @@
+#include "release/digest.hpp"
+
+#include <openssl/sha.h>
+
+#include <absl/strings/escaping.h>
+
+#include "base/error.hpp"
+#include "work/stamp.hpp"
+
+namespace release {
+namespace {
+
+using base::Json;
+
+Json with_sorted_keys(const Json& value) {
+  if (value.is_array()) {
+    base::Array items(value.get_array().size());
+    std::ranges::transform(value.get_array(), items.begin(), with_sorted_keys);
+    return items;
+  }
+  if (!value.is_object()) return value;
+  std::vector<const base::Object::value_type*> fields;
+  for (const auto& field : value.get_object()) fields.push_back(&field);
+  std::ranges::sort(fields, {}, [](const auto* field) { return std::string_view(field->key()); });
+  base::Object sorted(fields.size());
+  for (const auto* field : fields) sorted.emplace(field->key(), with_sorted_keys(field->value()));
+  return sorted;
+}
+
+}  // namespace
+
+Digest Digest::of(std::string_view text) {
+  Digest digest;
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.bytes.data());
+  return digest;
+}
+
+Digest Digest::parse(std::string_view hex) {
+  Digest digest;
+  if (hex.size() != 2 * digest.bytes.size() || hex.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+    base::fail("a digest is not 64 hexadecimal digits");
+  std::ranges::copy(absl::HexStringToBytes({hex.data(), hex.size()}), digest.bytes.begin());
+  return digest;
+}
+
+std::string Digest::hex() const {
+  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+std::string canonical_json(const Json& value) { return base::to_json(with_sorted_keys(value)); }
+
+std::string revision_of(const Json& work) {
+  const auto owner = work::Owner::of(work);
+  return fmt::format(R"({{"id":{},"name":{},"preserve":{},"workload":{}}})", base::to_json(Json(owner.id)),
+                     base::to_json(Json(owner.name)), base::flag(work, {"spec", "preserveResourcesOnDeletion"}),
+                     canonical_json(base::at(work, {"spec", "workload"})));
+}
+
+}  // namespace release

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <variant>
+
+#include "release/release.hpp"
+
+// What is in force at a site, and what comes next. docs/architecture.md has the table of transitions.
+namespace release {
+
+using Time = base::Clock::time_point;
+
+// What keeps a release waiting. Of several, the first is reported.
+enum class Hold : std::uint8_t { none, suspension, pause, window, dependency, cycle };
+// Each as the reason of the condition `Dispatching`.
+inline constexpr std::array<std::string_view, 6> kHoldReasons{"Dispatching",          "SuspendDispatching",
+                                                              "PausedLocally",        "OutsideChangeWindow",
+                                                              "WaitingForDependency", "DependencyCycle"};
+inline std::string_view reason_of(Hold hold) { return kHoldReasons.at(static_cast<std::size_t>(hold)); }
+
+// How long a release has had to become ready. Only `spent` is stored, so the time while no agent runs is not counted.
+struct Trial {
+  base::Duration spent{0};
+  // For how long all of the release has been ready. Empty while it is not ready.
+  std::optional<base::Duration> ready_for;
+  // Empty while the clock is stopped.
+  std::optional<Time> ticked_at;
+  // The release is about to be rolled back, unless a fresh read of its objects finds them ready.
+  bool verifying = false;
+};
+
+// In each state, `back_to` is the last release that was ready, or null.
+struct Nothing {};
+struct Rolling {
+  ReleasePtr to, back_to;
+  // What the member is kept at meanwhile: the last release, with as much of `to` as has been let in.
+  ReleasePtr landed;
+  Trial trial;
+};
+struct OnTrial {
+  ReleasePtr to, back_to;
+  Trial trial;
+};
+struct Settled {
+  ReleasePtr to, back_to;
+};
+struct RolledBack {
+  // Null if another agent did the rollback, and only its status tells of it.
+  ReleasePtr to;
+  ReleasePtr failed;
+  std::string cause;
+};
+struct Removing {};
+using InForce = std::variant<Nothing, Rolling, OnTrial, Settled, RolledBack, Removing>;
+
+struct None {};
+struct Held {
+  Hold by = Hold::none;
+  std::string why;
+};
+// The source still asks for the release that was rolled back.
+struct Refused {};
+using Next = std::variant<None, Held, Refused>;
+
+struct State {
+  InForce in_force;
+  Next next;
+};
+
+// The release that is in force, or on its way to be.
+ReleasePtr target_of(const InForce& in_force);
+// What the member is kept at.
+ReleasePtr landed_in(const InForce& in_force);
+ReleasePtr way_back_from(const InForce& in_force);
+// Whether the state needs this revision to stay stored.
+bool names(const InForce& in_force, const Member& member);
+
+base::Json to_json(const InForce& in_force);
+// Throws base::Error.
+InForce in_force_from(const base::Json& json);
+
+}  // namespace release
