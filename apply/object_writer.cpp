@@ -65,7 +65,8 @@ Task<Applied> ObjectWriter::replace_unread(std::uint64_t version) const {
   co_return remember(manifest_.object, {.written = std::move(written)});
 }
 
-Task<Applied> ObjectWriter::update(const Json& live, LastApplied last, Updater::History history, bool hub_changed) const {
+Task<Applied> ObjectWriter::update(const Json& live, LastApplied last, Updater::History history,
+                                   bool hub_changed) const {
   if (manifest_.uses(Strategy::create_only))
     co_return co_await restamp(live, history != Updater::History::others_object);
   const FieldRules rules = field_rules(manifest_, live, interpreter_, hub_changed);
@@ -102,13 +103,14 @@ Applied ObjectWriter::remember(const Json& desired, Updated updated) const {
   const FieldRules rules = field_rules(manifest_, stored, interpreter_, false);
   const Comparison found = compare(desired, stored, rules, updated.mutations);
   const bool lacks_fields = !found.missing.empty() || !unknown_fields(warnings).empty();
-  LastApplied last_applied{.manifest_hash = manifest_hash_of(manifest_, interpreter_),
-                .fingerprint = asks_to_retain(manifest_, rules, interpreter_)
-                                   ? compare(manifest_.object, stored, rules, {}).fingerprint
-                                   : found.fingerprint,
-                .mutations = found.mutations,
-                .remark = redacted(redacted(remark_on(found, warnings, updated.stuck), manifest_.object), stored),
-                .incomplete = lacks_fields && !manifest_.uses(Strategy::create_only)};
+  LastApplied last_applied{
+      .manifest_hash = manifest_hash_of(manifest_, interpreter_),
+      .fingerprint = asks_to_retain(manifest_, rules, interpreter_)
+                         ? compare(manifest_.object, stored, rules, {}).fingerprint
+                         : found.fingerprint,
+      .mutations = found.mutations,
+      .remark = redacted(redacted(remark_on(found, warnings, updated.stuck), manifest_.object), stored),
+      .incomplete = lacks_fields && !manifest_.uses(Strategy::create_only)};
   const bool wholly_ours = is_wholly_ours(manifest_, stored, found);
   return {std::move(updated.written.object), std::move(last_applied), wholly_ours};
 }

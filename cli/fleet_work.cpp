@@ -41,8 +41,9 @@ Rollout of_newest_revision(const Json& work, Standing::Phase phase) {
       return {RolloutState::behind, "it is deleted, and the site has yet to remove its objects"};
     case Standing::Phase::pending:
       if (applied.is_null()) return {RolloutState::behind, "the site has not reported on it"};
-      return {RolloutState::behind, fmt::format("the site has reported on generation {}, not yet on {}",
-                                                base::integer(applied, {"observedGeneration"}), generation_of_work(work))};
+      return {RolloutState::behind,
+              fmt::format("the site has reported on generation {}, not yet on {}",
+                          base::integer(applied, {"observedGeneration"}), generation_of_work(work))};
     case Standing::Phase::failed:
       return because_of(RolloutState::failed, applied);
     case Standing::Phase::applied:
@@ -68,7 +69,8 @@ std::optional<Rollout> by_hindrance(const Json& work, const Standing& standing) 
       base::integer(deleted, {"observedGeneration"}, generation_of_work(work)) < generation_of_work(work))
     return std::nullopt;
   if (standing.deletion == Standing::Deletion::blocked) return because_of(RolloutState::held, deleted);
-  return because_of(standing.deletion == Standing::Deletion::failed ? RolloutState::failed : RolloutState::progressing, deleted);
+  return because_of(standing.deletion == Standing::Deletion::failed ? RolloutState::failed : RolloutState::progressing,
+                    deleted);
 }
 
 }  // namespace

@@ -119,7 +119,8 @@ class Applier::Pass {
       member_.discovery.forget(manifest.key.group);
       resource = co_await member_.discovery.resolve(api_version, manifest.key.kind);
     }
-    if (!resource && member_.dry_run && cache_.claims.defines_group(manifest.key.group)) co_return pretend(seen, "its CRD");
+    if (!resource && member_.dry_run && cache_.claims.defines_group(manifest.key.group))
+      co_return pretend(seen, "its CRD");
     seen.unserved = !resource;
     if (!resource) {
       new_groups_.erase(manifest.key.group);
@@ -403,8 +404,8 @@ Applier::Applier(const apply::Member& member, WorkCache& cache, apply::DeletionG
   guard_.restore(cache.store.json(kRecentDeletions), {});
 }
 
-Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision, const Json& status, plan::PlanContext now,
-                                           Listener listener) {
+Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision, const Json& status,
+                                           plan::PlanContext now, Listener listener) {
   now.applied_before = !status::find_condition(status, status::kApplied).is_null();
   now.reported_applied = status::is_applied(status, revision.generation);
   now.confined = !member_.scope.has_every_namespace();

@@ -6,7 +6,7 @@ namespace controller {
 
 SeenMetadata SeenMetadata::of(const base::Json& work) {
   SeenMetadata sighting{.version = kube::version_number(kube::version_of(work)),
-                    .generation = base::integer(work, {"metadata", "generation"})};
+                        .generation = base::integer(work, {"metadata", "generation"})};
   const auto& managers = base::items(work, {"metadata", "managedFields"});
   sighting.status_writers = managers.empty() ? 0 : 1;
   for (const auto& entry : managers) {

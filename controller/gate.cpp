@@ -35,7 +35,12 @@ std::uint64_t short_hash(const Digest* digest) {
 }  // namespace
 
 Gate::Gate(const Gatekeeper& keeper, WorkEntry& entry, const Json& work, Source source, Reconciled& result)
-    : with_(keeper), entry_(entry), work_(work), source_(source), result_(result), newest_(entry.revisions.front().digest) {
+    : with_(keeper),
+      entry_(entry),
+      work_(work),
+      source_(source),
+      result_(result),
+      newest_(entry.revisions.front().digest) {
   revision = load(&newest_);
   revision.uid = kube::uid_of(work);
   revision.generation = revision.newest_generation = base::integer(work, {"metadata", "generation"});
@@ -141,10 +146,12 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
       if (is_superseded()) co_return landing;
       if (found.state == State::ready) continue;
       waits[pack(manifest.key)].push_back(pack(found.object));
-      causes.push_back(fmt::format("{} waits for {}, which {}", manifest.describe(), found.object.describe(), found.cause));
+      causes.push_back(
+          fmt::format("{} waits for {}, which {}", manifest.describe(), found.object.describe(), found.cause));
       unlanded.failed |= found.state == State::failed;
       unlanded.out_of_scope |= found.state == State::out_of_scope;
-      if (found.state == State::mistaken || found.state == State::out_of_scope) unlanded.mistakes.push_back(causes.back());
+      if (found.state == State::mistaken || found.state == State::out_of_scope)
+        unlanded.mistakes.push_back(causes.back());
       if (found.state == State::unserved) result_.groups.insert(found.object.group);
       if (found.needs_polling) result_.requeue.fail();
     }
@@ -211,18 +218,20 @@ void Gate::hold_to_state() {
   }
   entry_.held = revision.permits.blocked_by.by != Hold::none;
   entry_.id = base::hash_text(revision.owner.id);
-  list_objects(short_hash(landed) + (3 * short_hash(&newest_)) + static_cast<unsigned>(rolled_back != nullptr) +
-               (2 * static_cast<std::uint64_t>(revision.is_removing())));
+  list_objects(short_hash(landed) + (3 * short_hash(&newest_)) + (rolled_back != nullptr ? 1 : 0));
 }
 
 // The same revisions list the same objects, so this is done once for each signature.
 void Gate::list_objects(std::uint64_t signature) {
-  if (lost_revision_ || std::exchange(entry_.listed_for, signature) == signature) return;
-  for (auto& object : entry_.objects) object.listed = false;
+  if (!revision.is_removing()) {
+    if (!lost_revision_ && std::exchange(entry_.listed_for, signature) != signature)
+      with_.cache.claims.list(entry_, revision.manifests);
+    return;
+  }
+  // A site's overrides may have added `keep` or `ReadOnly`. What the Work has let go of must not be tracked again.
+  entry_.listed_for = 0;
   for (const auto& manifest : revision.manifests) {
-    // A Work that is being removed must not track again what it has already let go of.
-    if (!manifest.identified || (revision.is_removing() && entry_.find(pack(manifest.key)) == nullptr)) continue;
-    with_.cache.claims.track(entry_, pack(manifest.key)).list_with(manifest.controls);
+    if (InventoryEntry* object = entry_.find(pack(manifest.key))) object->list_with(manifest.controls);
   }
 }
 

@@ -119,7 +119,8 @@ bool Intake::take_body(WorkEntry& entry, const Json& work) {
   const bool is_new = entry.revisions.empty();
   const release::Digest last = is_new ? release::Digest() : entry.revisions.front().digest;
   const Json before = is_new || entry.objects.size() < 2 ? Json() : cache_.revisions.load(last);
-  const auto digest = cache_.revisions.add_newest(entry, release::revision_of(work), base::integer(metadata, {"generation"}));
+  const auto digest =
+      cache_.revisions.add_newest(entry, release::revision_of(work), base::integer(metadata, {"generation"}));
   cache_.revisions.collect(entry, entry.in_force);
   if (digest != last) list_objects(cache_.claims, entry, base::at(before, {"workload"}), base::at(spec, {"workload"}));
   if (is_new) entry.id = base::hash_text(work::Owner::of(work).id);

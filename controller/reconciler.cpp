@@ -91,8 +91,8 @@ class Reconciler::Pass {
     const bool is_transient = note_what_is_left(*observed);
     if (is_transient && entry_.queue.failures < kQuietRetries) co_return;
 
-    Reflector reflector(revision_.permits.reflects ? &with_.gatekeeper_.member.interpreter : nullptr, with_.recorder_, entry_, revision_,
-                        std::move(earlier));
+    Reflector reflector(revision_.permits.reflects ? &with_.gatekeeper_.member.interpreter : nullptr, with_.recorder_,
+                        entry_, revision_, std::move(earlier));
     base::Array entries = co_await reflector.reflect(*observed);
     if (!reflector.unreflected.empty()) result_.requeue.fail();
     if (is_superseded()) co_return;
@@ -114,7 +114,8 @@ class Reconciler::Pass {
     }
     cache_.set_status(entry_, status);
     entry_.standing = plan::classify(work_, status);
-    entry_.in_conflict = std::ranges::any_of(observed->manifests, [](const auto& each) { return each.ended_in({Verb::conflict}); });
+    entry_.in_conflict =
+        std::ranges::any_of(observed->manifests, [](const auto& each) { return each.ended_in({Verb::conflict}); });
   }
 
   void end_look(const Observation& seen, const std::set<std::string>& unreflected) {
@@ -135,9 +136,7 @@ class Reconciler::Pass {
            revision_.permits.deletes != release::Permits::Deletes::none;
   }
 
-  [[nodiscard]] bool is_newly_paused() const {
-    return may_write() && !pauses_.of(entry_).empty();
-  }
+  [[nodiscard]] bool is_newly_paused() const { return may_write() && !pauses_.of(entry_).empty(); }
 
   Task<std::optional<Observed>> apply(const Json& before) {
     Recorder& recorder = with_.recorder_;
@@ -186,8 +185,7 @@ class Reconciler::Pass {
         requeue.come_back_in(kPoll);
       // No watch says when another Work has finished deleting from a Namespace or a CRD.
       if (seen.ended_in({Verb::await}) && !kube::is_terminating(seen.live)) requeue.fail();
-      if (!seen.ended_in({Verb::fail, Verb::conflict}) ||
-          (revision_.only_observes() && !seen.result->step.transient))
+      if (!seen.ended_in({Verb::fail, Verb::conflict}) || (revision_.only_observes() && !seen.result->step.transient))
         return;
       requeue.fail(seen.error ? seen.error->retry_after() : base::Duration(0));
     };
@@ -208,7 +206,8 @@ class Reconciler::Pass {
         result_.namespaces.emplace(kube::missing_namespace(*seen.error));
     }
     requeue.unfinished |= source_ == release::Facts::Source::away && !observed.waits.empty();
-    result_.awaits_claims |= source_ == release::Facts::Source::arriving && (requeue.unfinished || !observed.waits.empty());
+    result_.awaits_claims |=
+        source_ == release::Facts::Source::arriving && (requeue.unfinished || !observed.waits.empty());
     return is_transient;
   }
 
@@ -238,7 +237,8 @@ class Reconciler::Pass {
     if (written->empty()) co_return result_.requeue.fail();
     note_report_taken(entry_.at_source, sent, kube::version_number(*written));
     // The Event waits until the hub answers: the release may have cut the uplink, and a restart loses queued Events.
-    if (status::why_false(status, status::kApplied) == status::kRolledBack && std::exchange(entry_.stored.rollback_unannounced, false))
+    if (status::why_false(status, status::kApplied) == status::kRolledBack &&
+        std::exchange(entry_.stored.rollback_unannounced, false))
       with_.recorder_.announce_rollback(revision_, status);
   }
 
@@ -270,7 +270,8 @@ class Reconciler::Pass {
 };
 
 bool Reconciler::keeps_to_pauses() const {
-  return std::ranges::all_of(writing_, [this](const WorkEntry* entry) { return gatekeeper_.pauses.of(*entry).empty(); });
+  return std::ranges::all_of(writing_,
+                             [this](const WorkEntry* entry) { return gatekeeper_.pauses.of(*entry).empty(); });
 }
 
 Task<> Reconciler::reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled) {

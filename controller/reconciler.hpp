@@ -11,7 +11,8 @@ namespace controller {
 // Brings the member and the source in line with one Work.
 class Reconciler {
  public:
-  Reconciler(const Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder, const Mode& mode)
+  Reconciler(const Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder,
+             const Mode& mode)
       : gatekeeper_(gatekeeper), applier_(applier), source_(source), recorder_(recorder), mode_(mode) {}
 
   // Throws base::Error if the source fails, with `reconciled` as far as it got.

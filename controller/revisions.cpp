@@ -6,7 +6,8 @@ namespace controller {
 
 release::Digest Revisions::add_newest(WorkEntry& entry, std::string text, std::int64_t generation) {
   const release::Digest digest = add_mix(entry, std::move(text));
-  std::iter_swap(entry.revisions.begin(), std::ranges::find(entry.revisions, digest, &WorkEntry::StoredRevision::digest));
+  std::iter_swap(entry.revisions.begin(),
+                 std::ranges::find(entry.revisions, digest, &WorkEntry::StoredRevision::digest));
   entry.revisions.front().generation = generation;
   return digest;
 }

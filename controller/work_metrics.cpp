@@ -52,7 +52,8 @@ void export_counts(const WorkCache& cache) {
        [](const WorkEntry& each) { return each.standing.rolled_back; });
   show("worksync_works_out_of_scope", "Works refused for the site's scope.", {},
        [](const WorkEntry& each) { return each.standing.out_of_scope; });
-  show("worksync_conflicts", "Works refused because an object is somebody else's.", {}, std::mem_fn(&WorkEntry::in_conflict));
+  show("worksync_conflicts", "Works refused because an object is somebody else's.", {},
+       std::mem_fn(&WorkEntry::in_conflict));
   show("worksync_deletions_held", "Works whose deletions wait for a confirmation.", {},
        [](const WorkEntry& each) { return each.standing.deletion == Standing::Deletion::blocked; });
   show("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.", {},
@@ -63,7 +64,8 @@ void export_counts(const WorkCache& cache) {
   }
   base::metrics::gauge("worksync_objects_altered", "Objects applied with a dropped or altered field, or a warning.")
       .Set(altered);
-  base::metrics::gauge("worksync_orphans", "Objects left in place: their Work vanished, or deleting them would lose data.")
+  base::metrics::gauge("worksync_orphans",
+                       "Objects left in place: their Work vanished, or deleting them would lose data.")
       .Set(static_cast<double>(cache.orphans.count()));
 }
 

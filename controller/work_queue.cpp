@@ -98,8 +98,7 @@ base::Task<> WorkQueue::run_timer() {
   for (;;) {
     while (!delayed_.empty() && delayed_.begin()->first <= Clock::now()) {
       const auto due = delayed_.extract(delayed_.begin());
-      if (const auto entry = due.mapped().lock(); entry && entry->queue.due == due.key())
-        add(entry, Urgency::overdue);
+      if (const auto entry = due.mapped().lock(); entry && entry->queue.due == due.key()) add(entry, Urgency::overdue);
     }
     co_await sooner_.wait_until(delayed_.empty() ? Clock::time_point::max() : delayed_.begin()->first);
   }

@@ -28,6 +28,13 @@ void ClaimIndex::untrack(Claimant& work, const std::string& key) {
   std::erase_if(work.objects, [&](const InventoryEntry& each) { return each.key == key; });
 }
 
+void ClaimIndex::list(Claimant& work, const std::vector<apply::Manifest>& manifests) {
+  for (auto& object : work.objects) object.listed = false;
+  for (const auto& manifest : manifests) {
+    if (manifest.identified) track(work, pack(manifest.key)).list_with(manifest.controls);
+  }
+}
+
 std::vector<Claimant*> ClaimIndex::claimants(std::string_view key) const {
   std::vector<Claimant*> found;
   for (auto [claim, last] = index_.equal_range(base::hash_text(key)); claim != last; ++claim) {

@@ -51,6 +51,8 @@ class ClaimIndex {
   void add(Claimant& work);
   InventoryEntry& track(Claimant& work, const std::string& key);
   void untrack(Claimant& work, const std::string& key);
+  // Marks just the objects of these manifests as listed. The Work's other objects are then dropped.
+  void list(Claimant& work, const std::vector<apply::Manifest>& manifests);
 
   [[nodiscard]] std::vector<Claimant*> claimants(std::string_view key) const;
   // Orphans are not known here, and are left to the caller.

@@ -55,7 +55,7 @@ std::vector<std::string> leaving_order(const Revision& in_force, const Inventory
 }
 
 std::vector<Step> next_steps(const Revision& in_force, const Inventory& inventory, const Observed& observed,
-                       const ClaimsOn& claims, const PlanContext& now) {
+                             const ClaimsOn& claims, const PlanContext& now) {
   const Planner planner{in_force, inventory, observed, claims, now};
   std::vector<Step> steps;
   for (std::size_t index = 0; index < observed.manifests.size(); ++index) {

@@ -150,6 +150,6 @@ std::vector<std::string> leaving_order(const Revision& in_force, const Inventory
 
 // The next steps, as far as they can be known. With none, or only waits, the pass is over.
 std::vector<Step> next_steps(const Revision& in_force, const Inventory& inventory, const Observed& observed,
-                       const ClaimsOn& claims, const PlanContext& now);
+                             const ClaimsOn& claims, const PlanContext& now);
 
 }  // namespace plan

@@ -66,8 +66,8 @@ bool Planner::has_run(const Manifest& manifest, const Observation& seen, const I
 
 Step Planner::unread(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   // Before pruning, each current object is read afresh: a dropped manifest may be one of them under another name.
-  const bool prunes = revision.permits.prune_waits.empty() &&
-                      std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
+  const bool prunes =
+      revision.permits.prune_waits.empty() && std::ranges::count(inventory, false, &InventoryEntry::listed) > 0;
   if (!now.thorough && !prunes && seen.resource->watchable && !object.needs_look(seen.manifest_hash) &&
       !(object.last_applied.incomplete && now.retry_dropped_fields)) {
     return {Verb::skip};
@@ -92,7 +92,7 @@ Step Planner::absent(const Manifest& manifest, const Observation& seen, const In
       return {.verb = Verb::conflict, .why = std::move(verdict.explanation), .lasting = true};
   }
   return {object.last_applied.manifest_hash == seen.manifest_hash && now.repairs_rest(object.key) ? Verb::postpone
-                                                                                            : Verb::create};
+                                                                                                  : Verb::create};
 }
 
 Step Planner::present(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
@@ -113,8 +113,7 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
   if (kube::is_terminating(live)) {
     // The hub may have withdrawn the very finalizer that holds it.
     if (ours && hub_changed(object, seen, now) && !seen.replaced && !seen.refusal) return {Verb::update};
-    return {
-        .verb = Verb::fail, .why = why_terminating(live) + "; it is recreated once it has gone", .transient = true};
+    return {.verb = Verb::fail, .why = why_terminating(live) + "; it is recreated once it has gone", .transient = true};
   }
   if (seen.refusal)
     return apply::is_immutable_change(seen.refusal->what()) ? immutable(manifest, seen, object, ours)

@@ -19,9 +19,9 @@ std::map<std::string, std::size_t> index_by_key(const std::vector<Manifest>& man
 }  // namespace
 
 Revision Revision::of(base::Json stored, std::string_view ns, const apply::Customize& customize) {
-  Revision revision{.owner = {std::string(base::text(stored, {"name"})), std::string(ns),
-                              std::string(base::text(stored, {"id"}))},
-                    .preserve = base::flag(stored, {"preserve"})};
+  Revision revision{
+      .owner = {std::string(base::text(stored, {"name"})), std::string(ns), std::string(base::text(stored, {"id"}))},
+      .preserve = base::flag(stored, {"preserve"})};
   revision.manifests = apply::prepare(std::move(base::ensure(stored, {"workload"})), revision.owner, customize);
   return revision;
 }

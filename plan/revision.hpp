@@ -39,7 +39,9 @@ struct Revision {
   // `stored` is the parsed text of release::revision_of().
   static Revision of(base::Json stored, std::string_view ns, const apply::Customize& customize);
   [[nodiscard]] bool is_removing() const { return stage == Stage::removing; }
-  [[nodiscard]] bool only_observes() const { return permits.writes == release::Permits::Writes::none && !is_removing(); }
+  [[nodiscard]] bool only_observes() const {
+    return permits.writes == release::Permits::Writes::none && !is_removing();
+  }
   [[nodiscard]] bool undoes() const { return permits.deletes == release::Permits::Deletes::undo; }
   // The indexes of the manifests, in the order in which the Work lists them.
   [[nodiscard]] std::vector<std::size_t> as_listed() const;

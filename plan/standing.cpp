@@ -18,7 +18,8 @@ Standing classify(const base::Json& work, const base::Json& status) {
   const auto failure = status::why_false(status, status::kApplied);
   Standing standing{.rolled_back = failure == status::kRolledBack, .out_of_scope = failure == status::kOutOfScope};
 
-  if (!ready.is_null()) standing.readiness = base::text(ready, {"status"}) == "True" ? Readiness::ready : Readiness::progressing;
+  if (!ready.is_null())
+    standing.readiness = base::text(ready, {"status"}) == "True" ? Readiness::ready : Readiness::progressing;
   if (status::why_false(status, status::kReady) == "Failed") standing.readiness = Readiness::failed;
   static constexpr std::array kByReadiness{Phase::applied, Phase::ready, Phase::progressing, Phase::broken};
   standing.phase = kByReadiness.at(static_cast<std::size_t>(standing.readiness));
@@ -28,7 +29,8 @@ Standing classify(const base::Json& work, const base::Json& status) {
   if (kube::is_terminating(work)) standing.phase = Phase::deleting;
 
   // The hub's own suspension is in the spec, which is never out of date, and it holds no deletion.
-  if (base::flag(work, {"spec", "suspendDispatching"}) && !kube::is_terminating(work)) standing.blocked_by = Hold::suspension;
+  if (base::flag(work, {"spec", "suspendDispatching"}) && !kube::is_terminating(work))
+    standing.blocked_by = Hold::suspension;
   for (const Hold hold : {Hold::pause, Hold::window, Hold::dependency, Hold::cycle}) {
     if (status::why_false(status, status::kDispatching) == release::reason_of(hold)) standing.blocked_by = hold;
   }
@@ -42,7 +44,8 @@ Standing classify(const base::Json& work, const base::Json& status) {
 
 release::InForce infer_in_force(const base::Json& work, const base::Json& status, const release::ReleasePtr& newest) {
   const Standing standing = classify(work, status);
-  if (standing.phase == Standing::Phase::pending || standing.phase == Standing::Phase::deleting) return release::Nothing();
+  if (standing.phase == Standing::Phase::pending || standing.phase == Standing::Phase::deleting)
+    return release::Nothing();
   const base::Json& applied = status::find_condition(status, status::kApplied);
   if (standing.rolled_back) return release::RolledBack{nullptr, newest, std::string(base::text(applied, {"message"}))};
   // A revision that is still held can have been refused for a part of it.

@@ -47,7 +47,8 @@ status::Condition Verdict::applied(const Json& before) const {
       only_repairs_failed &= seen.result->is_repair && seen.live.is_null();
     } else if (object != nullptr && !object->read_only) {
       if (!overrides.empty()) remarks.push_back(manifest.describe() + ": " + overrides);
-      if (!object->last_applied.remark.empty()) remarks.push_back(manifest.describe() + ": " + object->last_applied.remark);
+      if (!object->last_applied.remark.empty())
+        remarks.push_back(manifest.describe() + ": " + object->last_applied.remark);
     }
     recreated |= seen.ended_in({Verb::create}) && seen.result->is_repair;
     updated |= seen.ended_in({Verb::update}) && !seen.result->is_repair;
@@ -147,8 +148,9 @@ void Verdict::judge_manifests(Json& status, const Put& put) const {
 
 bool Verdict::deletions_are_over() const {
   // A manifest that was not applied, as under a pause, may yet need its object deleted. That must not lift a block.
-  const bool may_recreate = (revision.only_observes() || !observed.all_applied()) &&
-                            std::ranges::any_of(revision.manifests, [](const auto& each) { return each.controls.recreate; });
+  const bool may_recreate =
+      (revision.only_observes() || !observed.all_applied()) &&
+      std::ranges::any_of(revision.manifests, [](const auto& each) { return each.controls.recreate; });
   const auto awaited =
       std::ranges::count_if(observed.leaving, [](const auto& each) { return each.second.ended_in({Verb::await}); });
   return std::ssize(leaving_order(revision, inventory)) == awaited && !may_recreate;

@@ -140,7 +140,8 @@ Decision advance(State state, const Facts& facts, Time now) {
   const std::optional<Next> waiting = why_not_started(in_force, facts);
   state.next = waiting.value_or(None());
   if (!waiting && is_removal(facts.wanted)) in_force = Removing();
-  if (!waiting && !is_removal(facts.wanted)) in_force = Rolling{facts.wanted, way_back_from(in_force), landed_in(in_force)};
+  if (!waiting && !is_removal(facts.wanted))
+    in_force = Rolling{facts.wanted, way_back_from(in_force), landed_in(in_force)};
 
   Permits permits;
   std::visit([&](auto& each) { refresh(each, facts, !stopped, permits); }, in_force);

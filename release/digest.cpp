@@ -2,7 +2,7 @@
 
 #include <openssl/sha.h>
 
-#include <absl/strings/escaping.h>
+#include <boost/algorithm/hex.hpp>
 
 #include "base/error.hpp"
 #include "work/stamp.hpp"
@@ -39,12 +39,14 @@ Digest Digest::parse(std::string_view hex) {
   Digest digest;
   if (hex.size() != 2 * digest.bytes.size() || hex.find_first_not_of("0123456789abcdef") != std::string_view::npos)
     base::fail("a digest is not 64 hexadecimal digits");
-  std::ranges::copy(absl::HexStringToBytes({hex.data(), hex.size()}), digest.bytes.begin());
+  boost::algorithm::unhex(hex, digest.bytes.begin());
   return digest;
 }
 
 std::string Digest::hex() const {
-  return absl::BytesToHexString({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  std::string text(2 * bytes.size(), '0');
+  boost::algorithm::hex_lower(bytes, text.begin());
+  return text;
 }
 
 std::string canonical_json(const Json& value) { return base::to_json(with_sorted_keys(value)); }

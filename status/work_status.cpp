@@ -102,7 +102,9 @@ const Json& find_condition(const Json& status, std::string_view type) {
   return found == all.end() ? none : *found;
 }
 
-bool is_deletion_blocked(const Json& status) { return base::text(find_condition(status, kDeleted), {"reason"}) == kDeletionHeld; }
+bool is_deletion_blocked(const Json& status) {
+  return base::text(find_condition(status, kDeleted), {"reason"}) == kDeletionHeld;
+}
 
 bool is_applied(const Json& status, std::int64_t generation) {
   // karmada-agent names no generation.

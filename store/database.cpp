@@ -99,7 +99,8 @@ void Database::check_format(bool may_create, const Keys& keys) {
     if (!keys.empty() && first_value("SELECT count(*) FROM sqlite_master") == "0") seal_with(keys.front());
     for (const Table table : kTables) execute(create_table(table_name(table)));
     // Also when it is unchanged: a write shows now whether the disk takes one.
-    execute(fmt::format("PRAGMA user_version={}; PRAGMA application_id={}", kFormat, cipher_ ? kSealedApplicationId : 0));
+    execute(
+        fmt::format("PRAGMA user_version={}; PRAGMA application_id={}", kFormat, cipher_ ? kSealedApplicationId : 0));
   });
 }
 

@@ -23,7 +23,8 @@ inline constexpr int kFormat = 3;
 inline constexpr int kSealedApplicationId = 'S';
 
 enum class Table : std::uint8_t { works, records, statuses, orphans, values, revisions };
-inline constexpr std::array kTables{Table::works, Table::records, Table::statuses, Table::orphans, Table::values, Table::revisions};
+inline constexpr std::array kTables{Table::works,   Table::records, Table::statuses,
+                                    Table::orphans, Table::values,  Table::revisions};
 
 using RowVisitor = std::function<void(std::string_view key, std::string_view value)>;
 

@@ -29,9 +29,9 @@ std::vector<std::string> masked_diff(Json before, Json after) {
 std::optional<Preview> preview_of(const std::string& work, const apply::Manifest* manifest,
                                   const controller::Observation& seen) {
   static const std::map<Verb, std::string_view> actions{
-      {Verb::create, "create"},   {Verb::update, "update"}, {Verb::adopt, "adopt"},   {Verb::recreate, "recreate"},
-      {Verb::detach, "release"}, {Verb::remove, "delete"}, {Verb::block, "delete"},   {Verb::conflict, "conflict"},
-      {Verb::fail, "fail"},       {Verb::await, "wait"},    {Verb::orphan, "release"}};
+      {Verb::create, "create"},  {Verb::update, "update"}, {Verb::adopt, "adopt"},   {Verb::recreate, "recreate"},
+      {Verb::detach, "release"}, {Verb::remove, "delete"}, {Verb::block, "delete"},  {Verb::conflict, "conflict"},
+      {Verb::fail, "fail"},      {Verb::await, "wait"},    {Verb::orphan, "release"}};
   const auto& [step, is_repair, ours, before] = *seen.result;
   if (!actions.contains(step.verb)) return std::nullopt;
   Preview preview{.work = work, .action = actions.at(step.verb), .cause = step.why};
@@ -86,7 +86,8 @@ class Rehearsal {
     if (why.empty()) return;
     const auto tell_later = [&, fails = !revision.unlanded.mistakes.empty()](Preview preview) {
       if (done.contains(preview.object) && done[preview.object] == preview.diff) return;
-      preview.cause = fmt::format("{} (then: {}{}{})", why, preview.action, preview.cause.empty() ? "" : ", ", preview.cause);
+      preview.cause =
+          fmt::format("{} (then: {}{}{})", why, preview.action, preview.cause.empty() ? "" : ", ", preview.cause);
       preview.action = fails ? "fail" : "wait";
       each(preview);
     };
@@ -103,8 +104,7 @@ class Rehearsal {
         entry, revision, status, {.interpreter = member_.interpreter, .thorough = true, .retry_dropped_fields = true},
         {.finished = tell}));
     if (!observed || !observed->all_applied()) return;
-    for (const auto& step : observed->waits)
-      each({entry.name, plan::unpack(step.key).describe(), "wait", step.why});
+    for (const auto& step : observed->waits) each({entry.name, plan::unpack(step.key).describe(), "wait", step.why});
   }
 
   const apply::Member& member_;

@@ -19,7 +19,9 @@ Progress progress_of(const Json& work, const Json& status) {
   using plan::Standing;
   using release::Hold;
   const Standing standing = plan::classify(work, status);
-  const auto said = [&](std::string_view type) { return base::text(status::find_condition(status, type), {"message"}); };
+  const auto said = [&](std::string_view type) {
+    return base::text(status::find_condition(status, type), {"message"});
+  };
   const bool is_blocked = standing.deletion == Standing::Deletion::blocked;
   if (standing.blocked_by == Hold::suspension) return {"Suspended"};
   if (standing.blocked_by != Hold::none)

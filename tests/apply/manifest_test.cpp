@@ -36,7 +36,7 @@ TEST(Prepare, OtherKindsKeepTheOrderWrittenEvenWithABuiltInKindsName) {
 }
 
 TEST(Prepare, AWorkWithoutAListOfManifestsHasNone) {
-  for (const char* work : {"{}", "spec: {workload: {}}", "spec: {workload: {manifests: text}}"}) {
+  for (const char* work : {"{}", "[]", "manifests: text"}) {
     EXPECT_TRUE(prepare(yaml(work), our_work(), nullptr).empty()) << work;
   }
 }
@@ -90,7 +90,7 @@ TEST(Prepare, NestingPast256IsRefusedByName) {
     Json manifest = yaml(kSoundManifest);
     base::ensure(manifest, {"deep"}) = base::parse_json(std::string(depth - 1, '[') + std::string(depth - 1, ']'));
     Json work;
-    base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(manifest);
+    base::ensure(work, {"manifests"}).emplace_array().push_back(manifest);
     return prepare(work, our_work(), nullptr).at(0).problem;
   };
   EXPECT_EQ(problem_at(256), "");

@@ -17,7 +17,7 @@ inline work::Owner our_work() { return {.name = "web-work", .ns = "karmada-es-sh
 
 // `manifests` are YAML maps with commas between them.
 inline std::vector<Manifest> prepared(std::string_view manifests, const Customize& customize = nullptr) {
-  return prepare(yaml(fmt::format("spec: {{workload: {{manifests: [{}]}}}}", manifests)), our_work(), customize);
+  return prepare(yaml(fmt::format("manifests: [{}]", manifests)), our_work(), customize);
 }
 
 }  // namespace apply

@@ -31,7 +31,8 @@ TEST(WorkSummary, TheOutcomeAndCauseFollowTheWorkAndItsConditions) {
   };
   for (const auto& each : cases) {
     base::Json status;
-    for (const auto& condition : each.conditions) status::put_work_condition(status, condition, each.judged_generation);
+    for (const auto& condition : each.conditions)
+      status::put_work_condition(status, condition, each.judged_generation, "now");
     const base::Json summary = summarize_work(base::parse_json(each.work), status);
     EXPECT_EQ(base::text(summary, {"outcome"}), each.outcome);
     EXPECT_THAT(std::string(base::text(summary, {"cause"})), testing::ContainsRegex(each.cause));

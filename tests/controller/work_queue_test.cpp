@@ -14,9 +14,9 @@ using testing::ElementsAre;
 WorkEntryPtr record_named(std::string name) { return std::make_shared<WorkEntry>(std::move(name)); }
 
 WorkEntryPtr record_with(const char* name, const char* key) {
-  base::Json row;
-  base::ensure(row, {"objects", key}) = base::Object();
-  return std::make_shared<WorkEntry>(WorkEntry::from_stored(name, row));
+  auto entry = record_named(name);
+  entry->objects.push_back({.key = key});
+  return entry;
 }
 
 std::vector<std::string> drained(WorkQueue& queue) {
@@ -97,7 +97,7 @@ TEST(WorkQueue, SkipsAWorkThatIsGone) {
   WorkQueue queue;
   store::Store store = store::Store::blank();
   WorkCache cache(store);
-  const auto work = cache.take(kube::new_object("v1", "Work", "shop", "web"), false).entry;
+  const auto work = cache.add(WorkEntry("web"));
   queue.add(work, Urgency::fresh);
   cache.drop(*work);
   EXPECT_EQ(queue.take(), nullptr);

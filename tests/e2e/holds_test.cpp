@@ -160,6 +160,41 @@ TEST_F(Holds, AWindowOpensWithTheHubAwayAlsoForKarmadasTemplates) {
   await_value("till", "2");
 }
 
+TEST_F(Holds, APauseAndItsEndDoNotLiftTheGuardsBlockOnARecreation) {
+  settings.as_object()["deletionGuard"] = base::Object{{"limit", 1}, {"window", "2s"}};
+  const auto fixed = [&](std::string_view value) {
+    return annotated(merged(config_map("fixed", value), setting({"immutable"}, true)), work::kRecreate, "true");
+  };
+  start_agent();
+  const Json work = deliver("app", {fixed("1")});
+  withdraw(deliver("first", {config_map("first")}));
+  revise(work, {fixed("2")});
+  eventually("it is blocked", [&] { return condition_reason(hub().get(work), "Deleted") == "DeletionHeld"; });
+  run_command({"pause"});
+  await_hold(work, "PausedLocally");
+  stays("the guard's window passes", [&] { return live_value("fixed") == "1"; }, 2s);
+  run_command({"resume"});
+  stays("it is still blocked", [&] { return live_value("fixed") == "1"; });
+}
+
+TEST_F(Holds, FixingAnOverrideDoesNotSkipADependency) {
+  const auto write_override = [&](std::string_view path) {
+    scratch.write(
+        "overrides/all.yaml",
+        fmt::format("{{apiVersion: policy.karmada.io/v1alpha1, kind: ClusterOverridePolicy, metadata: {{name: "
+                    "a}}, spec: {{overrideRules: [{{overriders: {{plaintext: [{{path: {}, operator: add, "
+                    "value: x}}]}}}}]}}}}",
+                    path));
+  };
+  write_override("/no/such/path");
+  start_agent({"--overrides", scratch.path() / "overrides"});
+  const Json work = put_work("app", {annotated(config_map("till"), work::kDependsOn, "Job/migrate")});
+  EXPECT_THAT(await_refusal(work), HasSubstr("/no/such"));
+  write_override("/data/site");
+  await_hold(work, "WaitingForDependency");
+  EXPECT_EQ(live_value("till"), "");
+}
+
 TEST_F(Holds, AppliedNamesTheSitesOverridesThatChangedAManifest) {
   const auto policy = [](std::string_view name, std::string_view value) {
     return fmt::format(

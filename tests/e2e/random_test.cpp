@@ -75,6 +75,8 @@ class Random : public Site {
     // Values by the object's name. No two Works list one name, except a stranger's.
     std::map<std::string, std::string> objects;
     bool intrudes = false;
+    // Its manifests depend on an object that comes and goes, and may be on trial.
+    bool is_gated = false;
   };
 
   void SetUp() override {
@@ -105,6 +107,7 @@ class Random : public Site {
                                 {"pause", 1.5, &Random::pause_work},
                                 {"annotate", 1.5, &Random::pause_by_annotation},
                                 {"resume", 2, &Random::resume_all},
+                                {"gate", 2, &Random::move_gate},
                                 {"window", 0.6, &Random::move_window}};
     std::vector<double> weights(actions.size());
     std::ranges::transform(actions, weights.begin(), &Action::weight);
@@ -154,10 +157,28 @@ class Random : public Site {
     if (!reply.not_found()) reply.require_ok();
   }
 
+  static bool is_ready_at_once(const std::pair<const std::string, std::string>& object) {
+    return object.first.starts_with("configmaps") || object.first.starts_with("services");
+  }
+
+  void set_gate(bool open) {
+    const Json gate = kube::new_object("v1", "Secret", ns, "gate");
+    if (member().has(gate) && !open) member().remove(gate);
+    if (!member().has(gate) && open) member().create(gate);
+  }
+
+  void move_gate() { set_gate(below(3) != 0); }
+
   std::vector<Json> manifests(const ModelWork& work) {
     std::vector<Json> all;
     all.reserve(work.objects.size());
-    for (const auto& [name, value] : work.objects) all.push_back(object_named(name, value));
+    for (const auto& [name, value] : work.objects) {
+      Json& made = all.emplace_back(object_named(name, value));
+      if (work.is_gated) kube::set_annotation(made, work::kDependsOn, "Secret/gate");
+      // No controller makes a Deployment or a claim ready here, so those Works have no trial.
+      if (work.is_gated && std::ranges::all_of(work.objects, is_ready_at_once))
+        kube::set_annotation(made, work::kRollbackAfter, "15s");
+    }
     return all;
   }
 
@@ -175,7 +196,7 @@ class Random : public Site {
   }
 
   void add_work() {
-    ModelWork work;
+    ModelWork work{.is_gated = below(3) == 0};
     for (auto count = 1 + below(3); count > 0; --count) list_free_object(work);
     send(std::move(work));
   }
@@ -371,6 +392,7 @@ class Random : public Site {
     mend_links();
     resume_all();
     set_window(true);
+    set_gate(true);
     // Retries back off for up to 30 s, and one can be waiting behind another.
     const auto deadline = base::Clock::now() + 90s;
     std::vector<std::string> found;

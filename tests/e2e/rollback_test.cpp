@@ -39,13 +39,17 @@ TEST_F(Rollback, WithTheHubAwayItPrunesWhatTheReleaseMadeAndSparesDataJobsAndWha
   member().create(config_map("theirs", "theirs"));
   await_applied(revise(work, {release(2, "4s"), config_map("new"), claim("new-data"), job("migrate-2"),
                               overwriting(config_map("theirs"))}));
-  eventually("what it dropped goes", [&] { return live_value("old").empty() && !member().has(job("migrate-1")); });
+  const Json old = member().get(config_map("old"));
+  base::run(
+      member().client().remove(member().path_of(job("migrate-1")), base::Object{{"propagationPolicy", "Background"}}))
+      .require_ok();
   hub_link.cut();
   await_image(app(""), "app:1");
   eventually("the rest follows", [&] { return live_value("old") == "wanted" && live_value("new").empty(); });
   for (const Json& each : {claim("old-data"), claim("new-data"), job("migrate-2"), config_map("theirs")})
     EXPECT_TRUE(is_intact(each)) << each;
   EXPECT_FALSE(member().has(job("migrate-1")));
+  EXPECT_EQ(kube::uid_of(member().get(old)), kube::uid_of(old));
   EXPECT_THAT(run_command({"status"}).output, HasSubstr("RolledBack"));
   eventually("it is counted", [&] {
     return agent.metric("worksync_works_rolled_back") == 1 && agent.metric("worksync_rollbacks_total") == 1;
@@ -106,6 +110,53 @@ TEST_F(Rollback, ARevisionThatHasBeenReadyIsNotUndoneByALaterOutage) {
   eventually("the claim goes only now", [&] { return !is_intact(claim("dropped")); });
   member().patch_status(app(""), base::Object{{"readyReplicas", 0}, {"availableReplicas", 0}});
   stays("it stays", [&] { return live_image(app("")) == "app:2"; }, 4s);
+}
+
+TEST_F(Rollback, DiffAnnouncesNoPruneWhileTheTrialLasts) {
+  start_agent();
+  const Json work = deliver_ready({release(1), config_map("dropped")});
+  await_applied(revise(work, {release(2, "1h")}));
+  EXPECT_THAT(run_command({"diff"}).output,
+              testing::AllOf(HasSubstr("# wait ConfigMap"), testing::Not(HasSubstr("delete"))));
+  EXPECT_EQ(live_value("dropped"), "wanted");
+}
+
+TEST_F(Rollback, AnAdoptionIsRememberedAfterAKillBeforeThePassHasEnded) {
+  Agent& agent = start_agent();
+  const Json work = deliver_ready({release(1)});
+  const Json theirs = member().create(config_map("theirs", "theirs"));
+  const auto gated = [](const Json& manifest) { return annotated(manifest, work::kDependsOn, "ConfigMap/go"); };
+  await_hold(revise(work, {gated(release(2)), gated(overwriting(config_map("theirs")))}), "WaitingForDependency");
+  hub_link.freeze();
+  member().create(config_map("go"));
+  await_image(app(""), "app:2");
+  agent.kill();
+  hub_link.cut();
+  hub_link.mend();
+  start_agent();
+  await_image(app(""), "app:1");
+  stays("it is spared", [&] { return kube::uid_of(member().get(theirs)) == kube::uid_of(theirs); });
+}
+
+TEST_F(Rollback, AFailedMigrationTakesBackItsReleaseAndTheUnprovenOneBeforeIt) {
+  start_agent();
+  const Json work = deliver_ready({release(1)});
+  await_applied(revise(work, {release(2, "1h")}));
+  revise(work, {annotated(release(3, "1h"), work::kDependsOn, "Job/migrate"), job("migrate")});
+  await_image(job("migrate"), "migrate:1");
+  finish(job("migrate"), false);
+  await_image(app(""), "app:1");
+  eventually("the hub is told", [&] { return condition_reason(hub().get(work), "Applied") == "RolledBack"; });
+}
+
+TEST_F(Rollback, AReleaseThatIsReadyOnlyForAMomentGoesBack) {
+  start_agent();
+  const Json work = deliver_ready({release(1)});
+  await_applied(revise(work, {release(2, "6s")}));
+  become_ready(app(""));
+  eventually("it soaks", [&] { return condition_message(hub().get(work), "Ready").starts_with("On trial"); });
+  member().patch_status(app(""), base::Object{{"readyReplicas", 0}, {"availableReplicas", 0}});
+  await_image(app(""), "app:1");
 }
 
 TEST_F(Rollback, ItsPrunesGoThroughTheGuard) {

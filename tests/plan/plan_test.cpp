@@ -45,7 +45,7 @@ class Plan : public testing::Test {
   // The Work lists this manifest, and the member has `live` for it.
   Observation& lists(const Json& manifest, const Json& live = nullptr) {
     Json work;
-    base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(manifest);
+    base::ensure(work, {"manifests"}).emplace_array().push_back(manifest);
     const apply::Manifest& prepared =
         revision.manifests.emplace_back(apply::prepare(work, revision.owner, nullptr).at(0));
     inventory.push_back({.key = pack(prepared.key)});
@@ -62,13 +62,18 @@ class Plan : public testing::Test {
 
   static void ended(Observation& seen, Verb verb) { seen.result = ManifestResult{.step = {verb}}; }
 
+  // Takes the permits of a settled release from the real decision.
+  void permit(const release::Facts& facts) {
+    revision.permits = release::advance({release::Settled()}, facts, {}).permits;
+  }
+
   // Each as "verb name".
   std::vector<std::string> steps() {
-    static constexpr std::array kVerbs{"resolve",  "read",   "validate",  "survey",  "skip",     "unchanged",
-                                       "observe",  "create", "update",    "adopt",   "recreate", "postpone",
-                                       "conflict", "forget", "hand over", "release", "orphan",   "remove",
-                                       "await",    "wait",   "hold",      "fail",    "finished", "spare"};
-    last = plan(
+    static constexpr std::array kVerbs{"resolve",  "read",   "validate",  "survey", "skip",     "unchanged",
+                                       "observe",  "create", "update",    "adopt",  "recreate", "postpone",
+                                       "conflict", "forget", "hand over", "detach", "orphan",   "remove",
+                                       "await",    "wait",   "block",     "fail",   "finished", "spare"};
+    last = next_steps(
         revision, inventory, observed, [&](const std::string& key, const Json&) { return claims[unpack(key).name]; },
         now);
     std::vector<std::string> words;
@@ -92,7 +97,7 @@ TEST_F(Plan, TakesAnObjectByWhoseItIs) {
   const struct {
     Json manifest;
     Json live;
-    std::optional<apply::Owner> holder;
+    std::optional<apply::Owner> owner;
     const char* step;
   } cases[] = {
       {map("a"), nullptr, {}, "create a"},
@@ -115,7 +120,7 @@ TEST_F(Plan, TakesAnObjectByWhoseItIs) {
     inventory.clear();
     observed = {};
     lists(each.manifest, each.live);
-    claims["a"].holder = each.holder;
+    claims["a"].owner = each.owner;
     EXPECT_THAT(steps(), ElementsAre(each.step)) << each.manifest << " over " << each.live;
   }
 }
@@ -160,6 +165,7 @@ TEST_F(Plan, PrunesOnlyOnceAllElseHasApplied) {
 
 TEST_F(Plan, WithoutItsSourceItAdoptsAndDeletesNothing) {
   now.online = false;
+  permit({.source = release::Facts::Source::away});
   dropped(written(map("old")));
   EXPECT_THAT(steps(), ElementsAre("wait old"));
   lists(map("a"), written(map("a"), "newer"));
@@ -168,6 +174,7 @@ TEST_F(Plan, WithoutItsSourceItAdoptsAndDeletesNothing) {
 
 TEST_F(Plan, WhileOtherWorksAreOnTheirWayItOnlyCreatesAndUpdates) {
   now.claims_known = false;
+  permit({.source = release::Facts::Source::arriving});
   dropped(written(map("old")));
   EXPECT_THAT(steps(), ElementsAre("wait old"));
   lists(map("a"));
@@ -177,13 +184,15 @@ TEST_F(Plan, WhileOtherWorksAreOnTheirWayItOnlyCreatesAndUpdates) {
 }
 
 TEST_F(Plan, ASuspendedWorkOnlyLooksUnlessItIsDeleted) {
-  revision.suspended = now.applied_before = true;
+  now.applied_before = true;
+  permit({.suspended = true});
   dropped(written(map("old")));
   Observation& absent = lists(map("a"));
   EXPECT_THAT(steps(), ElementsAre("observe a", "wait old"));
   ended(absent, Verb::observe);
   EXPECT_THAT(steps(), ElementsAre("wait old"));
-  revision.deleting = true;
+  revision.stage = Revision::Stage::removing;
+  revision.permits = {};
   observed.manifests.clear();
   EXPECT_THAT(steps(), ElementsAre("read a"));
 }
@@ -195,14 +204,14 @@ TEST_F(Plan, LetsGoOfEachObjectAsItsClaimsSay) {
   dropped(written(map("e-inherited"), "other"));
   claims["b-wanted"].wanted_by_another = true;
   claims["e-inherited"].handed_over_by = "other";
-  EXPECT_THAT(steps(), ElementsAre("remove a-ours", "hand over b-wanted", "release c-kept", "forget d-theirs",
+  EXPECT_THAT(steps(), ElementsAre("remove a-ours", "hand over b-wanted", "detach c-kept", "forget d-theirs",
                                    "remove e-inherited"));
   revision.preserve = true;
-  EXPECT_EQ(steps().front(), "release a-ours");
+  EXPECT_EQ(steps().front(), "detach a-ours");
 }
 
 TEST_F(Plan, CustomObjectsGoFirstAndContainersLast) {
-  revision.deleting = true;
+  revision.stage = Revision::Stage::removing;
   dropped(written(object("Namespace", "shop")));
   dropped(written(object("ServiceAccount", "account")));
   dropped(written(object("Deployment", "operator")));
@@ -244,7 +253,7 @@ TEST_F(Plan, BoundStorageIsDeletedOnlyIfItsManifestSaysSo) {
                {"PersistentVolumeClaim", "Bound", "", KeepPolicy::never, "remove data"},
                {"PersistentVolumeClaim", "Bound", kDiscard, KeepPolicy::unknown, "remove data"},
                {"PersistentVolumeClaim", "Bound", kDiscard, KeepPolicy::unstated, "orphan data"},
-               {"PersistentVolumeClaim", "Bound", "helm.sh/resource-policy: keep", KeepPolicy::never, "release data"}};
+               {"PersistentVolumeClaim", "Bound", "helm.sh/resource-policy: keep", KeepPolicy::never, "detach data"}};
   for (const auto& each : cases) {
     inventory.clear();
     Json live = written(object(each.kind, "data", each.on_object));
@@ -257,19 +266,19 @@ TEST_F(Plan, BoundStorageIsDeletedOnlyIfItsManifestSaysSo) {
 
 TEST_F(Plan, TheGuardCountsAWorkOnceAndAHoldLastsUntilConfirmed) {
   const struct {
-    bool has_room, was_held, admitted, confirmed;
+    bool has_room;
+    Guard guard;
+    bool confirmed;
     const char* step;
     bool counts;
-  } cases[] = {{true, false, false, false, "remove old", true},
-               {false, false, false, false, "hold old", false},
-               {true, true, false, false, "hold old", false},
-               {false, false, true, false, "remove old", false},
-               {false, true, false, true, "remove old", false}};
-  now.guarded = true;
+  } cases[] = {{true, Guard::unasked, false, "remove old", true},
+               {false, Guard::unasked, false, "block old", false},
+               {true, Guard::blocked, false, "block old", false},
+               {false, Guard::approved, false, "remove old", false},
+               {false, Guard::blocked, true, "remove old", false}};
   dropped(written(map("old")));
   for (const auto& each : cases) {
-    std::tie(now.guard_has_room, now.was_held, now.admitted, revision.confirmed) =
-        std::tie(each.has_room, each.was_held, each.admitted, each.confirmed);
+    std::tie(now.guard_has_room, now.guard, revision.confirmed) = std::tie(each.has_room, each.guard, each.confirmed);
     EXPECT_THAT(steps(), ElementsAre(each.step));
     EXPECT_EQ(last.at(0).counts, each.counts);
   }
@@ -288,8 +297,8 @@ TEST_F(Plan, RecreatesOnlyWhenAskedAfterADryRunAndNeverWhatHoldsData) {
   EXPECT_EQ(steps().back(), "fail asked");
   asked.invalid = "";
   EXPECT_EQ(steps().back(), "recreate asked");
-  now.guarded = now.was_held = true;
-  EXPECT_EQ(steps().back(), "hold asked");
+  now.guard = Guard::blocked;
+  EXPECT_EQ(steps().back(), "block asked");
   asked.refusal = refusal("too long");
   EXPECT_EQ(steps().back(), "fail asked");
 }
@@ -306,6 +315,17 @@ TEST_F(Plan, NamesABlockerAndPrunesItFirstOnlyWhenAsked) {
   EXPECT_THAT(steps(), ElementsAre("remove old"));
   ended(lists(map("broken")), Verb::fail);
   EXPECT_THAT(steps(), ElementsAre("fail new", "wait old"));
+}
+
+TEST_F(Plan, ARollbackNeitherRunsAJobNorDeletesWhatItAdopted) {
+  revision.permits.deletes = release::Permits::Deletes::undo;
+  Observation& job = lists(kube::new_object("batch/v1", "Job", "shop", "migrate"));
+  EXPECT_THAT(steps(), ElementsAre("observe migrate"));
+  ended(job, Verb::observe);
+  dropped(written(map("made")));
+  dropped(written(map("theirs")));
+  inventory.back().adopted = true;
+  EXPECT_THAT(steps(), ElementsAre("remove made", "spare theirs"));
 }
 
 TEST_F(Plan, IsEmptyWhenAllIsDone) {

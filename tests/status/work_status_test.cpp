@@ -15,7 +15,7 @@ constexpr std::string_view kLongAgo = "2001-09-09T01:46:40Z";
 
 Json failed_long_ago() {
   Json status;
-  put_work_condition(status, not_applied({"first"}, 1, false), 0);
+  put_work_condition(status, not_applied({"first"}, 1, false), 0, base::timestamp());
   base::ensure(base::ensure(status, {"conditions"}).at(0), {"lastTransitionTime"}) = kLongAgo;
   return status;
 }
@@ -48,17 +48,17 @@ TEST(WorkConditions, AHeldDeletionNamesTheObjectsAndTheWayOn) {
 
 TEST(WorkConditions, PuttingTheSameAgainChangesNothing) {
   Json status = failed_long_ago();
-  EXPECT_FALSE(put_work_condition(status, not_applied({"first"}, 1, false), 0));
+  EXPECT_FALSE(put_work_condition(status, not_applied({"first"}, 1, false), 0, base::timestamp()));
   EXPECT_EQ(status, failed_long_ago());
 }
 
 TEST(WorkConditions, TheTransitionTimeMovesOnlyWithTheStatus) {
   Json status = failed_long_ago();
-  EXPECT_TRUE(put_work_condition(status, not_applied({"second"}, 1, false), 0));
+  EXPECT_TRUE(put_work_condition(status, not_applied({"second"}, 1, false), 0, base::timestamp()));
   EXPECT_EQ(applied_field(status, "status"), "False");
   EXPECT_EQ(applied_field(status, "lastTransitionTime"), kLongAgo);
 
-  EXPECT_TRUE(put_work_condition(status, applied(false), 0));
+  EXPECT_TRUE(put_work_condition(status, applied(false), 0, base::timestamp()));
   EXPECT_EQ(applied_field(status, "status"), "True");
   EXPECT_GT(base::parse_timestamp(applied_field(status, "lastTransitionTime")), base::parse_timestamp(kLongAgo));
   EXPECT_EQ(base::items(status, {"conditions"}).size(), 1U);
@@ -66,7 +66,7 @@ TEST(WorkConditions, TheTransitionTimeMovesOnlyWithTheStatus) {
 
 TEST(WorkConditions, ANewGenerationIsRecordedButIsNoNews) {
   Json status = failed_long_ago();
-  EXPECT_FALSE(put_work_condition(status, not_applied({"first"}, 1, false), 4));
+  EXPECT_FALSE(put_work_condition(status, not_applied({"first"}, 1, false), 4, base::timestamp()));
   EXPECT_EQ(base::integer(find_condition(status, "Applied"), {"observedGeneration"}), 4);
 }
 
@@ -74,7 +74,7 @@ TEST(WorkConditions, AMessageIsCutToWhatTheCrdTakesAndStaysUtf8) {
   std::string endless;
   while (endless.size() < 40'000) endless += "東";
   Json status;
-  put_work_condition(status, not_applied({endless}, 1, true), 0);
+  put_work_condition(status, not_applied({endless}, 1, true), 0, base::timestamp());
   EXPECT_THAT(applied_field(status, "message").size(), testing::AllOf(testing::Gt(32'000U), testing::Le(32'768U)));
   EXPECT_EQ(base::parse_json(base::to_json(status)), status);
 }

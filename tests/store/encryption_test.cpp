@@ -4,6 +4,7 @@
 #include <csignal>
 #include <thread>
 
+#include "store/conversion.hpp"
 #include "tests/store/on_disk.hpp"
 
 namespace store {
@@ -71,12 +72,13 @@ TEST_F(Encryption, ANewStoreIsSealedFromItsFirstRow) {
   expect_whole(Store(directory_, key_));
 }
 
-// An earlier release must find a format that it leaves alone, and a plain store must stay one that it opens.
-TEST_F(Encryption, OnlyASealedStoreHasFormat2) {
+TEST_F(Encryption, TheHeaderSaysWhetherAStoreIsSealedAndTheFormatDoesNot) {
   fill({});
-  EXPECT_EQ(bytes().at(63), 1);
+  EXPECT_EQ(bytes().at(63), kFormat);
+  EXPECT_FALSE(looks_sealed(file_));
   fill(key_);
-  EXPECT_EQ(bytes().at(63), 2);
+  EXPECT_EQ(bytes().at(63), kFormat);
+  EXPECT_TRUE(looks_sealed(file_));
 }
 
 TEST_F(Encryption, ConversionLeavesNoPlaintextInFileLogFreePagesOrADamagedStore) {

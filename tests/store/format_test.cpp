@@ -46,14 +46,14 @@ TEST_F(StoreFormat, Format2OpensWhole) {
   EXPECT_EQ(rows_of(store, Table::values), (Rows{{"note", "café"}}));
 }
 
-TEST_F(StoreFormat, Format1BecomesFormat2WithAKey) {
+TEST_F(StoreFormat, Format1IsSealedWithAKey) {
   run_sql(kFormat1);
   const auto key = scratch_.write("key", std::string(64, 'a'));
   Store plain = Store::copy_of(directory_);
   EXPECT_TRUE(Store(directory_, key).encrypted());
   Store sealed = Store::copy_of(directory_, key);
-  for (const Table table : kTables)
-    EXPECT_THAT(rows_of(sealed, table), testing::ElementsAre(rows_of(plain, table).at(0)));
+  EXPECT_EQ(rows_of(plain, Table::works).size(), 1U);
+  for (const Table table : kTables) EXPECT_EQ(rows_of(sealed, table), rows_of(plain, table));
 }
 
 TEST_F(StoreFormat, Format1OpensWhole) {

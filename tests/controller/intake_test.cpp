@@ -1,4 +1,4 @@
-#include "controller/work_cache.hpp"
+#include "controller/intake.hpp"
 
 #include <gmock/gmock.h>
 
@@ -45,30 +45,31 @@ Json written_by(const std::string& name, Json object = web_manifest()) {
 
 struct Books {
   explicit Books(const std::filesystem::path& directory = {}) : store(directory) {}
-  WorkEntryPtr take(const Json& work) { return cache.take(work, false).entry; }
-  bool is_news(const Json& work) { return cache.take(work, false).changed; }
-  [[nodiscard]] std::optional<apply::Owner> holder_of(const Json& live, const WorkEntry& asker) const {
-    return cache.claims_on(pack(kube::ObjectKey::of(live)), live, asker).holder;
+  WorkEntryPtr take(const Json& work) { return intake.take(work, false).entry; }
+  bool is_news(const Json& work) { return intake.take(work, false).changed; }
+  [[nodiscard]] std::optional<apply::Owner> owner_of(const Json& live, const WorkEntry& asker) const {
+    return cache.claims.claims_on(pack(kube::ObjectKey::of(live)), live, asker).owner;
   }
 
   store::Store store;
   WorkCache cache{store};
+  Intake intake{cache};
 };
 
-TEST(WorkCache, AWorkIsOnDiskBeforeItIsHandedOutToBeApplied) {
+TEST(Intake, AWorkIsOnDiskBeforeItIsHandedOutToBeApplied) {
   const support::Scratch scratch;
   Books books(scratch.path());
-  const Json body = books.cache.body(*books.take(work_listing("a")));
+  const Json body = books.cache.whole(*books.take(work_listing("a")));
   EXPECT_EQ(base::at(body, {"spec"}), base::at(work_listing("a"), {"spec"}));
   EXPECT_THAT(work::Owner::of(body), testing::FieldsAre("a", "karmada-es-shop", "a-id"));
 
   store::Store copy = store::Store::copy_of(scratch.path());
   WorkCache after_a_kill(copy);
   ASSERT_NE(after_a_kill.find("a"), nullptr);
-  EXPECT_EQ(after_a_kill.body(*after_a_kill.find("a")), body);
+  EXPECT_EQ(after_a_kill.whole(*after_a_kill.find("a")), body);
 }
 
-TEST(WorkCache, AfterARestartItKnowsItsClaimsAndAnUnchangedWorkIsNoNews) {
+TEST(Intake, AfterARestartItKnowsItsClaimsAndAnUnchangedWorkIsNoNews) {
   const support::Scratch scratch;
   {
     Books before(scratch.path());
@@ -80,7 +81,7 @@ TEST(WorkCache, AfterARestartItKnowsItsClaimsAndAnUnchangedWorkIsNoNews) {
   EXPECT_FALSE(books.is_news(work_listing("a")));
 }
 
-TEST(WorkCache, OnlyWhatBearsOnTheAgentIsNews) {
+TEST(Intake, OnlyWhatBearsOnTheAgentIsNews) {
   const Json work = work_listing("a");
   const std::vector<std::pair<Json, bool>> cases{
       {work, false},
@@ -99,14 +100,14 @@ TEST(WorkCache, OnlyWhatBearsOnTheAgentIsNews) {
   }
 }
 
-TEST(WorkCache, AWorkOfTheSameNameWithAnotherUidIsAnotherWork) {
+TEST(Intake, AWorkOfTheSameNameWithAnotherUidIsAnotherWork) {
   Books books;
   const auto record = books.take(work_listing("a"));
-  EXPECT_FALSE(WorkCache::is_replaced_by(*record, work_listing("a", {})));
-  EXPECT_TRUE(WorkCache::is_replaced_by(*record, edited(work_listing("a"), {"metadata", "uid"}, "new-uid")));
+  EXPECT_FALSE(is_replaced_by(*record, work_listing("a", {})));
+  EXPECT_TRUE(is_replaced_by(*record, edited(work_listing("a"), {"metadata", "uid"}, "new-uid")));
 }
 
-TEST(WorkCache, ADroppedManifestStaysTrackedButANewApiVersionDropsNothing) {
+TEST(Intake, ADroppedManifestStaysTrackedButANewApiVersionDropsNothing) {
   Books books;
   const auto record = books.take(work_listing("a"));
   books.take(work_listing("a", {edited(web_manifest(), {"apiVersion"}, "apps/v2"), yaml("{kind: Nameless}")}));
@@ -118,7 +119,7 @@ TEST(WorkCache, ADroppedManifestStaysTrackedButANewApiVersionDropsNothing) {
   EXPECT_FALSE(record->objects[0].listed);
 }
 
-TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
+TEST(Intake, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
   Books books;
   const auto record = books.take(edited(work_listing("a", {}), {"status"}, yaml(R"({manifestStatuses: [
       {identifier: {group: apps, kind: Deployment, namespace: shop, name: web}},
@@ -130,7 +131,7 @@ TEST(WorkCache, WhatAWorkOnceListedIsLearntFromItsManifestStatuses) {
   EXPECT_FALSE(record->objects[0].listed);
 }
 
-TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
+TEST(Intake, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
   Books books;
   const auto record = books.take(work_listing("a"));
   const Json ours = yaml("conditions: [{type: Applied, status: 'True'}]");
@@ -142,20 +143,40 @@ TEST(WorkCache, TheEchoOfOurStatusIsNoNewsButAnothersWriteIs) {
   EXPECT_EQ(books.cache.status(*record), yaml("conditions: [{type: Applied, status: 'True'}, {type: Audited}]"));
 }
 
-TEST(WorkCache, TheFinalizerIsDueOnlyBeforeAHubWorksFirstApply) {
+TEST(Intake, OnlyTheNewestRevisionAndThoseThatTheStateNamesStayStored) {
+  Books books;
+  const auto record = books.take(work_listing("a"));
+  const release::Digest first = record->revisions.front().digest;
+  record->in_force = release::Settled{release::share({.members = {{"a", first}}})};
+  books.take(work_listing("a", {web_annotated("note", "2")}));
+  const release::Digest second = record->revisions.front().digest;
+  books.take(work_listing("a", {web_annotated("note", "3")}));
+  EXPECT_FALSE(books.cache.revisions.load(first).is_null());
+  EXPECT_TRUE(books.cache.revisions.load(second).is_null());
+  EXPECT_EQ(record->revisions.size(), 2U);
+}
+
+TEST(Intake, ARevisionThatSwapsOneObjectForAnotherDropsTheFirst) {
+  Books books;
+  const auto record = books.take(work_listing("a"));
+  books.take(work_listing("a", {kube::new_object("apps/v1", "Deployment", "shop", "other")}));
+  EXPECT_FALSE(record->find(kWebKey)->listed);
+  EXPECT_TRUE(record->find("apps/Deployment/shop/other")->listed);
+}
+
+TEST(Intake, TheFinalizerIsDueOnlyBeforeAHubWorksFirstApply) {
   Books books;
   EXPECT_FALSE(books.take(work_listing("new"))->stored.finalizer_settled);
-  EXPECT_TRUE(books.cache.take(work_listing("from-folder"), true).entry->stored.finalizer_settled);
+  EXPECT_TRUE(books.intake.take(work_listing("from-folder"), true).entry->stored.finalizer_settled);
   EXPECT_TRUE(
       books.take(edited(work_listing("applied"), {"status"}, yaml("conditions: [{type: Applied, status: 'True'}]")))
-          ->stored
-          .finalizer_settled);
+          ->stored.finalizer_settled);
 
   books.take(edited(work_listing("stripped"), {"metadata", "finalizers"}, yaml("[karmada.io/execution-controller]")));
   EXPECT_TRUE(books.take(work_listing("stripped"))->stored.finalizer_settled);
 }
 
-TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
+TEST(Intake, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
   Books books;
   const auto record = books.take(work_listing("a"));
   books.cache.set_status(*record, yaml("conditions: []"));
@@ -165,21 +186,22 @@ TEST(WorkCache, ADroppedWorkLeavesNoRowAndNoClaimEvenIfSavedLate) {
   EXPECT_TRUE(record->at_source.gone);
   EXPECT_EQ(books.cache.find("a"), nullptr);
   EXPECT_THAT(books.cache.claimants(kWebKey), testing::IsEmpty());
-  for (const auto table : store::kTables) EXPECT_EQ(books.store.get(table, "a"), std::nullopt);
+  for (const auto table : store::kTables)
+    books.store.each(table, [](std::string_view key, std::string_view) { ADD_FAILURE() << key << " is left"; });
 }
 
-TEST(WorkCache, AfterTheStoreLostItsContentTheSameWorkIsStoredAgain) {
+TEST(Intake, AfterTheStoreLostItsContentTheSameWorkIsStoredAgain) {
   Books books;
   const auto record = books.take(work_listing("a"));
   for (const auto table : store::kTables) books.store.erase(table, "a");
   books.cache.forget_stored();
-  EXPECT_TRUE(books.cache.body(*record).is_null());
+  EXPECT_TRUE(books.cache.whole(*record).is_null());
   EXPECT_TRUE(books.is_news(work_listing("a")));
-  EXPECT_FALSE(books.cache.body(*record).is_null());
+  EXPECT_FALSE(books.cache.whole(*record).is_null());
   EXPECT_NE(books.store.get(store::Table::records, "a"), std::nullopt);
 }
 
-TEST(WorkCache, AHolderIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
+TEST(Intake, AnOwnerIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
   const struct {
     const char* name;
     Json revision;
@@ -202,39 +224,39 @@ TEST(WorkCache, AHolderIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
     Books books;
     books.take(work_listing("a"));
     books.take(c.revision);
-    EXPECT_EQ(books.holder_of(c.live, *books.take(work_listing("b"))).has_value(), c.is_true) << c.name;
+    EXPECT_EQ(books.owner_of(c.live, *books.take(work_listing("b"))).has_value(), c.is_true) << c.name;
   }
 }
 
-TEST(WorkCache, AHolderComesWithItsNameAndConflictResolutionAndIsNeverTheAsker) {
+TEST(Intake, AnOwnerComesWithItsNameAndConflictResolutionAndIsNeverTheAsker) {
   Books books;
   const auto holder =
       books.take(work_listing("a", {web_annotated("work.karmada.io/conflict-resolution", "overwrite")}));
   const auto asker = books.take(work_listing("b"));
-  EXPECT_THAT(books.holder_of(written_by("a"), *asker), testing::Optional(testing::FieldsAre("a", true)));
-  EXPECT_THAT(books.holder_of(written_by("b"), *holder), testing::Optional(testing::FieldsAre("b", false)));
-  EXPECT_FALSE(books.holder_of(written_by("a"), *holder).has_value());
+  EXPECT_THAT(books.owner_of(written_by("a"), *asker), testing::Optional(testing::FieldsAre("a", true)));
+  EXPECT_THAT(books.owner_of(written_by("b"), *holder), testing::Optional(testing::FieldsAre("b", false)));
+  EXPECT_FALSE(books.owner_of(written_by("a"), *holder).has_value());
 }
 
-TEST(WorkCache, BetweenCopiesOfOneWorkTheNameOnTheObjectDecides) {
+TEST(Intake, BetweenCopiesOfOneWorkTheNameOnTheObjectDecides) {
   Books books;
   const auto original = books.take(work_listing("a"));
   const auto copy =
       books.take(edited(work_listing("copy"), {"metadata", "labels", "work.karmada.io/permanent-id"}, "a-id"));
-  EXPECT_TRUE(books.holder_of(written_by("a"), *copy).has_value());
-  EXPECT_FALSE(books.holder_of(written_by("a"), *original).has_value());
+  EXPECT_TRUE(books.owner_of(written_by("a"), *copy).has_value());
+  EXPECT_FALSE(books.owner_of(written_by("a"), *original).has_value());
 }
 
-TEST(WorkCache, ANamespaceOnAClusterScopedManifestIsNoPartOfItsIdentity) {
+TEST(Intake, ANamespaceOnAClusterScopedManifestIsNoPartOfItsIdentity) {
   const auto role = [](std::string_view ns) {
     return kube::new_object("rbac.authorization.k8s.io/v1", "ClusterRole", ns, "view");
   };
   Books books;
   books.take(work_listing("a", {role("shop")}));
-  EXPECT_TRUE(books.holder_of(written_by("a", role("")), *books.take(work_listing("b", {role("")}))).has_value());
+  EXPECT_TRUE(books.owner_of(written_by("a", role("")), *books.take(work_listing("b", {role("")}))).has_value());
 }
 
-TEST(WorkCache, OnlyAWorkThatWouldApplyAnObjectWaitsForIt) {
+TEST(Intake, OnlyAWorkThatWouldApplyAnObjectWaitsForIt) {
   const std::vector<std::pair<Json, bool>> cases{
       {work_listing("b"), true},
       {work_listing("b", {}), false},
@@ -248,7 +270,7 @@ TEST(WorkCache, OnlyAWorkThatWouldApplyAnObjectWaitsForIt) {
     const auto leaver = books.take(work_listing("a", {}));
     books.take(work_listing("b"));
     books.take(revision);
-    EXPECT_EQ(books.cache.claims_on(std::string(kWebKey), written_by("a"), *leaver).wanted_by_another, waits)
+    EXPECT_EQ(books.cache.claims.claims_on(std::string(kWebKey), written_by("a"), *leaver).wanted_by_another, waits)
         << revision;
   }
 }
