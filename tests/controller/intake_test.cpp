@@ -224,7 +224,7 @@ TEST(Intake, AnOwnerIsALiveWorkThatStillWantsTheObjectWhoseIdItCarries) {
     Books books;
     books.take(work_listing("a"));
     books.take(c.revision);
-    EXPECT_EQ(books.owner_of(c.live, *books.take(work_listing("b"))).has_value(), c.is_true) << c.name;
+    EXPECT_EQ(books.owner_of(c.live, *books.take(work_listing("b"))).has_value(), c.holds) << c.name;
   }
 }
 
