@@ -35,7 +35,7 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
               .field_validation = settings.sync.field_validation,
               .scope = settings.scope},
       overrides_(local_overrides(settings, store_)),
-      source_(source_of_works(settings, hub, overrides_, store_)),
+      source_(source_of_works(settings, hub, overrides_, [this](const auto& visit) { controller_.each_work(visit); })),
       controller_(settings, store_, target_, *source_,
                   hub != nullptr ? &events_.emplace(*hub, settings.status.success_events) : nullptr),
       leadership_(settings, std::move(identity), store_, member, hub,

@@ -1,6 +1,5 @@
 #include "agent/sources.hpp"
 
-#include "source/folder_source.hpp"
 #include "source/hub_source.hpp"
 #include "work/keys.hpp"
 
@@ -32,18 +31,15 @@ source::LocalOverrides local_overrides(const config::Settings& settings, store::
 }
 
 std::unique_ptr<source::Source> source_of_works(const config::Settings& settings, kube::Client* hub,
-                                                source::LocalOverrides& overrides, store::Store& store) {
+                                                source::LocalOverrides& overrides,
+                                                source::FolderSource::StoredWorks stored) {
   // Fewer slots than one kind may hold workers, or a hub that hangs would stop the repairs of that kind.
   if (hub != nullptr)
     return std::make_unique<source::HubSource>(*hub, settings.cluster.name,
                                                std::max(1, settings.sync.concurrency * 3 / 4));
   return std::make_unique<source::FolderSource>(
       settings.directory, own_cluster(settings), render_options(settings),
-      [&overrides](const base::Object& labels) { overrides.set_cluster_labels(labels); },
-      [&store](const std::function<void(const base::Json&)>& visit) {
-        store.each(store::Table::works,
-                   [&](std::string_view, std::string_view text) { visit(base::parse_json_clipped(text)); });
-      });
+      [&overrides](const base::Object& labels) { overrides.set_cluster_labels(labels); }, std::move(stored));
 }
 
 }  // namespace agent

@@ -2,8 +2,8 @@
 
 #include "config/settings.hpp"
 #include "policy/options.hpp"
+#include "source/folder_source.hpp"
 #include "source/local_overrides.hpp"
-#include "source/source.hpp"
 #include "store/store.hpp"
 
 // The settings, as source/ takes them.
@@ -17,6 +17,7 @@ source::LocalOverrides local_overrides(const config::Settings& settings, store::
 
 // `hub` is null when a folder is the source.
 std::unique_ptr<source::Source> source_of_works(const config::Settings& settings, kube::Client* hub,
-                                                source::LocalOverrides& overrides, store::Store& store);
+                                                source::LocalOverrides& overrides,
+                                                source::FolderSource::StoredWorks stored);
 
 }  // namespace agent

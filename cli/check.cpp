@@ -5,25 +5,26 @@
 
 #include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/inspect/checkup.hpp"
 #include "cli/terminal.hpp"
 #include "cli/unit.hpp"
+#include "inspect/checkup.hpp"
 
 namespace cli {
 namespace {
 
-Cell level_cell(Finding::Level level) {
+Cell level_cell(inspect::Finding::Level level) {
   static const std::array cells{Cell{"ok", Colour::green}, Cell{"warning", Colour::yellow},
                                 Cell{"problem", Colour::red}};
   return cells.at(static_cast<std::size_t>(level));
 }
 
 int show_findings(const Arguments& arguments) {
-  std::vector<Finding> findings = check_up(arguments.settings);
+  std::vector<inspect::Finding> findings = inspect::check_up(arguments.settings);
   std::ranges::move(check_unit(arguments.settings), std::back_inserter(findings));
   for (const auto& warning : arguments.warnings)
-    findings.insert(findings.begin() + 1, {Finding::Level::warning, "configuration", warning, "change that setting"});
-  const bool healthy = std::ranges::count(findings, Finding::Level::problem, &Finding::level) == 0;
+    findings.insert(findings.begin() + 1,
+                    {inspect::Finding::Level::warning, "configuration", warning, "change that setting"});
+  const bool healthy = std::ranges::count(findings, inspect::Finding::Level::problem, &inspect::Finding::level) == 0;
 
   base::Array entries;
   std::vector<Row> rows;

@@ -2,8 +2,8 @@
 
 #include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/inspect/preview.hpp"
 #include "cli/terminal.hpp"
+#include "inspect/preview.hpp"
 
 namespace cli {
 namespace {
@@ -14,7 +14,7 @@ Colour colour_of_diff_line(std::string_view line) {
   return line.starts_with('+') ? Colour::green : Colour::plain;
 }
 
-void print_preview(const Preview& preview) {
+void print_preview(const inspect::Preview& preview) {
   print_line(fmt::format("# {} {} (Work {}){}{}", preview.action, preview.object, preview.work,
                          preview.cause.empty() ? "" : ": ", preview.cause),
              preview.diff.empty() ? Colour::yellow : Colour::bold);
@@ -24,7 +24,7 @@ void print_preview(const Preview& preview) {
   for (const auto& line : preview.diff) print_line(line, colour_of_diff_line(line));
 }
 
-base::Json preview_entry(const Preview& preview) {
+base::Json preview_entry(const inspect::Preview& preview) {
   std::string diff;
   for (const auto& line : preview.diff) diff += line + "\n";
   return base::Object{{"work", preview.work},
@@ -38,11 +38,11 @@ int show_diff(const Arguments& arguments) {
   const bool as_json = arguments.value("output") == "json";
   base::Array changes;
   bool found = false;
-  preview_all(arguments.settings, arguments.positionals.empty() ? "" : arguments.positionals.front(),
-              [&](const Preview& preview) {
-                found = true;
-                as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
-              });
+  inspect::preview_all(arguments.settings, arguments.positionals.empty() ? "" : arguments.positionals.front(),
+                       [&](const inspect::Preview& preview) {
+                         found = true;
+                         as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
+                       });
   if (as_json) fmt::print("{}", base::to_pretty_json(base::Object{{"changes", changes}}));
   return found ? 1 : 0;
 }

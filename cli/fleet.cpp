@@ -4,10 +4,10 @@
 
 #include "base/nearest.hpp"
 #include "base/text.hpp"
-#include "cli/fleet_hub.hpp"
 #include "cli/fleet_table.hpp"
-#include "cli/fleet_view.hpp"
+#include "cli/hub_options.hpp"
 #include "config/config_error.hpp"
+#include "hub/fleet_view.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
@@ -22,7 +22,7 @@ class FleetReader {
  public:
   explicit FleetReader(const Arguments& arguments)
       : only_(arguments.positionals.empty() ? "" : arguments.positionals.front()),
-        choice_(arguments),
+        choice_(cluster_choice(arguments)),
         as_json_(arguments.value("output") == "json"),
         hub_(operators_endpoint(arguments), {.name = "hub", .log_outages = false}),
         view_(!only_.empty()) {}
@@ -32,12 +32,13 @@ class FleetReader {
     std::set<std::string> namespaces;
     for (const auto& name : view_.cluster_names()) namespaces.insert(work::execution_space(name));
     const kube::ItemHandler each = [this](const Json& work) { view_.see_work(work); };
-    for (const auto& selection : work_selections(namespaces)) co_await list_on_hub(hub_, "Work", selection, each);
+    for (const auto& selection : hub::work_selections(namespaces))
+      co_await hub::list_on_hub(hub_, "Work", selection, each);
     // Last, so that no Lease runs out while the Works are read.
-    co_await read_heartbeats(hub_, heartbeats_, clock_);
+    co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     for (const auto began = base::Clock::now(); base::Clock::now() - began < time_to_tell();) {
       co_await base::sleep(std::chrono::seconds(1));
-      co_await read_heartbeats(hub_, heartbeats_, clock_);
+      co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     }
     const Json report = view_.report(heartbeats_, clock_.now());
     as_json_ ? fmt::print("{}", base::to_pretty_json(report)) : print_fleet(report, clock_.now());
@@ -45,7 +46,7 @@ class FleetReader {
 
   base::Task<> show_changes() {
     co_await read_clusters();
-    co_await read_heartbeats(hub_, heartbeats_, clock_);
+    co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     start_watches();
     const bool redraws = !as_json_ && isatty(STDOUT_FILENO) == 1;
     for (bool warned = false;;) {
@@ -77,7 +78,7 @@ class FleetReader {
       names.emplace_back(kube::name_of(cluster));
       see_cluster(cluster);
     };
-    co_await list_on_hub(hub_, "Cluster", all_clusters(), each);
+    co_await hub::list_on_hub(hub_, "Cluster", all_clusters(), each);
     if (!only_.empty() && std::ranges::count(names, only_) == 0) {
       base::fail("the hub has no Cluster named {}{}", only_,
                  names.empty() ? "" : "; the nearest is " + base::nearest(only_, names));
@@ -106,13 +107,13 @@ class FleetReader {
                                   change == Change::deleted ? view_.forget_cluster(cluster) : see_cluster(cluster);
                                 }});
     // The whole hub's even with a selector, which may take in another Cluster at any time.
-    follow({.path = hub_path(work::kApiVersion, "Work", only_.empty() ? "" : work::execution_space(only_))},
+    follow({.path = hub::hub_path(work::kApiVersion, "Work", only_.empty() ? "" : work::execution_space(only_))},
            {.list_started = [this] { view_.forget_works(); },
             .changed =
                 [this](Change change, const Json& work) {
                   change == Change::deleted ? view_.forget_work(work) : view_.see_work(work);
                 }});
-    follow(cluster_leases(), {.changed = [this](Change change, const Json& lease) {
+    follow(hub::cluster_leases(), {.changed = [this](Change change, const Json& lease) {
              if (change != Change::deleted) heartbeats_.see(lease, clock_.now(), change == Change::updated);
            }});
   }
@@ -133,12 +134,12 @@ class FleetReader {
   }
 
   const std::string only_;
-  const ClusterChoice choice_;
+  const hub::ClusterChoice choice_;
   const bool as_json_;
   kube::Client hub_;
-  FleetView view_;
-  Heartbeats heartbeats_;
-  HubClock clock_;
+  hub::FleetView view_;
+  hub::Heartbeats heartbeats_;
+  hub::HubClock clock_;
   std::size_t watches_current_ = 0;
   std::string failure_;
   std::string refusal_;

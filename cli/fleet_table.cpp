@@ -2,9 +2,9 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "cli/fleet_leases.hpp"
-#include "cli/fleet_work.hpp"
 #include "cli/terminal.hpp"
+#include "hub/heartbeats.hpp"
+#include "hub/rollout.hpp"
 
 namespace cli {
 namespace {
@@ -21,8 +21,8 @@ Row site_row(const Json& cluster, base::WallTime now) {
   const auto seen = base::parse_timestamp(base::text(cluster, {"lastSeen"}));
   Row row{{std::string(base::text(cluster, {"name"}))},
           {connected ? "yes" : "no", connected ? Colour::green : Colour::red},
-          {connected && !seen ? "-" : describe_last_seen(seen, now)}};
-  for (const auto state : kRolloutStates) {
+          {connected && !seen ? "-" : hub::describe_last_seen(seen, now)}};
+  for (const auto state : hub::kRolloutStates) {
     const auto count = base::integer(cluster, {"works", state});
     row.push_back({std::to_string(count), count > 0 ? colour_of_state(state) : Colour::plain});
   }
@@ -58,7 +58,8 @@ void print_fleet(const Json& report, base::WallTime now) {
   if (clusters.empty()) return print_line("There is no Cluster to show.");
   std::vector<Row> rows(1);
   for (const char* title : {"CLUSTER", "CONNECTED", "LAST SEEN"}) rows[0].push_back({title, Colour::bold});
-  for (const auto state : kRolloutStates) rows[0].push_back({boost::to_upper_copy(std::string(state)), Colour::bold});
+  for (const auto state : hub::kRolloutStates)
+    rows[0].push_back({boost::to_upper_copy(std::string(state)), Colour::bold});
   for (const auto& cluster : clusters) rows.push_back(site_row(cluster, now));
   print_rows(rows);
   print_line("");

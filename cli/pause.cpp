@@ -2,12 +2,12 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/inspect/selection.hpp"
-#include "cli/inspect/snapshot.hpp"
 #include "cli/terminal.hpp"
 #include "cluster/pause_lease.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
+#include "inspect/selection.hpp"
+#include "inspect/snapshot.hpp"
 #include "work/keys.hpp"
 
 namespace cli {
@@ -23,7 +23,7 @@ constexpr base::Duration kTimeForAWrite = std::chrono::seconds(45);
 class PauseEditor {
  public:
   explicit PauseEditor(const config::Settings& settings)
-      : link_(settings, Link::To::member), place_(settings.cluster.name, settings.leader_election.ns) {
+      : link_(settings, inspect::Link::To::member), place_(settings.cluster.name, settings.leader_election.ns) {
     if (!link_.client) config::reject("{}", link_.cause);
   }
 
@@ -57,28 +57,28 @@ class PauseEditor {
   }
 
  private:
-  Link link_;
+  inspect::Link link_;
   cluster::PauseLease place_;
   base::Json lease_;
 };
 
 // The store is asked first, so that nothing waits for a hub that is away.
 std::set<std::string> works_meant(const config::Settings& settings, const std::string& word) {
-  Links links(settings, Links::Hub::unprobed);
-  Snapshot snapshot(settings, links);
-  if (auto known = works_named(snapshot.cache, word); !known.empty() && !snapshot.stale) return known;
+  inspect::Links links(settings, inspect::Links::Hub::unprobed);
+  inspect::Snapshot snapshot(settings, links);
+  if (auto known = inspect::works_named(snapshot.cache, word); !known.empty() && !snapshot.stale) return known;
   try {
     if (links.hub) base::run(links.hub->probe());
     snapshot.refresh();
   } catch (const base::Error& error) {
-    if (auto known = works_named(snapshot.cache, word); !known.empty()) return known;
+    if (auto known = inspect::works_named(snapshot.cache, word); !known.empty()) return known;
     const bool is_complete = !snapshot.cache.entries().empty() && !snapshot.stale;
     if (is_complete || word.find('/') != std::string::npos)
       base::fail("the store has no Work or object named {}, and {}", word, error.what());
     base::log::warn("the name is taken for a Work's, unchecked", {{"work", word}, {"cause", error.what()}});
     return {word};
   }
-  auto known = works_named(snapshot.cache, word);
+  auto known = inspect::works_named(snapshot.cache, word);
   if (known.empty()) base::fail("no Work or object is named {}; worksync status lists the Works", word);
   return known;
 }

@@ -1,7 +1,8 @@
-#include "cli/publish_passes.hpp"
+#include "cli/hub_options.hpp"
 #include "cli/render.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
+#include "hub/publisher.hpp"
 #include "kube/selector.hpp"
 
 namespace cli {
@@ -21,26 +22,26 @@ int publish(const Arguments& arguments) {
   const bool dry_run = arguments.has("dry-run");
   const base::Duration patience = time_to_wait(arguments);
   const bool waits = patience.count() > 0 && !dry_run;
-  const ClusterChoice choice(arguments);
+  const hub::ClusterChoice choice = cluster_choice(arguments);
   const auto options = render_options(arguments);
   kube::Client hub(operators_endpoint(arguments), {.name = "hub"});
   const auto input = policy::Input::from(policy::read_paths(arguments.positionals), options.home);
 
-  const auto clusters = base::run(read_hub_clusters(hub));
+  const auto clusters = base::run(hub::read_hub_clusters(hub));
   std::vector<std::string> tainted;
   for (const auto& cluster : clusters) {
     if (policy::has_no_schedule_taint(input.completed(cluster))) tainted.emplace_back(kube::name_of(cluster));
   }
-  policy::HubRenderer renderer(input, clusters, policy::published_ids(base::run(read_hub_bindings(hub))), options,
-                               base::run(read_hub_holdings(hub, tainted, set)));
-  PublishOutput output(dry_run);
-  Release release;
-  Publisher publisher(hub, renderer, choice, output,
-                      {.set = set,
-                       .dry_run = dry_run,
-                       .prunes = arguments.has("prune"),
-                       .allows_mass_prune = arguments.has("allow-mass-prune"),
-                       .release = waits ? &release : nullptr});
+  policy::HubRenderer renderer(input, clusters, policy::published_ids(base::run(hub::read_hub_bindings(hub))), options,
+                               base::run(hub::read_hub_holdings(hub, tainted, set)));
+  hub::PublishOutput output(dry_run);
+  hub::ReadinessWait release;
+  hub::Publisher publisher(hub, renderer, choice, output,
+                           {.set = set,
+                            .dry_run = dry_run,
+                            .prunes = arguments.has("prune"),
+                            .allows_mass_prune = arguments.has("allow-mass-prune"),
+                            .release = waits ? &release : nullptr});
   if (waits && clusters.empty()) base::fail("the hub has no Cluster to wait for");
   base::run(publisher.check());
   base::run(publisher.write());

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/inspect/overview.hpp"
 #include "cli/terminal.hpp"
+#include "inspect/overview.hpp"
 
 namespace cli {
 namespace {
@@ -133,7 +133,7 @@ void print_overview(const Json& all, std::string_view only, bool elects) {
 
 int show_status(const Arguments& arguments) {
   const std::string only = arguments.positionals.empty() ? "" : arguments.positionals.front();
-  const Json all = overview(arguments.settings, only);
+  const Json all = inspect::overview(arguments.settings, only);
   if (arguments.value("output") == "json") {
     fmt::print("{}", base::to_pretty_json(all));
   } else {

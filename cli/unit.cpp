@@ -85,7 +85,7 @@ void add_kubeconfig(Paths& paths, const config::Settings& settings,
 
 }  // namespace
 
-std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& settings) {
+std::vector<inspect::Finding> judge_unit(std::string_view shown, const config::Settings& settings) {
   const std::string start = unit_property(shown, "ExecStart");
   // A drop-in may start the agent on systemd's copy of the usual file.
   const bool from_copies = settings.file == config::kUsualFile && start.find("/credentials/") != std::string::npos;
@@ -102,7 +102,7 @@ std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& 
   std::ranges::copy(unit_paths(shown, "BindReadOnlyPaths"), std::back_inserter(bound));
 
   const std::string subject = "systemd unit";
-  std::vector<Finding> findings;
+  std::vector<inspect::Finding> findings;
   const bool privileged = unit_property(shown, "AmbientCapabilities").find("cap_dac_") != std::string::npos;
   // With a user or a group of the site's choice, permissions alone do not tell.
   const bool owns_nothing = !privileged && unit_property(shown, "DynamicUser") == "yes" &&
@@ -113,11 +113,11 @@ std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& 
     std::error_code absent;
     if (!hidden.empty()) {
       findings.push_back(
-          {Finding::Level::problem, subject,
+          {inspect::Finding::Level::problem, subject,
            fmt::format("the service cannot see {}, since {} is hidden from it", path.string(), hidden.string()),
            "move it to /etc/worksync"});
     } else if (owns_nothing && is_private(path)) {
-      findings.push_back({Finding::Level::problem, subject, "the service may not read " + path.string(),
+      findings.push_back({inspect::Finding::Level::problem, subject, "the service may not read " + path.string(),
                           is_directory(path, absent)
                               ? "let a group read it, and add SupplementaryGroups=GROUP with systemctl edit worksync"
                               : fmt::format("add LoadCredential={}:{} with systemctl edit worksync",
@@ -126,20 +126,20 @@ std::vector<Finding> judge_unit(std::string_view shown, const config::Settings& 
   }
   if (!settings.state_directory.empty() && unit_property(shown, "ProtectSystem") == "strict" &&
       folder_holding(settings.state_directory, writable).empty()) {
-    findings.push_back({Finding::Level::problem, subject,
+    findings.push_back({inspect::Finding::Level::problem, subject,
                         "the service cannot write " + settings.state_directory.string(),
                         "set stateDirectory to /var/lib/worksync"});
   }
   if (privileged) {
-    findings.push_back({Finding::Level::warning, subject,
+    findings.push_back({inspect::Finding::Level::warning, subject,
                         "the service may read every file of root's that is not hidden",
                         "take AmbientCapabilities= out of the unit and its drop-ins; see install-systemd.md"});
   }
-  if (findings.empty()) findings.push_back({Finding::Level::ok, subject, "worksync.service"});
+  if (findings.empty()) findings.push_back({inspect::Finding::Level::ok, subject, "worksync.service"});
   return findings;
 }
 
-std::vector<Finding> check_unit(const config::Settings& settings) {
+std::vector<inspect::Finding> check_unit(const config::Settings& settings) {
   std::error_code absent;
   if (!std::filesystem::exists("/run/systemd/system", absent)) return {};
   try {
@@ -149,7 +149,7 @@ std::vector<Finding> check_unit(const config::Settings& settings) {
     const std::string shown = ask("show");
     return judge_unit(unit_property(shown, "LoadState") == "loaded" ? shown + ask("cat") : shown, settings);
   } catch (const base::Error& error) {
-    return {{Finding::Level::warning, "systemd unit", fmt::format("cannot ask systemctl: {}", error.what()),
+    return {{inspect::Finding::Level::warning, "systemd unit", fmt::format("cannot ask systemctl: {}", error.what()),
              "see that the service's sandbox hides none of the configured paths"}};
   }
 }

@@ -32,6 +32,8 @@ class Controller {
   // The Work with its stored spec, if it lists an object of one of these kinds, or null.
   base::Json work_holding(const base::Json& metadata, std::initializer_list<std::string_view> kinds);
 
+  void each_work(const std::function<void(const base::Json&)>& visit) { cache_.each_whole(visit); }
+
   // Interpreters have changed: each Work is weighed again, which costs requests only where it matters.
   void rules_changed();
   void set_customization(apply::Customize customize);

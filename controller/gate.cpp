@@ -91,7 +91,7 @@ base::Task<bool> Gate::evaluate(const Json& status, std::function<bool()> is_sup
                      !release::has_member(release::landed_in(in_force), {entry_.name, *next});
   Landing landing;
   if (lands) landing = co_await find_landing(*next, is_superseded);
-  if (lost_revision_ || is_superseded()) co_return false;
+  if (lost_revision_ || result_.awaits_claims || is_superseded()) co_return false;
   if (landing.is_whole) with_.dependencies.set_waits(entry_, {});
   if (!landing.is_whole && landing.ordinals.empty() && !release::is_same(target, release::target_of(entry_.in_force))) {
     facts.blocked = blocked_ = landing.waits;
@@ -126,6 +126,9 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
   const auto& manifests = (next == newest_ ? revision : older).manifests;
   Landing landing;
   if (std::ranges::none_of(manifests, may_wait)) co_return landing;
+  // A Work that is still on its way may bring a dependency, or a new revision of one.
+  result_.awaits_claims = source_ == Source::arriving;
+  if (result_.awaits_claims) co_return landing;
 
   const Revision landed = load(release::digest_in(release::landed_in(entry_.in_force), entry_.name));
   const WorkEntryPtr waiter = with_.cache.find(entry_.name);
@@ -140,9 +143,7 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
       unlanded.mistakes.push_back(causes.emplace_back(manifest.describe() + ": " + manifest.problem));
     for (const auto& dependency : manifest.controls.dependencies) {
       if (!manifest.problem.empty()) break;
-      // A Work that is still on its way may bring the dependency, or a new revision of it.
-      Dependencies::Finding found{.cause = "is not ready", .object = dependency.object};
-      if (source_ != Source::arriving) found = co_await with_.dependencies.ask(waiter, dependency);
+      const Dependencies::Finding found = co_await with_.dependencies.ask(waiter, dependency);
       if (is_superseded()) co_return landing;
       if (found.state == State::ready) continue;
       waits[pack(manifest.key)].push_back(pack(found.object));
@@ -159,7 +160,6 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
   }
   landing.is_whole = causes.empty();
   landing.waits = {waits.empty() ? Hold::none : Hold::dependency, some_of(causes)};
-  result_.awaits_claims |= source_ == Source::arriving && !waits.empty();
   with_.dependencies.set_waits(entry_, waits);
   for (const auto& [key, awaited] : waits) {
     auto members = with_.dependencies.cycle_through(key);

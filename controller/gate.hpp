@@ -13,8 +13,8 @@ class Gate {
   Gate(const Gatekeeper& keeper, WorkEntry& entry, const base::Json& work, release::Facts::Source source,
        Reconciled& result);
 
-  // False if the store has lost the revision, or `is_superseded` has turned true. Throws base::Error if the member
-  // does not answer.
+  // False if the store has lost the revision, other Works must arrive first, or `is_superseded` has turned true. Throws
+  // base::Error if the member does not answer.
   base::Task<bool> evaluate(const base::Json& status, std::function<bool()> is_superseded);
   // After the pass. Gives the cause if the release is now rolled back.
   std::optional<std::string> conclude(const release::Outcome& outcome, bool prune_waits);

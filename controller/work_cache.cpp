@@ -78,6 +78,12 @@ Json WorkCache::whole(const WorkEntry& entry) {
   return whole;
 }
 
+void WorkCache::each_whole(const std::function<void(const Json&)>& visit) {
+  for (const auto& [name, entry] : entries_) {
+    if (const Json work = whole(*entry); !work.is_null()) visit(work);
+  }
+}
+
 Json WorkCache::status(const WorkEntry& entry) {
   const auto text = entry.stored.status != 0 ? store.get(Table::statuses, entry.name) : std::nullopt;
   return text ? base::parse_json_clipped(*text) : Json();

@@ -25,6 +25,7 @@ class WorkCache {
   // in whole().
   base::Json work(const WorkEntry& entry);
   base::Json whole(const WorkEntry& entry);
+  void each_whole(const std::function<void(const base::Json&)>& visit);
   base::Json status(const WorkEntry& entry);
   void set_status(WorkEntry& entry, const base::Json& status);
 

@@ -32,7 +32,9 @@ FolderSource::FolderSource(std::filesystem::path folder, base::Json cluster, pol
       cluster_(std::move(cluster)),
       options_(std::move(options)),
       labelled_(std::move(labelled)),
-      stored_(std::move(stored)) {
+      stored_(std::move(stored)) {}
+
+void FolderSource::recall_holdings() {
   stored_([this](const base::Json& work) {
     if (is_live_work_of_a_folder(work)) held_.add(work);
   });
@@ -51,6 +53,7 @@ std::vector<base::Json> FolderSource::accept(policy::Rendering rendering) {
 }
 
 void FolderSource::follow(Handlers all) {
+  recall_holdings();
   const kube::WatchHandlers& handlers = all.watch;
   const auto tell = [this, handlers](policy::Rendering rendering) {
     const std::vector<base::Json> works = accept(std::move(rendering));
@@ -69,6 +72,7 @@ void FolderSource::follow(Handlers all) {
 }
 
 base::Task<> FolderSource::list_once(std::function<void(const base::Json&)> each) {
+  recall_holdings();
   for (const auto& work : accept(works_in(policy::read_folder(folder_), cluster_, options_, held_))) each(work);
   co_return;
 }

@@ -30,6 +30,7 @@ class FolderSource final : public Source {
   base::Task<> set_finalizer(const base::Json&, bool) override { co_return; }
 
  private:
+  void recall_holdings();
   // Adds the stored Works that are to be kept, and takes note of what the cluster then has.
   std::vector<base::Json> accept(policy::Rendering rendering);
 

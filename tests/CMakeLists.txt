@@ -12,7 +12,7 @@ target_precompile_headers(test_support PRIVATE ${PROJECT_SOURCE_DIR}/cmake/preco
 
 # One program for each source folder: `kube_tests`, and so on. `unit_tests` builds them all.
 add_custom_target(unit_tests)
-foreach(folder base net kube work interpret config policy status apply store cluster source release plan controller agent cli)
+foreach(folder base net kube work interpret config policy status apply store cluster source release plan controller agent inspect hub cli)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   if(sources)
     add_executable(${folder}_tests EXCLUDE_FROM_ALL ${sources})

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdio>
+#include <set>
+#include <string>
+
+#include "base/time.hpp"
+#include "policy/publication.hpp"
+
+namespace hub {
+
+// What `publish` prints: a line for each change, a summary, and on a terminal a line of progress that is rewritten.
+class PublishOutput {
+ public:
+  explicit PublishOutput(bool dry_run);
+  ~PublishOutput() { end_progress(); }
+  PublishOutput(const PublishOutput&) = delete;
+  PublishOutput& operator=(const PublishOutput&) = delete;
+
+  // `failure` is empty if the step was taken.
+  void tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure,
+            std::string_view remark = {});
+  void count_unchanged(std::size_t count) { done_[kUnchanged] += count; }
+  void say(std::string_view line);
+  // Each text once, however many sites give it.
+  void warn(const policy::Warnings& warnings);
+  void fail(std::string_view line);
+  void show_progress(std::string_view line);
+  void print_summary();
+
+  [[nodiscard]] bool failed() const { return failures_ > 0; }
+
+ private:
+  enum Outcome : std::uint8_t { kCreated, kUpdated, kUnchanged, kPruned };
+
+  void end_progress();
+
+  bool dry_run_;
+  // Null if neither stream is a terminal.
+  std::FILE* terminal_ = nullptr;
+  bool shows_progress_ = false;
+  base::Clock::time_point next_progress_;
+  std::array<std::size_t, 4> done_{};
+  std::size_t failures_ = 0;
+  std::set<std::string> warned_;
+};
+
+}  // namespace hub

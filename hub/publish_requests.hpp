@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kube/client.hpp"
+#include "policy/publication.hpp"
+
+// The requests that `publish` makes. Reads throw base::Error.
+namespace hub {
+
+// Only what policies look at, and without those that are being deleted.
+base::Task<std::vector<base::Json>> read_hub_clusters(kube::Client& hub);
+// The metadata of both kinds of binding, and of one namespace's Works.
+base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub);
+base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns);
+// The hub's object of this type and name, with its spec. Null if there is none.
+base::Task<base::Json> read_whole_object(kube::Client& hub, const base::Json& named);
+// What the set has at each of these clusters.
+base::Task<std::map<std::string, policy::Holdings>> read_hub_holdings(kube::Client& hub,
+                                                                      std::vector<std::string> clusters,
+                                                                      std::string set);
+// The metadata of every Work that any set has published, which is valid only during the call.
+base::Task<> visit_published_works(kube::Client& hub, std::function<void(const base::Json&)> each);
+
+// True only on the hub's clear word: one who may not read Namespaces may still write in them.
+base::Task<bool> lacks_namespace(kube::Client& hub, std::string name);
+
+// What to do, given the hub's object or null.
+using DecideStep = std::function<policy::PublishStep(const base::Json& on_hub)>;
+
+struct StepResult {
+  policy::PublishStep step;
+  // Empty if it was taken, or only planned.
+  std::string failure;
+};
+
+// Decides, and takes the step if `writes`. Decides again whenever the hub's object turns out to have changed.
+base::Task<StepResult> settle_object(kube::Client& hub, base::Json on_hub, DecideStep decide, bool writes);
+
+// Runs `count` loops side by side, each until a turn gives false. After an exception no turn begins, and it is passed
+// on once the others have ended.
+base::Task<> side_by_side(std::size_t count, std::function<base::Task<bool>()> turn);
+
+}  // namespace hub
