@@ -6,7 +6,7 @@
 
 #include "apply/field_rules.hpp"
 
-// Whose is each field in which a live object differs from its manifest? docs/ownership.md has the answer as a table.
+// Who wrote each field in which a live object differs from its manifest. See docs/explanation/ownership.md.
 namespace apply {
 
 // Sorted hashes, each of a place, the value that was sent there and the value that the server stored. They tell

@@ -6,7 +6,7 @@
 
 #include "apply/manifest.hpp"
 
-// Who may write or delete an object. docs/ownership.md has the same rules as tables.
+// Who may write or delete an object. docs/explanation/ownership.md has the same rules as tables.
 namespace apply {
 
 // Another Work, live and still wanting the object, whose id the object carries.

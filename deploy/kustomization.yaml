@@ -1,4 +1,4 @@
-# worksync as a DaemonSet in a member cluster. docs/install-daemonset.md has the steps.
+# worksync as a DaemonSet in a member cluster. docs/guides/install-daemonset.md has the steps.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: worksync

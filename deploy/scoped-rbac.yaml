@@ -1,4 +1,4 @@
-# In place of rbac.yaml, for an agent with `scope: {namespaces: [shop]}`. docs/site.md has the steps.
+# In place of rbac.yaml, for an agent with `scope: {namespaces: [shop]}`. docs/guides/site-controls.md has the steps.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -6,7 +6,7 @@
 
 namespace interpret {
 
-// When a field has the member's value rather than the manifest's. docs/ownership.md says whose a field is otherwise.
+// When a field has the member's value rather than the manifest's. For other fields see docs/explanation/ownership.md.
 enum class Retention : std::uint8_t {
   // The user asked for it, so it hides the hub's value without a word.
   on_request,

@@ -4,7 +4,7 @@
 
 #include "release/release.hpp"
 
-// What is in force at a site, and what comes next. docs/architecture.md has the table of transitions.
+// What is in force at a site, and what comes next. docs/contributing/architecture.md has the table of transitions.
 namespace release {
 
 using Time = base::Clock::time_point;

@@ -17,7 +17,7 @@ struct sqlite3_stmt;
 
 namespace store {
 
-// docs/architecture.md describes each format. A store of a higher format is left alone.
+// docs/contributing/architecture.md describes each format. A store of a higher format is left alone.
 inline constexpr int kFormat = 3;
 // In the header of a sealed file, where it can be read even if the file is damaged.
 inline constexpr int kSealedApplicationId = 'S';

@@ -5,7 +5,7 @@ image:
   tag: ""
 imagePullSecrets: []
 
-# The agent's configuration file; docs/configuration.md has every key. The chart itself sets hub.kubeconfig,
+# The agent's configuration file; docs/reference/configuration.md has every key. The chart itself sets hub.kubeconfig,
 # stateDirectory, listen, and the Secret of certRotation.
 config:
   cluster:

@@ -1,4 +1,4 @@
-# Prometheus alerting rules for worksync. docs/monitoring.md says what to do about each.
+# Prometheus alerting rules for worksync. docs/guides/monitor.md says what to do about each.
 # They expect the agents of one cluster to be scraped as job "worksync", with a `cluster` label if there are several.
 groups:
   - name: worksync

@@ -1,4 +1,4 @@
-# A release that waits for its migration, and goes back by itself if it does not become ready. docs/rollouts.md explains it.
+# A release that waits for its migration, and goes back by itself if it does not become ready. docs/guides/rollouts.md explains it.
 # For the next release, change the image and the number in the Job's name, in both places.
 apiVersion: batch/v1
 kind: Job

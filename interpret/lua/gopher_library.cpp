@@ -1,4 +1,4 @@
-// Library functions as gopher-lua 1.1.1 has them. docs/interpreters.md lists what still differs.
+// Library functions as gopher-lua 1.1.1 has them. docs/reference/interpreters.md lists what still differs.
 
 #include <cmath>
 #include <limits>

@@ -56,7 +56,7 @@ TEST(Example, NamesNoClusterSoThatAFreshInstallRegistersNothing) {
 }
 
 TEST(Manual, ListsEveryKeyWithItsFlagAndDefault) {
-  const std::string manual = base::read_file(WORKSYNC_SOURCE_DIR "/docs/configuration.md");
+  const std::string manual = base::read_file(WORKSYNC_SOURCE_DIR "/docs/reference/configuration.md");
   Settings defaults;
   for (const Setting& setting : table(defaults)) {
     std::string row = fmt::format("`--{}`", setting.flag);

@@ -8,7 +8,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-// Each test is a row of the table in docs/ownership.md, on the ConfigMaps "a" (for abort) and "b" (for overwrite).
+// Each test is a row of a table in docs/explanation/ownership.md, on the ConfigMaps "a" (abort) and "b" (overwrite).
 class Ownership : public Site {
  protected:
   void SetUp() override { first_agent = &start_agent(); }

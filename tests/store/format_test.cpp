@@ -21,7 +21,7 @@ constexpr const char* kFormat1 = R"(
   INSERT INTO named_values VALUES ('note', 'café', 3821015990062266206);
 )";
 
-// Sealed by Node.js's AES-256-GCM, as docs/architecture.md describes it, with a key of 64 times "a".
+// Sealed by Node.js's AES-256-GCM, as docs/contributing/architecture.md describes it, with a key of 64 times "a".
 constexpr const char* kFormat2 = R"(
   PRAGMA journal_mode=WAL;
   PRAGMA user_version=2;
