@@ -4,6 +4,7 @@
 
 #include "apply/secrets.hpp"
 #include "controller/member_watches.hpp"
+#include "controller/pod_reader.hpp"
 #include "status/finished_job.hpp"
 
 namespace controller {
@@ -14,10 +15,20 @@ using base::Task;
 using DependencyState = Dependencies::State;
 
 Dependencies::Finding finding_of(const status::Readiness& readiness) {
-  if (readiness.state == status::Readiness::State::ready) return {DependencyState::ready};
+  if (readiness.meets_dependency()) return {DependencyState::ready};
+  if (readiness.state == status::Readiness::State::ready) return {DependencyState::unready, "is suspended"};
   if (readiness.state == status::Readiness::State::failed)
-    return {DependencyState::failed, "has failed: " + readiness.cause};
-  return {DependencyState::unready, "is not ready"};
+    return {
+        .state = DependencyState::failed, .cause = "has failed: " + readiness.cause, .evidence = readiness.evidence};
+  return {.state = DependencyState::unready, .cause = "is not ready", .evidence = readiness.evidence};
+}
+
+// How much longer a new custom object's operator has to give it a status.
+base::Duration wait_for_first_status(const Json& live) {
+  const auto created = base::parse_timestamp(base::text(live, {"metadata", "creationTimestamp"}));
+  if (!created || !apply::is_custom(kube::ObjectKey::of(live)) || !base::at(live, {"status"}).is_null()) return {};
+  const auto age = std::chrono::floor<base::Duration>(base::wall_now() - *created);
+  return std::clamp(plan::kPatienceWithOperators - age, {}, plan::kPatienceWithOperators);
 }
 
 Dependencies::Finding finding_in(const WorkEntry& entry, const InventoryEntry& object) {
@@ -102,19 +113,29 @@ Task<Dependencies::Finding> Dependencies::as_live(std::string key, apply::Member
   const auto is_watched = [&] { return awaited_.contains(key) && awaited_[key].watch && !awaited_[key].forbidden; };
   if (is_watched()) co_return awaited_[key].live;
   Json live = co_await member_.read(*located.resource, located.key);
-  Finding found = co_await judge(std::move(live));
+  Finding found = co_await judge(std::move(live), located.resource->has_status);
   if (is_watched()) co_return awaited_[key].live;
   found.needs_polling = !located.resource->watchable;
   if (found.state != State::ready && !found.needs_polling && queue_ != nullptr) follow(key, located, found);
   co_return found;
 }
 
-Task<Dependencies::Finding> Dependencies::judge(Json live) {
+Task<Dependencies::Finding> Dependencies::judge(Json live, bool has_status) {
   if (live.is_null()) co_return Finding{State::absent, "does not exist"};
   if (apply::is_job(kube::ObjectKey::of(live)) && status::has_finished(live))
     base::erase(live, {"metadata", "deletionTimestamp"});
   const interpret::Reflection reflection = co_await member_.interpreter.reflect(live);
-  status::Readiness readiness = status::readiness_of(live, reflection.health);
+  status::Readiness readiness = status::readiness_of(live, live, reflection);
+  if (const auto doubt = has_status ? wait_for_first_status(live) : base::Duration(); doubt.count() > 0)
+    co_return Finding{.state = State::unready, .cause = "is not ready", .doubted_for = doubt};
+  try {
+    if (!readiness.meets_dependency() && !reflection.is_users_verdict && may_be_excused(live)) {
+      const Background background = co_await read_background(member_, live);
+      if (background.is_excused) co_return Finding{State::ready};
+    }
+  } catch (const base::Error& error) {
+    base::log::debug("cannot tell why a dependency is not ready", {{"cause", error.what()}});
+  }
   readiness.cause = apply::redacted(std::move(readiness.cause), live);
   co_return finding_of(readiness);
 }
@@ -123,8 +144,8 @@ void Dependencies::follow(const std::string& key, const apply::Member::Located& 
   Awaited& awaited = awaited_[key];
   awaited.live = std::move(found);
   if (awaited.watch) return;
-  const auto take = [this, key, &awaited](Json live) {
-    base::spawn(take_event(key, std::move(live), ++awaited.events));
+  const auto take = [this, key, &awaited, has_status = located.resource->has_status](Json live) {
+    base::spawn(take_event(key, std::move(live), has_status, ++awaited.events));
   };
   const auto changed = [take, &awaited, resource = *located.resource](kube::Change change, const Json& object) {
     awaited.listed = true;
@@ -155,12 +176,16 @@ void Dependencies::follow(const std::string& key, const apply::Member::Located& 
                           .failed = failed});
 }
 
-Task<> Dependencies::take_event(std::string key, Json live, unsigned event) {
-  Finding found = co_await judge(std::move(live));
+Task<> Dependencies::take_event(std::string key, Json live, bool has_status, unsigned event) {
+  Finding found = co_await judge(live, has_status);
+  const base::Duration doubted_for = found.doubted_for;
   const auto awaited = awaited_.find(key);
   if (awaited == awaited_.end() || awaited->second.events != event) co_return;
   awaited->second.live = std::move(found);
   review(key);
+  if (doubted_for.count() == 0) co_return;
+  co_await base::sleep(doubted_for);
+  base::spawn(take_event(std::move(key), std::move(live), false, event));
 }
 
 void Dependencies::review(const WorkEntry& entry) {

@@ -23,6 +23,10 @@ class Dependencies {
     kube::ObjectKey object;
     // No watch will tell of its change.
     bool needs_polling = false;
+    // What is wrong with the object's worst Pod, or empty.
+    std::string evidence;
+    // The object is so new that its lack of a status counts only after this time.
+    base::Duration doubted_for{0};
   };
   // Throws base::Error if the member does not answer.
   base::Task<Finding> ask(WorkEntryPtr waiter, work::Dependency dependency);
@@ -55,9 +59,9 @@ class Dependencies {
   base::Task<std::optional<std::string>> group_of(std::string kind);
   [[nodiscard]] std::optional<Finding> as_delivered(const std::string& key, const plan::Claimant* leaving) const;
   base::Task<Finding> as_live(std::string key, apply::Member::Located located);
-  base::Task<Finding> judge(base::Json live);
+  base::Task<Finding> judge(base::Json live, bool has_status);
   void follow(const std::string& key, const apply::Member::Located& located, Finding found);
-  base::Task<> take_event(std::string key, base::Json live, unsigned event);
+  base::Task<> take_event(std::string key, base::Json live, bool has_status, unsigned event);
 
   const apply::Member& member_;
   WorkCache& cache_;

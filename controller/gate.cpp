@@ -135,6 +135,7 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
   plan::Unlanded& unlanded = revision.unlanded;
   Dependencies::Waits waits;
   std::vector<std::string> causes;
+  std::string evidence;
   for (const std::size_t index : plan::changed_manifests(landed.manifests, manifests)) {
     const apply::Manifest& manifest = manifests[index];
     const std::size_t causes_before = causes.size();
@@ -149,6 +150,7 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
       waits[pack(manifest.key)].push_back(pack(found.object));
       causes.push_back(
           fmt::format("{} waits for {}, which {}", manifest.describe(), found.object.describe(), found.cause));
+      if (evidence.empty() && !found.evidence.empty()) evidence = "; " + found.evidence;
       unlanded.failed |= found.state == State::failed;
       unlanded.out_of_scope |= found.state == State::out_of_scope;
       if (found.state == State::mistaken || found.state == State::out_of_scope)
@@ -159,7 +161,7 @@ base::Task<Gate::Landing> Gate::find_landing(Digest next, const std::function<bo
     if (causes.size() == causes_before) landing.ordinals.push_back(manifest.ordinal);
   }
   landing.is_whole = causes.empty();
-  landing.waits = {waits.empty() ? Hold::none : Hold::dependency, some_of(causes)};
+  landing.waits = {waits.empty() ? Hold::none : Hold::dependency, some_of(causes) + evidence};
   with_.dependencies.set_waits(entry_, waits);
   for (const auto& [key, awaited] : waits) {
     auto members = with_.dependencies.cycle_through(key);

@@ -40,6 +40,9 @@ Json with_new_keys(Json record) {
 WorkEntry migrate_work(store::Store& store, const std::string& name) {
   const Json record = take_row(store, Table::records, name);
   WorkEntry entry = WorkEntry::from_record(name, with_new_keys(record));
+  // What the earlier rules called unready may be ready by today's, and may never change again.
+  for (auto& object : entry.objects)
+    object.follow_up.pending = object.readiness.state == status::Readiness::State::progressing;
   Json work = take_row(store, Table::works, name);
   const Json earlier = take_row(store, Table::values, "in-force/" + name);
   const Json last_ready = take_row(store, Table::values, "last-ready/" + name);

@@ -86,15 +86,16 @@ class Reconciler::Pass {
     for (const auto& object : entry_.objects) {
       if (revision_.permits.reflects && !earlier.contains(object.key)) entry_.find(object.key)->settled = false;
     }
+    ReadinessJudge::unsettle_due(entry_);
     const std::optional<Observed> observed = co_await apply(before);
     if (!observed) co_return is_newly_paused() ? result_.requeue.come_back_in({}) : result_.requeue.fail();
     const bool is_transient = note_what_is_left(*observed);
     if (is_transient && entry_.queue.failures < kQuietRetries) co_return;
 
-    Reflector reflector(revision_.permits.reflects ? &with_.gatekeeper_.member.interpreter : nullptr, with_.recorder_,
-                        entry_, revision_, std::move(earlier));
+    Reflector reflector(with_.gatekeeper_.member, cache_, with_.recorder_, entry_, revision_, std::move(earlier));
     base::Array entries = co_await reflector.reflect(*observed);
     if (!reflector.unreflected.empty()) result_.requeue.fail();
+    if (reflector.follow_up_in) result_.requeue.come_back_in(*reflector.follow_up_in);
     if (is_superseded()) co_return;
     for (const Observation& seen : observed->manifests) end_look(seen, reflector.unreflected);
     const plan::Verdict verdict{revision_, entry_.objects, *observed};
@@ -116,6 +117,19 @@ class Reconciler::Pass {
     entry_.standing = plan::classify(work_, status);
     entry_.in_conflict =
         std::ranges::any_of(observed->manifests, [](const auto& each) { return each.ended_in({Verb::conflict}); });
+    // A Pod that is deleted just before a rollback would come back at the revision that has failed.
+    if (!revision_.permits.verifies) co_await delete_stuck_pods(std::move(reflector.judge.stuck_pods), before);
+  }
+
+  Task<> delete_stuck_pods(std::vector<StuckPod> pods, const Json& before) {
+    if (pods.empty()) co_return;
+    with_.writing_.insert(&entry_);
+    const std::shared_ptr<void> on_return(nullptr, [this](void*) { with_.writing_.erase(&entry_); });
+    if (auto check = check_before_write(before)) co_await std::move(*check);
+    for (StuckPod& pod : pods) {
+      if (is_superseded() || is_newly_paused() || !pauses_.is_known()) co_return;
+      co_await delete_stuck_pod(with_.gatekeeper_.member, entry_.name, std::move(pod));
+    }
   }
 
   void end_look(const Observation& seen, const std::set<std::string>& unreflected) {

@@ -1,6 +1,5 @@
 #include "controller/reflector.hpp"
 
-#include "apply/secrets.hpp"
 #include "status/finished_job.hpp"
 #include "status/work_status.hpp"
 
@@ -24,10 +23,11 @@ base::Task<base::Array> Reflector::reflect(const Observed& observed) {
     if (seen.ended_in({Verb::finished}) && !seen.removed_job.is_null()) {
       base::Json job = seen.removed_job;
       base::erase(job, {"metadata", "deletionTimestamp"});
-      co_await reflect_live(key, job, entry);
+      co_await reflect_live(seen, job, entry);
     } else if (seen.result->ours) {
-      co_await reflect_live(key, seen.live, entry);
+      co_await reflect_live(seen, seen.live, entry);
     }
+    note_follow_up(seen);
     if (manifest.run != 0 && !status::is_read_only(entry)) note_run(manifest, seen, entry);
   }
   // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
@@ -37,13 +37,22 @@ base::Task<base::Array> Reflector::reflect(const Observed& observed) {
   co_return entries;
 }
 
-base::Task<> Reflector::reflect_live(const std::string& key, const base::Json& live, base::Json& entry) {
+void Reflector::note_follow_up(const Observation& seen) {
+  InventoryEntry* object = entry_.find(seen.result->step.key);
+  if (object == nullptr) return;
+  plan::FollowUp& follow_up = object->follow_up;
+  // An object that could not be judged is looked at again for its own reasons.
+  if (!seen.result->ours && !seen.ended_in({Verb::skip})) follow_up.pending = false;
+  if (!follow_up.pending) return;
+  const auto wait = std::chrono::ceil<base::Duration>(follow_up.due - base::Clock::now());
+  follow_up_in = std::min(follow_up_in.value_or(wait), wait);
+}
+
+base::Task<> Reflector::reflect_live(const Observation& seen, const base::Json& live, base::Json& entry) {
+  const std::string& key = seen.result->step.key;
   interpret::Reflection reflection;
-  if (interpreter_ != nullptr) reflection = co_await interpreter_->reflect(live);
-  if (InventoryEntry* object = entry_.find(key)) {
-    object->readiness = status::readiness_of(live, reflection.health);
-    object->readiness.cause = apply::redacted(std::move(object->readiness.cause), live);
-  }
+  if (revision_.permits.reflects) reflection = co_await interpreter_.reflect(live);
+  co_await judge.judge(seen, live, reflection, !earlier_[key].is_null());
   if (!reflection.status_error.empty() || !reflection.health_error.empty()) {
     unreflected.insert(key);
     if (is_time_to_remind(entry_.queue.failures)) recorder_.record_rule_failures(revision_, live, reflection);
@@ -69,11 +78,10 @@ void Reflector::note_run(const apply::Manifest& job, const Observation& seen, ba
     return;
   }
   if (run <= JobRun::started && !seen.removed_job.is_null()) run = status::run_of(seen.removed_job);
-  if (run == JobRun::none)
-    run = object->readiness.state == status::Readiness::State::ready ? JobRun::complete : JobRun::started;
+  if (run == JobRun::none) run = object->readiness.has_completed() ? JobRun::complete : JobRun::started;
   status::mark_run(entry, job.run, run);
   if (const auto ended = status::readiness_of_removed_job(run);
-      run == JobRun::started || object->readiness.state != ended.state)
+      run == JobRun::started || object->readiness.state != ended.state || object->readiness.caveat != ended.caveat)
     object->readiness = ended;
 }
 

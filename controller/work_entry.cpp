@@ -13,6 +13,13 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("incomplete", object.last_applied.incomplete);
   visit("readiness", object.readiness.state);
   visit("unready", object.readiness.cause);
+  visit("caveat", object.readiness.caveat);
+  visit("evidence", object.readiness.evidence);
+  visit("trouble", object.follow_up.trouble);
+  visit("followUp", object.follow_up.pending);
+  visit("judgedSpec", object.follow_up.spec);
+  visit("judgedManifest", object.follow_up.manifest);
+  visit("staleStatus", object.follow_up.stale_status);
   visit("reportedVersion", object.reported_version);
   visit("listed", object.listed);
   visit("overwrite", object.overwrite);

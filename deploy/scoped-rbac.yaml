@@ -73,3 +73,20 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: worksync}
 subjects:
   - {kind: ServiceAccount, name: worksync, namespace: worksync}
+---
+# To tell that a DaemonSet's node is switched off, and that a claim waits for its first consumer.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: worksync-readiness
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: worksync-readiness
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: worksync-readiness}
+subjects:
+  - {kind: ServiceAccount, name: worksync, namespace: worksync}

@@ -12,7 +12,8 @@ namespace {
 using base::Json;
 using plan::Standing;
 
-constexpr std::size_t kLongestRolloutCause = 1000;
+// Enough for the evidence from a Pod, with the causes around it.
+constexpr std::size_t kLongestRolloutCause = 2048;
 
 std::int64_t generation_of_work(const Json& work) { return base::integer(work, {"metadata", "generation"}); }
 

@@ -1,5 +1,7 @@
 #include "inspect/rights.hpp"
 
+#include <set>
+
 #include <fmt/format.h>
 
 #include "kube/object.hpp"
@@ -13,6 +15,22 @@ constexpr const char* kLeaseGroup = "coordination.k8s.io";
 
 bool reports_secrets(const config::Settings& settings) {
   return settings.directory.empty() && (settings.hub.report_credentials || settings.hub.report_impersonator);
+}
+
+void add_readiness_rights(const kube::Scope& scope, std::vector<Right>& rights) {
+  std::set<std::string> namespaces;
+  for (const auto& name : scope.namespaces.value_or(std::vector<std::string>()))
+    namespaces.insert(name.find('*') == std::string::npos ? name : "");
+  if (!scope.is_set()) namespaces.insert("");
+  for (const auto& ns : namespaces) {
+    rights.push_back({"", "pods", {"list"}, ns, "", "the hub is not told why a workload is not ready"});
+    rights.push_back({"", "pods", {"delete"}, ns, "", "a StatefulSet may stay down after a rollback"});
+    rights.push_back({"", "secrets", {"get"}, ns, "", "the message of a failing Pod that uses a Secret is left out"});
+  }
+  if (namespaces.empty()) return;
+  rights.push_back({"", "nodes", {"get"}, "", "", "a node that is switched off may keep a DaemonSet from being ready"});
+  rights.push_back(
+      {"storage.k8s.io", "storageclasses", {"get"}, "", "", "a claim that waits for its first consumer is not ready"});
 }
 
 }  // namespace
@@ -87,6 +105,7 @@ std::vector<Right> member_rights(const config::Settings& settings) {
     rights.push_back({"", "nodes", {"list", "watch"}});
     rights.push_back({"", "pods", {"list", "watch"}});
   }
+  if (settings.controllers.work_status) add_readiness_rights(settings.scope, rights);
   if (reports_secrets(settings)) {
     rights.push_back({"", "serviceaccounts", {"get", "create"}, settings.cluster.ns});
     rights.push_back({"", "secrets", {"get", "list", "watch", "create"}, settings.cluster.ns});

@@ -116,6 +116,7 @@ base::Task<Reflection> Interpreter::reflect(const Json& live) {
   if (auto rule = rule_for(Operation::health, live)) {
     const Json healthy = co_await reflect_by(std::move(rule), Operation::health, live, reflection.health_error);
     if (healthy.is_bool()) verdict = healthy.get_bool();
+    reflection.is_users_verdict = verdict.has_value();
   } else {
     verdict = built_in.healthy != nullptr ? built_in.healthy(live) : true;
   }

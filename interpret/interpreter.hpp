@@ -18,6 +18,8 @@ struct Reflection {
   // Null if there is none.
   base::Json status;
   Health health = Health::unknown;
+  // `health` is from a script or a webhook, and not from a built-in rule.
+  bool is_users_verdict = false;
   // Why a rule failed, or empty.
   std::string status_error;
   std::string health_error;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/object.hpp"
 
 namespace kube {
@@ -41,6 +42,11 @@ std::vector<Resource> resources_in(const Json& list) {
                      .watchable = allows("watch"),
                      .writable = allows("create") || allows("update") || allows("patch"),
                      .deletable = allows("list") && allows("delete")});
+  }
+  for (const auto& each : base::items(list, {"resources"})) {
+    std::string_view name = base::text(each, {"name"});
+    const auto parent = std::ranges::find(found, base::take_until(name, '/'), &Resource::plural);
+    if (name == "status" && parent != found.end()) parent->has_status = true;
   }
   // OpenShift serves Template both as `templates` and as `processedtemplates`, which only takes a POST.
   std::ranges::sort(found, {}, [](const Resource& each) {

@@ -18,6 +18,8 @@ struct Resource {
   bool writable = true;
   // Its objects can be listed and deleted, so they go with their Namespace.
   bool deletable = true;
+  // It has the subresource `status`, so a controller is expected to report on its objects.
+  bool has_status = false;
 
   // The namespace is ignored for a cluster-scoped kind.
   [[nodiscard]] std::string path(std::string_view ns = {}, std::string_view name = {}) const {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "apply/object_writer.hpp"
+#include "plan/follow_up.hpp"
 #include "status/readiness.hpp"
 
 namespace plan {
@@ -24,6 +25,7 @@ struct InventoryEntry {
   std::string key;
   apply::LastApplied last_applied;
   status::Readiness readiness;
+  FollowUp follow_up;
   // What the status describes, and what the watch last showed.
   Version reported_version = 0;
   Version observed_version = 0;
@@ -51,6 +53,10 @@ struct InventoryEntry {
   void end_look(const base::Json& live, bool nothing_left, bool only_the_manifest);
 
   [[nodiscard]] bool is(const kube::ObjectKey& live) const;
+  // Its verdict waits for an operator's first word, or for a read that has failed, so it must end no trial yet.
+  [[nodiscard]] bool is_unconfirmed() const {
+    return listed && follow_up.pending && readiness.caveat == status::Readiness::Caveat::unconfirmed;
+  }
   [[nodiscard]] bool is_untouched() const { return settled && observed_version == reported_version; }
   [[nodiscard]] bool needs_look(std::uint64_t manifest_hash) const {
     return !is_untouched() || last_applied.manifest_hash != manifest_hash ||

@@ -70,7 +70,7 @@ status::Condition Verdict::ready() const {
     if (manifest.age == apply::Manifest::Age::waiting && revision.stage != Stage::partial) continue;
     const auto readiness = readiness_after(revision, observed.manifests[index], find_in(inventory, pack(manifest.key)));
     if (readiness.state != State::ready && readiness.state != State::unknown)
-      objects.push_back({readiness.state, manifest.describe() + ": " + readiness.cause});
+      objects.push_back({readiness.state, manifest.describe() + ": " + readiness.cause, {}, readiness.evidence});
   }
   return status::ready(std::move(objects));
 }
@@ -89,6 +89,8 @@ release::Outcome Verdict::outcome() const {
   outcome.applied = observed.all_applied();
   if (condition.is_true && outcome.applied) return {.applied = true, .readiness = Readiness::ready};
   if (condition.reason == "Failed") outcome.readiness = Readiness::failed;
+  if (outcome.readiness != Readiness::failed)
+    outcome.verified &= std::ranges::none_of(inventory, &InventoryEntry::is_unconfirmed);
   outcome.cause = condition.is_true ? "it could not be applied without its source" : std::move(condition.message);
   return outcome;
 }

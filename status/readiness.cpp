@@ -13,10 +13,12 @@ namespace {
 
 using base::Json;
 using State = Readiness::State;
+using Caveat = Readiness::Caveat;
 
 constexpr std::size_t kLongestCause = 500;
 
 Readiness is_ready() { return {State::ready}; }
+Readiness suspended() { return {.state = State::ready, .caveat = Caveat::suspended}; }
 Readiness progressing(std::string cause) { return {State::progressing, std::move(cause)}; }
 Readiness failed(std::string cause) { return {State::failed, std::move(cause)}; }
 
@@ -55,30 +57,61 @@ Readiness replicas_rolled_out(const Json& live, std::initializer_list<Count> cou
   return progressing(fmt::format("{} replicas are yet to end", surplus));
 }
 
+// A pause or a suspension that the site or an operator has added keeps the release from running, and excuses nothing.
+bool is_asked_to(std::string_view rest, const Json& live, const Json& manifest) {
+  return base::flag(live, {"spec", rest}) && base::flag(manifest, {"spec", rest});
+}
+
 Readiness deployment_readiness(const Json& live) {
+  Readiness readiness = replicas_rolled_out(live, {{"updatedReplicas", "updated"}, {"availableReplicas", "available"}});
+  if (readiness.state == State::ready) return readiness;
   const Json& progress = kube::condition(live, "Progressing");
   if (base::text(progress, {"reason"}) == "ProgressDeadlineExceeded")
     return failed(because("its rollout passed its deadline", progress));
-  return replicas_rolled_out(live, {{"updatedReplicas", "updated"}, {"availableReplicas", "available"}});
+  if (base::flag(live, {"spec", "paused"})) readiness.cause += ", and its rollout is paused";
+  return readiness;
+}
+
+// Kubernetes makes no Pod for a Deployment that was paused from the start.
+Readiness paused_deployment_readiness(const Json& live) {
+  const auto pods = base::integer(live, {"status", "replicas"});
+  if (pods == 0 && state_of(live, "ReplicaFailure") != "True") return suspended();
+  const bool are_up = base::integer(live, {"status", "availableReplicas"}) >= std::max(pods, wanted_replicas(live));
+  return are_up ? is_ready() : deployment_readiness(live);
 }
 
 Readiness replica_set_readiness(const Json& live) {
   return replicas_rolled_out(live, {{"availableReplicas", "available"}});
 }
 
-bool updates_on_delete(const Json& live) { return base::text(live, {"spec", "updateStrategy", "type"}) == "OnDelete"; }
+// How many of its Pods a StatefulSet or a DaemonSet brings to the new template by itself.
+std::int64_t to_be_updated(const Json& live, std::int64_t pods) {
+  const Json& strategy = base::at(live, {"spec", "updateStrategy"});
+  return base::text(strategy, {"type"}) == "OnDelete" ? 0
+                                                      : pods - base::integer(strategy, {"rollingUpdate", "partition"});
+}
 
 Readiness stateful_set_readiness(const Json& live) {
-  Readiness readiness = replicas_rolled_out(live, {{"readyReplicas", "ready"}});
-  if (readiness.state != State::ready || updates_on_delete(live)) return readiness;
-  const auto partition = base::integer(live, {"spec", "updateStrategy", "rollingUpdate", "partition"});
-  return counts_reach(live, wanted_replicas(live) - partition, {{"updatedReplicas", "updated"}});
+  const bool must_stay_up = base::integer(live, {"spec", "minReadySeconds"}) > 0;
+  Readiness readiness = replicas_rolled_out(
+      live, {must_stay_up ? Count{"availableReplicas", "available"} : Count{"readyReplicas", "ready"}});
+  if (readiness.state != State::ready) return readiness;
+  return counts_reach(live, to_be_updated(live, wanted_replicas(live)), {{"updatedReplicas", "updated"}});
 }
 
 Readiness daemon_set_readiness(const Json& live) {
   const auto wanted = base::integer(live, {"status", "desiredNumberScheduled"});
-  if (updates_on_delete(live)) return counts_reach(live, wanted, {{"numberAvailable", "available"}});
-  return counts_reach(live, wanted, {{"updatedNumberScheduled", "updated"}, {"numberAvailable", "available"}});
+  Readiness readiness = counts_reach(live, to_be_updated(live, wanted), {{"updatedNumberScheduled", "updated"}});
+  return readiness.state != State::ready ? readiness : counts_reach(live, wanted, {{"numberAvailable", "available"}});
+}
+
+Readiness clone_set_readiness(const Json& live) {
+  Readiness readiness = replica_set_readiness(live);
+  if (readiness.state != State::ready) return readiness;
+  const bool is_partitioned = !base::at(live, {"spec", "updateStrategy", "partition"}).is_null();
+  const auto wanted =
+      is_partitioned ? base::integer(live, {"status", "expectedUpdatedReplicas"}) : wanted_replicas(live);
+  return counts_reach(live, wanted, {{"updatedReplicas", "updated"}});
 }
 
 Readiness job_readiness(const Json& live) {
@@ -89,16 +122,20 @@ Readiness job_readiness(const Json& live) {
 
 Readiness pod_readiness(const Json& live) {
   const auto phase = base::text(live, {"status", "phase"});
-  if (phase == "Failed") return failed(because("it failed", base::at(live, {"status"})));
-  if (phase == "Succeeded" || state_of(live, "Ready") == "True") return is_ready();
-  for (const auto& container : base::items(live, {"status", "containerStatuses"})) {
-    const auto reason = base::text(container, {"state", "waiting", "reason"});
-    if (!reason.empty())
-      return progressing(fmt::format("its container {} waits: {}", base::text(container, {"name"}), reason));
-  }
-  const bool is_placed = state_of(live, "PodScheduled") != "False";
-  return progressing(because("it is not ready", kube::condition(live, is_placed ? "Ready" : "PodScheduled")));
+  if (phase == "Failed") return failed("it failed");
+  if (phase == "Succeeded") return is_ready();
+  if (state_of(live, "Ready") == "True") return {.state = State::ready, .caveat = Caveat::running};
+  return progressing("it is not ready");
 }
+
+Readiness service_readiness(const Json& live) {
+  const bool has_address = !base::items(live, {"status", "loadBalancer", "ingress"}).empty() ||
+                           !base::items(live, {"spec", "externalIPs"}).empty();
+  if (has_address || base::text(live, {"spec", "type"}) != "LoadBalancer") return is_ready();
+  return progressing("its load balancer has given it no address");
+}
+
+Readiness always_ready(const Json& /*live*/) { return is_ready(); }
 
 Readiness claim_readiness(const Json& live) {
   const auto phase = base::text(live, {"status", "phase"});
@@ -117,13 +154,20 @@ Readiness api_service_readiness(const Json& live) {
   return progressing(because("it is not available", kube::condition(live, "Available")));
 }
 
+// Argo Rollouts writes the number as text. Empty if the holder names none.
+std::optional<std::int64_t> generation_named_by(const Json& holder) {
+  const Json& named = base::at(holder, {"observedGeneration"});
+  return named.is_number() ? base::integer(named) : base::parse_as<std::int64_t>(base::text(named));
+}
+
 // A condition that names an older generation is about another spec.
 bool is_outdated(const Json& live, const Json& holder) {
   const auto generation = base::integer(live, {"metadata", "generation"});
-  return base::integer(holder, {"observedGeneration"}, generation) < generation;
+  return generation_named_by(holder).value_or(generation) < generation;
 }
 
-Readiness conventional_readiness(const Json& live) {
+// Empty if the object has none of these conditions, or only such as say that nothing is amiss.
+std::optional<Readiness> conventional_readiness(const Json& live) {
   for (const std::string_view type : {"Stalled", "Reconciling", "Ready", "Available"}) {
     const Json& condition = kube::condition(live, type);
     if (condition.is_null()) continue;
@@ -135,7 +179,7 @@ Readiness conventional_readiness(const Json& live) {
     if (holds && type == "Stalled") return failed(because("it is stalled", condition));
     if (holds) return progressing(because("it is reconciling", condition));
   }
-  return is_ready();
+  return std::nullopt;
 }
 
 struct KindReadiness {
@@ -152,32 +196,72 @@ constexpr auto kKindReadiness = std::to_array<KindReadiness>({
     {"apps", "DaemonSet", daemon_set_readiness, true},
     {"apps", "ReplicaSet", replica_set_readiness, true},
     {"", "ReplicationController", replica_set_readiness, true},
+    {"apps.kruise.io", "CloneSet", clone_set_readiness, true},
+    {"apps.kruise.io", "StatefulSet", stateful_set_readiness, true},
+    {"apps.kruise.io", "DaemonSet", daemon_set_readiness, true},
     {"batch", "Job", job_readiness},
+    {"batch", "CronJob", always_ready},
+    {"", "Service", service_readiness},
+    // Many ingress controllers never write an address, and a budget only repeats what its workload says.
+    {"networking.k8s.io", "Ingress", always_ready},
+    {"policy", "PodDisruptionBudget", always_ready},
     {"", "Pod", pod_readiness},
     {"", "PersistentVolumeClaim", claim_readiness},
     {"apiextensions.k8s.io", "CustomResourceDefinition", definition_readiness},
     {"apiregistration.k8s.io", "APIService", api_service_readiness},
 });
 
-}  // namespace
-
-Readiness readiness_of(const Json& live, interpret::Health health) {
-  if (kube::is_terminating(live)) return progressing("it is being deleted");
+// Null for a kind that has no rule of its own.
+const KindReadiness* rule_for_kind_of(const Json& live) {
   const auto group = kube::group_part(kube::api_version_of(live));
   const auto* kind = std::ranges::find_if(kKindReadiness, [&](const KindReadiness& each) {
     return each.kind == kube::kind_of(live) && each.group == group;
   });
-  const bool is_known = kind != kKindReadiness.end();
-  if (is_outdated(live, base::at(live, {"status"})) ||
-      (is_known && kind->observes && base::integer(live, {"status", "observedGeneration"}) == 0)) {
-    return progressing("its controller has not seen its latest spec");
-  }
-  Readiness readiness = is_known ? kind->judge(live) : conventional_readiness(live);
-  if (readiness.state != State::ready || health != interpret::Health::unhealthy) return readiness;
-  if (base::find(live, {"status", "loadBalancer"}) != nullptr &&
-      base::items(live, {"status", "loadBalancer", "ingress"}).empty())
-    return progressing("its load balancer has given it no address");
-  return progressing("the health rule for its kind says Unhealthy");
+  return kind == kKindReadiness.end() ? nullptr : kind;
+}
+
+Readiness by_status(const Json& live, const Json& manifest, const interpret::Reflection& reflection) {
+  if (!controller_has_seen_spec(live)) return progressing("its controller has not seen its latest spec");
+  const KindReadiness* kind = rule_for_kind_of(live);
+  const bool is_vouched_for = reflection.is_users_verdict && reflection.health == interpret::Health::healthy;
+  // Conditions and addresses are only conventions, so a user's rule knows better. Pods that are counted are facts.
+  if (is_vouched_for && (kind == nullptr || kind->judge == service_readiness)) return is_ready();
+  if (kind != nullptr && kind->judge == deployment_readiness && is_asked_to("paused", live, manifest))
+    return paused_deployment_readiness(live);
+  if (kind != nullptr) return kind->judge(live);
+  if (auto readiness = conventional_readiness(live)) return *readiness;
+  // Where an operator reports in words of its own, as Spark's does, the built-in rule is all that can read them.
+  if (reflection.health == interpret::Health::unhealthy && !base::fields(live, {"status"}).empty())
+    return progressing("the health rule for its kind says Unhealthy");
+  return is_ready();
+}
+
+}  // namespace
+
+bool controller_has_seen_spec(const Json& live) {
+  const KindReadiness* kind = rule_for_kind_of(live);
+  const bool is_unseen =
+      kind != nullptr && kind->observes && base::integer(live, {"status", "observedGeneration"}) == 0;
+  return !is_unseen && !is_outdated(live, base::at(live, {"status"}));
+}
+
+bool status_names_generation(const Json& live) {
+  const auto names_it = [&](const Json& holder) {
+    return generation_named_by(holder) == base::integer(live, {"metadata", "generation"});
+  };
+  return names_it(base::at(live, {"status"})) ||
+         std::ranges::any_of(base::items(live, {"status", "conditions"}), names_it);
+}
+
+Readiness readiness_of(const Json& live, const Json& manifest, const interpret::Reflection& reflection) {
+  if (kube::is_terminating(live)) return progressing("it is being deleted");
+  Readiness readiness = by_status(live, manifest, reflection);
+  // Jobs and many custom kinds share this field. Flux does not even note the generation of a suspended object.
+  if (readiness.state == State::progressing && is_asked_to("suspend", live, manifest)) readiness = suspended();
+  if (readiness.state == State::ready && reflection.is_users_verdict &&
+      reflection.health == interpret::Health::unhealthy)
+    return progressing("the health rule for its kind says Unhealthy");
+  return readiness;
 }
 
 }  // namespace status

@@ -56,10 +56,14 @@ Condition ready(std::vector<Readiness> objects) {
   std::erase_if(objects, [](const Readiness& each) { return each.state == State::ready; });
   if (objects.empty()) return {kReady, true, "Ready", "All objects are ready"};
   std::vector<std::string> causes;
+  std::size_t room_for_evidence = kMostEvidence;
   for (const bool failed : {true, false}) {
     for (auto& each : objects) {
-      if ((each.state == State::failed) == failed && causes.size() < kMostUnreadyNamed)
-        causes.push_back(std::move(each.cause));
+      if ((each.state == State::failed) != failed || causes.size() == kMostUnreadyNamed) continue;
+      causes.push_back(std::move(each.cause));
+      if (each.evidence.empty() || each.evidence.size() > room_for_evidence) continue;
+      causes.back() += "; " + each.evidence;
+      room_for_evidence -= each.evidence.size();
     }
   }
   if (objects.size() > causes.size()) causes.push_back(fmt::format("and {} more", objects.size() - causes.size()));
