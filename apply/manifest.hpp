@@ -26,8 +26,10 @@ struct Manifest {
   bool override_failed = false;
   // The site's overrides that changed it.
   std::vector<std::string> overridden_by;
-  // Of a Job: a hash of what the hub asks to be run. 0 for any other kind.
+  // Of a Job or a hook's Pod: a hash of what the hub asks to be run. Otherwise 0.
   std::uint64_t run = 0;
+  // It runs anew in each release, and is ready only once it has succeeded.
+  bool is_hook_run = false;
 
   // `earlier`: the Work's newest revision has changed or dropped this manifest. `waiting`: only the newest revision
   // has it, and that is not in force yet.
@@ -53,6 +55,9 @@ std::vector<Manifest> prepare(base::Json workload, const work::Owner& owner, con
 
 inline bool is_job(const kube::ObjectKey& key) { return key.kind == "Job" && key.group == "batch"; }
 
+inline bool runs_to_completion(const kube::ObjectKey& key) {
+  return is_job(key) || (key.kind == "Pod" && key.group.empty());
+}
 // Its kind is served by a CRD or an aggregated server, so an operator may have to finalize it.
 bool is_custom(const kube::ObjectKey& key);
 

@@ -15,7 +15,8 @@ Cell verdict_cell(const Json& entry, std::string_view field) {
   Cell cell = cell_of(entry, field);
   cell.colour = Colour::yellow;
   if (cell.text == "Applied" || cell.text == "Ready" || cell.text == "Healthy") cell.colour = Colour::green;
-  if (cell.text == "Failed" || cell.text == "RolledBack" || cell.text == "Unhealthy") cell.colour = Colour::red;
+  if (cell.text == "Failed" || cell.text == "RolledBack" || cell.text == "Untrusted" || cell.text == "Unhealthy")
+    cell.colour = Colour::red;
   return cell;
 }
 
@@ -113,6 +114,11 @@ Row pause_row(const Json& pause) {
 void print_overview(const Json& all, std::string_view only, bool elects) {
   print_rows(heading_rows(all, elects));
   print_table({"PAUSED", "SINCE", "UNTIL", "REASON"}, base::items(all, {"pauses"}), pause_row);
+  print_table({"SET", "RUNNING", "WANTED", "STATE", "CAUSE"}, base::items(all, {"releases"}),
+              [](const Json& set) -> Row {
+                return {cell_of(set, "set"), cell_of(set, "running"), cell_of(set, "wanted"),
+                        verdict_cell(set, "state"), cell_of(set, "cause")};
+              });
   const auto& works = base::items(all, {"works"});
   if (works.empty()) {
     print_line("");

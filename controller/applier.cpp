@@ -4,6 +4,7 @@
 
 #include "apply/contents.hpp"
 #include "apply/secrets.hpp"
+#include "apply/sharing.hpp"
 #include "apply/update.hpp"
 #include "status/finished_job.hpp"
 #include "status/work_status.hpp"
@@ -26,7 +27,7 @@ bool is_write(const Step& step) {
 
 bool changes_the_member(const Step& step) {
   return is_write(step) || step.verb == Verb::recreate || step.verb == Verb::detach || step.verb == Verb::orphan ||
-         step.verb == Verb::remove;
+         step.verb == Verb::share || step.verb == Verb::remove;
 }
 
 }  // namespace
@@ -99,6 +100,14 @@ class Applier::Pass {
       seen.is_read = false;
       seen.refusal.reset();
       co_return;
+    }
+    if (step.verb == Verb::share) {
+      kube::Request request{.method = "PUT",
+                            .path = seen.resource->path({}, manifest.key.name),
+                            .body = base::to_json(apply::with_missing_keys(seen.live, manifest.object))};
+      apply::Written written = co_await member_.write(*seen.resource, std::move(request));
+      if (written.object.is_null()) co_return lose_race(seen);
+      co_return finish(seen, {.step = step, .before = std::exchange(seen.live, std::move(written.object))});
     }
     if (step.verb == Verb::finished && manifest.age != apply::Manifest::Age::waiting)
       entry_.find(step.key)->last_applied.manifest_hash = seen.manifest_hash;

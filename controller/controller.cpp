@@ -30,10 +30,10 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
       store_(store),
       member_(member),
       source_(source),
-      cache_(store),
+      cache_(store, trust_of(settings)),
       queue_(std::max(1, workers_ * 7 / 8),
              {.first = settings.sync.retry_base_delay, .longest = settings.sync.retry_max_delay}),
-      pauses_(member.client, settings),
+      pauses_(member.client, settings, cache_),
       watches_(member, cache_, queue_, pauses_),
       prerequisites_(member, queue_),
       dependencies_(member, cache_, &queue_),
@@ -41,8 +41,8 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
       recorder_(settings.cluster.name, store, events),
       applier_(member, cache_, {settings.deletion_guard.limit, settings.deletion_guard.window},
                settings.controllers.work_status ? &watches_ : nullptr),
-      reconciler_(gatekeeper_, applier_, source, recorder_, mode_) {
-  cache_.claims.is_paused = [this](const plan::Claimant& entry) { return !pauses_.of(entry).empty(); };
+      reconciler_(gatekeeper_, queue_, applier_, source, recorder_, mode_) {
+  cache_.claims.is_paused = [this](const plan::Claimant& work) { return !pauses_.of(*cache_.find(work.name)).empty(); };
   cache_.claims.on_untracked = [this](const std::string& key, const plan::Claimant& by) {
     queue_others_wanting(key, by);
     pauses_.note(key, nullptr);
@@ -94,6 +94,12 @@ void Controller::queue_held() {
   queue_.wake();
 }
 
+void Controller::queue_lists(const WorkEntry& entry) {
+  for (const auto& [set, list] : cache_.lists) {
+    if (set == entry.set || list->list->member(entry.name) != nullptr) queue_.add(list, Urgency::overdue);
+  }
+}
+
 void Controller::queue_unfinished() {
   for (const auto& [name, entry] : cache_.entries()) {
     // One that is in hand may have begun while the link was away.
@@ -129,8 +135,10 @@ void Controller::work_changed(kube::Change change, const Json& work) {
   if (change == kube::Change::deleted) {
     const auto known = cache_.find(kube::name_of(work));
     // One that awaits its successor is as gone as that is.
-    if (known && (!is_replaced_by(*known, work) || known->at_source.awaited)) intake_.abandon(*known);
-    return;
+    if (!known || (is_replaced_by(*known, work) && !known->at_source.awaited)) return;
+    intake_.note_vanished(*known);
+    queue_.add(known, Urgency::fresh);
+    return queue_lists(*known);
   }
   if (is_old_news(change, work)) return;
   try {
@@ -145,6 +153,7 @@ void Controller::take(const Json& work, Urgency urgency) {
   const auto [entry, changed] = intake_.take(work, source_.is_folder());
   if (changed) {
     queue_.add_afresh(entry, urgency);
+    queue_lists(*entry);
     for (const auto& object : entry->objects) queue_others_wanting(object.key, *entry);
   } else if (entry->has_unreported_status() && !entry->queue.busy) {
     // The last report lost a race with this very change.
@@ -177,6 +186,7 @@ void Controller::list_finished() {
   history_doubted_ = false;
   for (const auto& entry : intake_.end_list(source_.is_folder())) {
     queue_.add(entry, Urgency::fresh);
+    queue_lists(*entry);
     for (const auto& object : entry->objects) queue_others_wanting(object.key, *entry);
   }
 }
@@ -187,6 +197,7 @@ void Controller::rules_changed() {
 
 void Controller::set_customization(apply::Customize customize) {
   gatekeeper_.customize = std::move(customize);
+  for (const auto& [set, list] : cache_.lists) list->list->assembled.reset();
   rules_changed();
 }
 
@@ -200,7 +211,13 @@ base::Task<> Controller::work() {
       continue;
     }
     ++in_hand_;
+    const auto for_its_list = [&entry] {
+      return std::tuple(entry->outcome ? *entry->outcome : MemberOutcome(), entry->standing.blocked_by,
+                        entry->at_source.gone);
+    };
+    const auto before = for_its_list();
     Reconciled reconciled = co_await run_pass(entry);
+    if (!entry->list && !entry->set.empty() && for_its_list() != before) queue_lists(*entry);
 
     cache_.save(*entry);
     // So that `worksync status` is never behind the hub, except in bulk work.

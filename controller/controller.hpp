@@ -48,6 +48,8 @@ class Controller {
   [[nodiscard]] bool is_old_news(kube::Change change, const base::Json& work) const;
   void take(const base::Json& work, Urgency urgency);
   void queue_others_wanting(const std::string& key, const plan::Claimant& except);
+  // After news of a Work: the lists that may name it.
+  void queue_lists(const WorkEntry& entry);
   void queue_unfinished();
   // After a pause or a change window has begun or ended.
   void queue_held();

@@ -21,6 +21,11 @@ class Gate {
   // For `diff`: makes `revision` the newest one, as if nothing held it.
   void lift_holds();
 
+  // The Work's set has started another release or rolled back, so what evaluate() found no longer holds.
+  [[nodiscard]] bool is_overtaken() const { return list_ && list_->list->turns != turns_; }
+  // The entry of the list whose state the Work acts on. Null if it has a state of its own.
+  [[nodiscard]] const WorkEntryPtr& list() const { return list_; }
+
   // The Work's newest revision, and after evaluate() the one to act on.
   Revision revision;
 
@@ -35,8 +40,9 @@ class Gate {
   [[nodiscard]] Revision load(const release::Digest* digest);
   [[nodiscard]] release::Facts gather_facts() const;
   base::Task<Landing> find_landing(release::Digest next, const std::function<bool()>& is_superseded);
-  void land(release::InForce& in_force, const release::Digest& next, const Landing& landing);
+  void land(release::InForce& in_force, release::Member next, const Landing& landing);
   void hold_to_state();
+  void explain_wait_for_set(bool is_behind);
   void list_objects(std::uint64_t signature);
 
   const Gatekeeper& with_;
@@ -45,6 +51,10 @@ class Gate {
   const release::Facts::Source source_;
   Reconciled& result_;
   const release::Digest newest_;
+  const WorkEntryPtr list_;
+  const unsigned turns_;
+  // The state that the Work acts on.
+  release::InForce& in_force_;
   release::ReleasePtr wanted_;
   std::optional<release::Held> blocked_;
   bool lost_revision_ = false;

@@ -6,6 +6,16 @@
 
 namespace controller {
 
+release::Facts Gatekeeper::facts_for(const WorkEntry& entry, release::Facts::Source source) const {
+  const auto opening = config::next_opening(settings.change_windows, base::wall_now());
+  return {.source = source,
+          .executes = settings.controllers.execution,
+          .reflects = settings.controllers.work_status,
+          .suspended = entry.suspended,
+          .pause = pauses.of(entry),
+          .closed_window = opening ? "It waits for the site's next change window, " + opening->local_time : ""};
+}
+
 std::vector<std::string> Gatekeeper::unfollowed(const WorkEntry& entry, const base::Json& status) {
   std::vector<std::string> keys;
   const bool has_reported = !base::items(status, {"manifestStatuses"}).empty();

@@ -14,6 +14,8 @@ struct Gatekeeper {
   Dependencies& dependencies;
   apply::Customize customize;
 
+  // The facts that do not depend on what the Work asks for.
+  [[nodiscard]] release::Facts facts_for(const WorkEntry& entry, release::Facts::Source source) const;
   // The keys of the Work's objects that may have been annotated as paused without a watch having shown it.
   [[nodiscard]] static std::vector<std::string> unfollowed(const WorkEntry& entry, const base::Json& status);
   // Throws base::Error if the member does not answer.

@@ -20,6 +20,8 @@ Json essential_metadata(const Json& work) {
   }
   if (const auto id = kube::label(work, work::kPermanentId); !id.empty())
     base::ensure(kept, {"labels", work::kPermanentId}) = id;
+  if (const auto set = kube::annotation(work, work::kMemberOf); !set.empty())
+    base::ensure(kept, {"annotations", work::kMemberOf}) = set;
   if (kube::annotation(work, work::kConfirmDeletion) == "true")
     base::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
   if (kube::has_finalizer(work, work::kFinalizer))
@@ -41,20 +43,6 @@ Json marked_as_deleted(Json work) {
   return work;
 }
 
-// Other Works must know a new revision's objects at once, before its pass has run.
-void list_objects(plan::ClaimIndex& claims, WorkEntry& entry, const Json& workload_before, const Json& workload) {
-  std::unordered_set<std::uint64_t> before;
-  for (const Json& manifest : base::items(workload_before, {"manifests"})) before.insert(base::hash_json(manifest));
-  for (auto& object : entry.objects) object.listed = false;
-  for (const Json& manifest : base::items(workload, {"manifests"})) {
-    if (!apply::identity_problem(manifest).empty()) continue;
-    InventoryEntry& object = claims.track(entry, pack(kube::ObjectKey::of(manifest)));
-    object.list_with(apply::Controls::of(manifest));
-    object.current &= !before.empty() && before.contains(base::hash_json(manifest));
-  }
-  entry.listed_for = 0;
-}
-
 // A store that has just learnt of a Work knows only from the Work's status what earlier agents have done.
 void resume_from_status(WorkEntry& entry, const Json& work) {
   const Json& said = base::at(work, {"status"});
@@ -64,6 +52,25 @@ void resume_from_status(WorkEntry& entry, const Json& work) {
 }
 
 }  // namespace
+
+void accept_revision(WorkCache& cache, WorkEntry& entry, const release::Digest& digest, const Json& workload) {
+  const release::Digest last = std::exchange(entry.accepted, digest);
+  if (last == digest || entry.list) return;
+  // With one object, another revision is another manifest for it.
+  const Json before = entry.objects.size() < 2 ? Json() : cache.revisions.load(last);
+  std::unordered_set<std::uint64_t> unchanged;
+  for (const Json& manifest : base::items(before, {"workload", "manifests"}))
+    unchanged.insert(base::hash_json(manifest));
+  // Other Works must know the revision's objects at once, before its pass has run.
+  for (auto& object : entry.objects) object.listed = false;
+  for (const Json& manifest : base::items(workload, {"manifests"})) {
+    if (!apply::identity_problem(manifest).empty()) continue;
+    InventoryEntry& object = cache.claims.track(entry, pack(kube::ObjectKey::of(manifest)));
+    object.list_with(apply::Controls::of(manifest));
+    object.current &= !unchanged.empty() && unchanged.contains(base::hash_json(manifest));
+  }
+  entry.listed_for = 0;
+}
 
 bool is_replaced_by(const WorkEntry& entry, const Json& work) {
   return entry.stored.uid != base::hash_text(kube::uid_of(work));
@@ -76,30 +83,48 @@ bool Intake::needs_whole(const Json& metadata, bool history_doubted, bool others
   const SeenMetadata now = SeenMetadata::of(metadata);
   const bool began_deletion = kube::is_terminating(metadata) && !entry->terminating;
   at_source.in_list = true;
-  at_source.awaited |= entry->stored.outdated || entry->stored.body == 0 || is_replaced_by(*entry, metadata) ||
+  at_source.awaited |= entry->stored.outdated || entry->stored.absent || entry->stored.body == 0 ||
+                       is_replaced_by(*entry, metadata) ||
                        !is_copy_good(at_source.seen, now, began_deletion, history_doubted);
   if (at_source.awaited && others_may_have_acted && !std::exchange(entry->stored.outdated, true)) cache_.save(*entry);
   return at_source.awaited;
 }
 
-Intake::Taken Intake::take(const Json& work, bool from_folder) {
+WorkEntryPtr Intake::entry_for(const Json& work, bool from_folder) {
   WorkEntryPtr entry = cache_.find(kube::name_of(work));
-  if (entry && is_replaced_by(*entry, work)) abandon(*std::exchange(entry, nullptr));
+  if (entry && !is_replaced_by(*entry, work)) return entry;
+  if (entry && (entry->set.empty() || entry->stored.from_folder != from_folder))
+    abandon(*std::exchange(entry, nullptr));
   if (!entry) {
-    entry = cache_.add(WorkEntry(std::string(kube::name_of(work))));
-    entry->stored = {.uid = base::hash_text(kube::uid_of(work)), .from_folder = from_folder};
+    WorkEntry added(std::string(kube::name_of(work)));
+    added.set = release::set_listed_by(work);
+    if (!added.set.empty()) added.list = std::make_unique<ListState>();
+    entry = cache_.add(std::move(added));
   }
+  // A set's Work that was created anew, as on a restored hub, carries on. Only what the hub counted starts again.
+  for (auto& revision : entry->revisions) revision.generation = 0;
+  if (Json said = cache_.status(*entry); base::erase(said, {"conditions"})) cache_.set_status(*entry, said);
+  entry->at_source.status = 0;
+  entry->stored.uid = base::hash_text(kube::uid_of(work));
+  entry->stored.from_folder = from_folder;
+  entry->stored.finalizer_settled = false;
+  return entry;
+}
+
+Intake::Taken Intake::take(const Json& work, bool from_folder) {
+  const WorkEntryPtr entry = entry_for(work, from_folder);
   WorkEntry::AtSource& at_source = entry->at_source;
   const SeenMetadata before = std::exchange(at_source.seen, SeenMetadata::of(work));
   at_source.in_list = true;
   bool changed = false;
   if (source::is_whole(work)) {
     changed = std::exchange(at_source.awaited, false);
-    entry->stored.outdated = false;
+    changed |= std::exchange(entry->stored.absent, false);
+    entry->stored.outdated = entry->stored.keeps_objects = false;
     const bool is_new = entry->revisions.empty();
     changed |= take_body(*entry, work);
     changed |= !from_folder && take_status(*entry, work);
-    if (is_new) resume_from_status(*entry, work);
+    if (is_new && !entry->list && !cache_.trust.has_keys()) resume_from_status(*entry, work);
   } else if (before.metadata != at_source.seen.metadata) {
     Json whole = cache_.whole(*entry);
     base::ensure(whole, {"metadata"}) = base::at(work, {"metadata"});
@@ -118,15 +143,19 @@ bool Intake::take_body(WorkEntry& entry, const Json& work) {
   if (body == entry.stored.body) return false;
   const bool is_new = entry.revisions.empty();
   const release::Digest last = is_new ? release::Digest() : entry.revisions.front().digest;
-  const Json before = is_new || entry.objects.size() < 2 ? Json() : cache_.revisions.load(last);
   const auto digest =
       cache_.revisions.add_newest(entry, release::revision_of(work), base::integer(metadata, {"generation"}));
-  cache_.revisions.collect(entry, entry.in_force);
-  if (digest != last) list_objects(cache_.claims, entry, base::at(before, {"workload"}), base::at(spec, {"workload"}));
   if (is_new) entry.id = base::hash_text(work::Owner::of(work).id);
   entry.stored.body = body;
-  entry.suspended = base::flag(spec, {"suspendDispatching"});
   entry.terminating = kube::is_terminating(work);
+  if (entry.list && digest != last) cache_.trust.read_list(entry, base::at(spec, {"workload"}));
+  // With trusted keys, only a signed list may say any of this.
+  if (!cache_.trust.has_keys()) {
+    accept_revision(cache_, entry, digest, base::at(spec, {"workload"}));
+    entry.suspended = !entry.list && base::flag(spec, {"suspendDispatching"});
+    if (entry.set.empty() && (is_new || !entry.terminating)) entry.set = kube::annotation(work, work::kMemberOf);
+  }
+  cache_.revisions.collect(entry, cache_.list_of(entry).get());
   entry.stored.finalizer_settled |= entry.stored.from_folder || kube::has_finalizer(work, work::kFinalizer);
 
   Json row = base::Object{{"metadata", metadata}, {"spec", base::Object()}};
@@ -144,12 +173,14 @@ bool Intake::take_status(WorkEntry& entry, const Json& work) {
 
   // Somebody else wrote the status: the hub's controllers, an operator, or the agent before this one.
   Json merged = cache_.status(entry);
-  if (merged.is_null()) {
+  const bool is_output_only = cache_.trust.has_keys();
+  if (merged.is_null() && !is_output_only) {
     merged = on_hub;
   } else {
     status::take_foreign_conditions(merged, on_hub);
   }
   cache_.set_status(entry, merged);
+  if (is_output_only || entry.list) return true;
   // Only we write observedGeneration, and only after adding the finalizer, unless no manifest can be read.
   const Json& applied = status::find_condition(on_hub, status::kApplied);
   const bool readable = std::ranges::any_of(
@@ -172,16 +203,32 @@ void Intake::begin_list() {
 std::vector<WorkEntryPtr> Intake::end_list(bool from_folder) {
   std::vector<WorkEntryPtr> unlisted;
   for (const auto& [name, entry] : cache_.entries()) {
-    if (!entry->at_source.in_list) unlisted.push_back(entry);
+    if (!entry->at_source.in_list && !(entry->stored.absent && entry->stored.from_folder == from_folder))
+      unlisted.push_back(entry);
   }
   for (const auto& entry : unlisted) {
     // A folder speaks only for what came from a folder, not for what a hub once sent.
     const Json work = from_folder && entry->stored.from_folder ? cache_.whole(*entry) : Json();
-    if (work.is_null()) abandon(*entry);
+    if (work.is_null()) from_folder || entry->stored.from_folder ? abandon(*entry) : note_vanished(*entry);
     if (!work.is_null() && !entry->terminating) take(marked_as_deleted(work), true);
   }
   cache_.store.commit();
   return unlisted;
+}
+
+void Intake::note_vanished(WorkEntry& entry) {
+  if (entry.stored.absent) return;
+  if (entry.revisions.empty() || (!entry.list && !cache_.is_needed(entry))) return abandon(entry);
+  // A member that its list still names was not pruned, so its finalizer went with a hub that was wiped or restored.
+  const WorkEntryPtr list = cache_.list_of(entry);
+  const bool was_pruned = list && !list->is_deleted() && list->list->list && !list->list->is_outdated() &&
+                          list->list->member(entry.name) == nullptr;
+  const bool lost_finalizer =
+      entry.terminating || (was_pruned && !kube::has_finalizer(cache_.work(entry), work::kFinalizer));
+  entry.stored.keeps_objects = lost_finalizer && !entry.objects.empty() && !cache_.trust.has_keys();
+  entry.stored.absent = true;
+  entry.at_source.awaited = entry.stored.outdated = false;
+  cache_.save(entry);
 }
 
 void Intake::abandon(WorkEntry& entry) {

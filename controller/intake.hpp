@@ -18,22 +18,28 @@ class Intake {
     // There is something to apply or to report.
     bool changed = false;
   };
-  // Stores a Work as its source has it. A stored Work of the same name with another UID is abandoned.
+  // Stores a Work as its source has it.
   Taken take(const base::Json& work, bool from_folder);
   void begin_list();
-  // Gives the Works that the list lacked. A folder's are then being deleted, and any other is abandoned.
+  // Gives the Works that the list lacked. A folder's are then being deleted, and any other has vanished.
   std::vector<WorkEntryPtr> end_list(bool from_folder);
-  // The Work is gone from its source without having been deleted. Its objects stay, as orphans.
-  void abandon(WorkEntry& entry);
+  // The source no longer has the Work. A list stays, and so does a member that a release needs.
+  void note_vanished(WorkEntry& entry);
 
   std::function<void(const WorkEntry&, std::size_t orphans)> on_abandoned = [](const auto&, std::size_t) {};
 
  private:
+  // Forgets the Work. Its objects stay, as orphans.
+  void abandon(WorkEntry& entry);
+  WorkEntryPtr entry_for(const base::Json& work, bool from_folder);
   bool take_body(WorkEntry& entry, const base::Json& work);
   bool take_status(WorkEntry& entry, const base::Json& work);
 
   WorkCache& cache_;
 };
+
+// Makes this stored revision, which has this `workload`, the newest that the Work may act on.
+void accept_revision(WorkCache& cache, WorkEntry& entry, const release::Digest& digest, const base::Json& workload);
 
 bool is_replaced_by(const WorkEntry& entry, const base::Json& work);
 

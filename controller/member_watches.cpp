@@ -100,7 +100,7 @@ void MemberWatches::observe(Followed& followed, kube::Change change, const base:
     const base::Json absent;
     pauses_.note(key, change == kube::Change::deleted ? absent : object);
     removed_jobs_.erase(key);
-    if (change == kube::Change::deleted && apply::is_job(followed.scope)) removed_jobs_[key] = object;
+    if (change == kube::Change::deleted && apply::runs_to_completion(followed.scope)) removed_jobs_[key] = object;
   }
 
   const plan::Version version = change == kube::Change::deleted ? plan::kAbsent : plan::version_token(object);

@@ -65,6 +65,7 @@ WorkEntry migrate_work(store::Store& store, const std::string& name) {
   const ReleasePtr back_to = add(last_ready, base::integer(last_ready, {"generation"}));
   const ReleasePtr landed = add(earlier, base::integer(earlier, {"generation"}));
   const ReleasePtr newest = add(work, base::integer(work, {"metadata", "generation"}));
+  entry.accepted = entry.revisions.front().digest;
   base::erase(work, {"spec", "workload"});
   store.put(Table::works, name, base::to_json(work));
 

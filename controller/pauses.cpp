@@ -81,13 +81,17 @@ void Pauses::end_doubt() {
   if (!std::exchange(known_, true)) listeners_.changed();
 }
 
-std::string Pauses::of(const plan::Claimant& entry) const {
+std::string Pauses::of(const WorkEntry& entry) const {
+  const auto is_held_with = [&](const WorkEntryPtr& other) {
+    return other && (other.get() == &entry || (!entry.set.empty() && other->set == entry.set));
+  };
   for (const auto& pause : commanded_) {
-    if (pause.covers(entry.name)) return pause.describe();
+    if (pause.covers(entry.name) || is_held_with(cache_.find(pause.work))) return pause.describe();
   }
   for (const auto& [key, why] : annotated_) {
-    const InventoryEntry* object = plan::find_in(entry.objects, key);
-    if (object != nullptr && !object->read_only && !object->refused) return why;
+    for (const WorkEntryPtr& other : cache_.claimants(key)) {
+      if (is_held_with(other) && !other->find(key)->read_only && !other->find(key)->refused) return why;
+    }
   }
   return {};
 }

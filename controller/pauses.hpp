@@ -4,7 +4,7 @@
 
 #include "cluster/pause_lease.hpp"
 #include "config/settings.hpp"
-#include "controller/work_entry.hpp"
+#include "controller/work_cache.hpp"
 #include "kube/watch.hpp"
 
 namespace controller {
@@ -12,8 +12,8 @@ namespace controller {
 // Which Works the site has paused: by a command, which writes to a Lease, or by an annotation on one of their objects.
 class Pauses {
  public:
-  Pauses(kube::Client& member, const config::Settings& settings)
-      : member_(member), place_(settings.cluster.name, settings.leader_election.ns) {}
+  Pauses(kube::Client& member, const config::Settings& settings, const WorkCache& cache)
+      : member_(member), cache_(cache), place_(settings.cluster.name, settings.leader_election.ns) {}
 
   struct Listeners {
     // A pause has begun or ended, or is_known() has turned true.
@@ -31,8 +31,8 @@ class Pauses {
 
   // False until the Lease has been read, also after an outage. Nothing may be written meanwhile.
   [[nodiscard]] bool is_known() const { return known_; }
-  // Why the Work is paused, for the user. Empty if it is not.
-  [[nodiscard]] std::string of(const plan::Claimant& entry) const;
+  // Why the Work is paused, for the user. Empty if it is not. A pause on any Work of a set holds all of them.
+  [[nodiscard]] std::string of(const WorkEntry& entry) const;
 
   // What was last seen of an object, or null.
   void note(const std::string& key, const base::Json& live);
@@ -45,6 +45,7 @@ class Pauses {
   void end_doubt();
 
   kube::Client& member_;
+  const WorkCache& cache_;
   cluster::PauseLease place_;
   Listeners listeners_;
   base::Json lease_;

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "base/duration.hpp"
+#include "apply/refusal.hpp"
 #include "controller/reflector.hpp"
 #include "plan/verdict.hpp"
+#include "status/finished_job.hpp"
 #include "work/keys.hpp"
 
 namespace controller {
@@ -14,22 +15,9 @@ using base::Json;
 using base::Task;
 
 constexpr base::Duration kRestBetweenReports{500};
+constexpr base::Duration kTimeToArrive{3000};
 // A cut connection or a busy server is not the manifest's fault, and is reported only if it goes on.
 constexpr int kQuietRetries = 2;
-
-bool is_too_much_for_the_hub(const base::Error& error) {
-  const int code = error.cause() != nullptr ? error.cause()->code : 0;
-  return code == 413 || code == 422 ||
-         (code == 500 && std::string_view(error.what()).find("large") != std::string::npos);
-}
-
-void note_report_taken(WorkEntry::AtSource& at_source, std::uint64_t status, std::uint64_t version) {
-  // The watch may have shown something newer already.
-  if (version >= at_source.seen.version) at_source.status = status;
-  if (version <= at_source.seen.version) return;
-  at_source.seen.version = version;
-  at_source.seen.status_writers = 0;
-}
 
 }  // namespace
 
@@ -41,6 +29,7 @@ class Reconciler::Pass {
         pauses_(reconciler.gatekeeper_.pauses),
         entry_(entry),
         body_(entry.stored.body),
+        accepted_(entry.accepted),
         work_(std::move(work)),
         source_(source),
         gate_(reconciler.gatekeeper_, entry, work_, source, result),
@@ -50,11 +39,18 @@ class Reconciler::Pass {
   Task<> run() {
     if (entry_.terminating) entry_.standing.phase = plan::Standing::Phase::deleting;
     // Whoever stripped the finalizer wants the objects to stay.
-    if (entry_.terminating && !kube::has_finalizer(work_, work::kFinalizer)) co_return;
+    const bool is_stripped =
+        entry_.terminating && !entry_.stored.absent && !kube::has_finalizer(work_, work::kFinalizer);
+    if (is_stripped && !revision_.is_member) co_return;
+    revision_.preserve |= is_stripped && !cache_.trust.has_keys();
     const bool may_be_applied =
-        with_.gatekeeper_.settings.controllers.execution && !entry_.suspended && !entry_.terminating &&
+        with_.gatekeeper_.settings.controllers.execution && !entry_.suspended && !entry_.is_deleted() &&
+        revision_.untrusted.empty() &&
         std::ranges::any_of(revision_.manifests, [](const auto& each) { return each.problem.empty(); });
-    if (!entry_.stored.finalizer_settled && may_be_applied) co_return co_await set_finalizer(true);
+    // A member needs no finalizer to be safe, since its release remembers it. So it is applied first.
+    const bool needs_finalizer = !entry_.stored.finalizer_settled && may_be_applied;
+    if (needs_finalizer && !revision_.is_member)
+      co_return co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
 
     const Json before = cache_.status(entry_);
     bool evaluated = false;
@@ -66,17 +62,22 @@ class Reconciler::Pass {
     if (!evaluated || (entry_.terminating && !revision_.permits.judges)) co_return;
     co_await apply_and_judge(before);
     if (is_superseded()) co_return;
-    if (!revision_.is_removing() || !entry_.objects.empty()) co_return co_await report(kRestBetweenReports);
+    if (!revision_.is_removing() || !entry_.objects.empty()) {
+      co_await report();
+      if (needs_finalizer && !is_superseded()) co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
+      co_return;
+    }
     // Another's finalizer may keep the Work, which must then no longer say that its deletion is held or refused.
     if (!status::find_condition(before, status::kDeleted).is_null() ||
         !status::why_false(before, status::kDispatching).empty())
-      co_await report({});
-    co_await set_finalizer(false);
+      co_await with_.reporter_.report(entry_, {}, result_.requeue);
+    if (!is_superseded()) co_await with_.reporter_.finish_deletion(entry_, result_.requeue);
   }
 
   // What was loaded no longer holds, or this agent may no longer act.
   [[nodiscard]] bool is_superseded() const {
-    return entry_.at_source.gone || entry_.stored.body != body_ || with_.mode_ == Mode::idle;
+    return entry_.at_source.gone || entry_.stored.body != body_ || entry_.accepted != accepted_ ||
+           gate_.is_overtaken() || with_.mode_ == Mode::idle;
   }
 
  private:
@@ -100,7 +101,8 @@ class Reconciler::Pass {
     for (const Observation& seen : observed->manifests) end_look(seen, reflector.unreflected);
     const plan::Verdict verdict{revision_, entry_.objects, *observed};
     if (const auto cause = gate_.conclude(verdict.outcome(), !observed->waits.empty()))
-      with_.recorder_.record_rollback(revision_, *cause);
+      with_.recorder_.record_rollback(entry_.name, *cause);
+    note_contention(*observed);
 
     // The hub's controllers may have added to the status meanwhile.
     Json status = entry_.stored.status == status_hash ? before : cache_.status(entry_);
@@ -140,6 +142,17 @@ class Reconciler::Pass {
     object->readiness = plan::readiness_after(revision_, seen, object);
     object->current = revision_.manifests[*step.manifest].age == apply::Manifest::Age::newest &&
                       (is_refused || (seen.resource && object->last_applied.manifest_hash == seen.manifest_hash));
+    using State = status::Readiness::State;
+    const bool still_runs =
+        revision_.manifests[*step.manifest].is_hook_run && !seen.live.is_null() && !status::has_finished(seen.live);
+    if (still_runs && object->readiness.state == State::ready)
+      object->readiness = {State::progressing, "it has not completed"};
+    // Neither a hook that is not due nor a Namespace that another Work owns is ever written with this manifest.
+    const bool is_shared = revision_.is_member && !revision_.only_observes() &&
+                           seen.ended_in({Verb::observe, Verb::share}) && !seen.live.is_null() &&
+                           unpack(step.key).kind == "Namespace";
+    if (revision_.is_idle || is_shared)
+      std::tie(object->readiness, object->current) = std::pair(status::Readiness{State::ready}, true);
     const bool settled =
         (seen.wrote() || seen.ended_in({Verb::unchanged, Verb::finished})) && !unreflected.contains(step.key);
     if (seen.asked) object->end_look(seen.live, settled, step.wholly_ours);
@@ -163,6 +176,7 @@ class Reconciler::Pass {
         .thorough = revision_.permits.verifies,
         .first_try = entry_.queue.failures == 0,
         .retry_dropped_fields = entry_.field_retries.is_due(began_),
+        .is_in_the_way = [this](const Json& live) { return is_in_the_way(live); },
         .repairs_rest = [&recorder](const std::string& key) { return recorder.rest_before_repair(key).count() > 0; }};
     Applier::Listener listener{
         .finished = [this](const apply::Manifest* manifest,
@@ -225,48 +239,29 @@ class Reconciler::Pass {
     return is_transient;
   }
 
-  Task<> report(base::Duration rest_between) {
-    if (!entry_.has_unreported_status() || !is_online()) co_return;
-    const auto rest =
-        std::chrono::ceil<base::Duration>(entry_.at_source.reported_at + rest_between - base::Clock::now());
-    if (rest.count() > 0) co_return result_.requeue.come_back_in(rest);
-    const auto sent = entry_.stored.status;
-    const std::string version = std::to_string(entry_.at_source.seen.version);
-    const Json status = cache_.status(entry_);
-    if (!status.is_object()) co_return;
-    entry_.at_source.reported_at = base::Clock::now();
-    std::optional<std::string> written;
-    try {
-      written = co_await with_.source_.write_status(entry_.name, version, status);
-    } catch (const base::Error& error) {
-      if (!is_too_much_for_the_hub(error)) throw;
-      base::log::warn("the hub refuses a Work's status, so its objects' own statuses are left out",
-                      {{"work", entry_.name}, {"cause", error.what()}});
-    }
-    if (!written) {
-      const Json shorter = status::without_reflected_statuses(status);
-      written = co_await with_.source_.write_status(entry_.name, version, shorter);
-    }
-    // After a conflict or a deletion the watch brings the news.
-    if (written->empty()) co_return result_.requeue.fail();
-    note_report_taken(entry_.at_source, sent, kube::version_number(*written));
-    // The Event waits until the hub answers: the release may have cut the uplink, and a restart loses queued Events.
-    if (status::why_false(status, status::kApplied) == status::kRolledBack &&
-        std::exchange(entry_.stored.rollback_unannounced, false))
-      with_.recorder_.announce_rollback(revision_, status);
+  // A member that waits only for the rest of its release is about to land, and the hub hears of that instead.
+  Task<> report() {
+    const auto patience =
+        std::chrono::ceil<base::Duration>(entry_.at_source.changed_at + kTimeToArrive - base::Clock::now());
+    const bool may_be_early = revision_.permits.blocked_by.by == release::Hold::release || !revision_.untrusted.empty();
+    if (may_be_early && patience.count() > 0) co_return result_.requeue.come_back_in(patience);
+    co_await with_.reporter_.report(entry_, kRestBetweenReports, result_.requeue);
   }
 
-  Task<> set_finalizer(bool present) {
-    if (!is_online()) co_return;
-    const Json stored = cache_.whole(entry_);
-    co_await with_.source_.set_finalizer(stored, present);
-    if (is_superseded()) co_return;
-    if (!present && with_.source_.is_folder()) cache_.drop(entry_);
+  void note_contention(const Observed& observed) {
+    if (!gate_.list()) return;
+    auto& contentions = gate_.list()->list->contentions;
+    contentions.erase(entry_.name);
+    for (const Observation& seen : observed.manifests) {
+      if (seen.has_failed() && seen.refusal && apply::is_contention(seen.refusal->what()))
+        contentions[entry_.name] = {revision_.manifests[*seen.result->step.manifest], seen.refusal->what()};
+    }
   }
 
-  bool is_online() {
-    result_.requeue.unfinished |= with_.mode_ != Mode::online;
-    return with_.mode_ == Mode::online;
+  [[nodiscard]] bool is_in_the_way(const Json& live) const {
+    return gate_.list() && std::ranges::any_of(gate_.list()->list->contentions, [&](const auto& each) {
+             return apply::is_blocked_by(each.second.first, live, each.second.second);
+           });
   }
 
   Reconciler& with_;
@@ -274,6 +269,7 @@ class Reconciler::Pass {
   Pauses& pauses_;
   WorkEntry& entry_;
   const std::uint64_t body_;
+  const release::Digest accepted_;
   const Json work_;
   const release::Facts::Source source_;
   Gate gate_;
@@ -288,9 +284,23 @@ bool Reconciler::keeps_to_pauses() const {
                              [this](const WorkEntry* entry) { return gatekeeper_.pauses.of(*entry).empty(); });
 }
 
+Task<> Reconciler::lead(WorkEntry& list, release::Facts::Source source, Reconciled& reconciled) {
+  WorkCache& cache = gatekeeper_.cache;
+  const auto is_superseded = [&, body = list.stored.body] {
+    return list.at_source.gone || list.stored.body != body || mode_ == Mode::idle;
+  };
+  const auto cause = co_await lists_.lead(list, source, reconciled, is_superseded);
+  if (cause) recorder_.record_rollback(list.name, *cause);
+  reconciled.requeue.unfinished |= is_superseded();
+  // With trusted keys the list's sequence is remembered for good, or an old release could be played again.
+  if (list.stored.absent && !cache.trust.has_keys() && cache.members_of(list).empty()) co_return cache.drop(list);
+  if (!is_superseded()) co_await reporter_.report(list, kRestBetweenReports, reconciled.requeue);
+}
+
 Task<> Reconciler::reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled) {
   // The stored revision serves only while the newer one cannot be had, and if nobody else can have applied that.
-  if (entry.stored.outdated || (entry.at_source.awaited && mode_ == Mode::online)) {
+  // A set's Works need no such wait, since what is in force for them changes only with their list.
+  if (entry.stored.outdated || (entry.at_source.awaited && mode_ == Mode::online && entry.set.empty())) {
     reconciled.requeue.unfinished = true;
     co_return;
   }
@@ -298,10 +308,13 @@ Task<> Reconciler::reconcile(WorkEntry& entry, bool claims_known, Reconciled& re
   if (work.is_null()) co_return;
   using Source = release::Facts::Source;
   const Source source = mode_ != Mode::online ? Source::away : claims_known ? Source::current : Source::arriving;
+  if (entry.list) co_return co_await lead(entry, source, reconciled);
+  if (source == Source::current) leave_set_if_deleted_by_hand(gatekeeper_.cache, entry);
   Pass pass(*this, entry, std::move(work), source, reconciled);
   if (!pass.is_superseded()) co_await pass.run();
   // What came in its place is already queued, or is taken up with the next mode.
   if (pass.is_superseded()) reconciled.requeue = {.unfinished = true};
+  reconciled.awaits_claims |= source == Source::arriving && entry.terminating;
 }
 
 }  // namespace controller

@@ -2,18 +2,24 @@
 
 #include "controller/applier.hpp"
 #include "controller/gate.hpp"
+#include "controller/lists.hpp"
 #include "controller/mode.hpp"
 #include "controller/recorder.hpp"
-#include "source/source.hpp"
+#include "controller/reporter.hpp"
 
 namespace controller {
 
 // Brings the member and the source in line with one Work.
 class Reconciler {
  public:
-  Reconciler(const Gatekeeper& gatekeeper, Applier& applier, source::Source& source, Recorder& recorder,
-             const Mode& mode)
-      : gatekeeper_(gatekeeper), applier_(applier), source_(source), recorder_(recorder), mode_(mode) {}
+  Reconciler(const Gatekeeper& gatekeeper, WorkQueue& queue, Applier& applier, source::Source& source,
+             Recorder& recorder, const Mode& mode)
+      : gatekeeper_(gatekeeper),
+        lists_(gatekeeper, &queue),
+        reporter_(gatekeeper.cache, source, recorder, mode),
+        applier_(applier),
+        recorder_(recorder),
+        mode_(mode) {}
 
   // Throws base::Error if the source fails, with `reconciled` as far as it got.
   base::Task<> reconcile(WorkEntry& entry, bool claims_known, Reconciled& reconciled);
@@ -26,9 +32,12 @@ class Reconciler {
  private:
   class Pass;
 
+  base::Task<> lead(WorkEntry& list, release::Facts::Source source, Reconciled& reconciled);
+
   const Gatekeeper& gatekeeper_;
+  Lists lists_;
+  Reporter reporter_;
   Applier& applier_;
-  source::Source& source_;
   Recorder& recorder_;
   const Mode& mode_;
   // The Works whose passes may be writing to the member.

@@ -28,7 +28,7 @@ std::string_view past_tense(Verb verb) {
   static const std::map<Verb, std::string_view> words{{Verb::create, "created"},        {Verb::update, "updated"},
                                                       {Verb::adopt, "adopted"},         {Verb::recreate, "replaced"},
                                                       {Verb::hand_over, "handed over"}, {Verb::detach, "released"},
-                                                      {Verb::remove, "deleted"}};
+                                                      {Verb::remove, "deleted"},        {Verb::share, "shared"}};
   return words.contains(verb) ? words.at(verb) : "";
 }
 
@@ -106,12 +106,14 @@ void Recorder::record_verdict(const Revision& revision, const Observed& observed
   }
   if (has_changed(status::kDispatching)) {
     raise(about(revision), status::kExecution, "WorkDispatching", message_of(after, status::kDispatching));
-    if (revision.permits.blocked_by.by > release::Hold::suspension)
+    if (revision.permits.blocked_by.by > release::Hold::suspension &&
+        revision.permits.blocked_by.by != release::Hold::release)
       base::log::info("held", {{"work", owner.name}, {"cause", revision.permits.blocked_by.why}});
   }
   if (revision.only_observes() || revision.is_removing()) return;
 
-  if (std::ranges::none_of(observed.manifests, &Observation::has_failed) && revision.unlanded.mistakes.empty()) {
+  if (std::ranges::none_of(observed.manifests, &Observation::has_failed) && revision.unlanded.mistakes.empty() &&
+      revision.untrusted.empty()) {
     if (revision.stage == Revision::Stage::rolled_back || revision.permits.blocked_by.by != release::Hold::none) return;
     if (!has_changed(status::kApplied) && std::ranges::none_of(observed.manifests, &Observation::wrote)) return;
     return raise(about(revision), status::kExecution, "SyncSucceed",
@@ -133,15 +135,16 @@ void Recorder::record_verdict(const Revision& revision, const Observed& observed
   }
 }
 
-void Recorder::record_rollback(const Revision& failed, const std::string& cause) {
+void Recorder::record_rollback(const std::string& work, const std::string& cause) {
   rollbacks_.Increment();
-  base::log::warn("going back to the last revision that was ready", {{"work", failed.owner.name}, {"cause", cause}});
+  base::log::warn("going back to the last revision that was ready", {{"work", work}, {"cause", cause}});
 }
 
-void Recorder::announce_rollback(const Revision& revision, const Json& status) {
+void Recorder::announce_rollback(const Json& work, const Json& status) {
   if (events_ == nullptr) return;
   const auto cause = base::text(status::find_condition(status, status::kApplied), {"message"});
-  events_->raise({about(revision), status::kExecution, status::kRolledBack, std::string(cause)});
+  events_->raise({status::about_work(kube::namespace_of(work), kube::name_of(work), kube::uid_of(work)),
+                  status::kExecution, status::kRolledBack, std::string(cause)});
 }
 
 void Recorder::record_reflection(const Revision& revision, const Json& live, const Json& before, const Json& after) {

@@ -23,8 +23,8 @@ class Recorder {
   // `failures`: how many passes in a row have failed before this one.
   void record_verdict(const Revision& revision, const Observed& observed, const base::Json& before,
                       const base::Json& after, unsigned failures);
-  void record_rollback(const Revision& failed, const std::string& cause);
-  void announce_rollback(const Revision& revision, const base::Json& status);
+  void record_rollback(const std::string& work, const std::string& cause);
+  void announce_rollback(const base::Json& work, const base::Json& status);
   // `before` and `after` are the object's entries in the Work's status.
   void record_reflection(const Revision& revision, const base::Json& live, const base::Json& before,
                          const base::Json& after);

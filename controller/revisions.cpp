@@ -14,7 +14,7 @@ release::Digest Revisions::add_newest(WorkEntry& entry, std::string text, std::i
 
 release::Digest Revisions::add_mix(WorkEntry& entry, std::string text) {
   const auto digest = release::Digest::of(text);
-  if (std::ranges::count(entry.revisions, digest, &WorkEntry::StoredRevision::digest) > 0) return digest;
+  if (entry.has_revision(digest)) return digest;
   entry.revisions.push_back({digest});
   store_.put(store::Table::revisions, digest.hex(), std::move(text));
   return digest;
@@ -24,10 +24,14 @@ base::Json Revisions::load(const release::Digest& digest) {
   return base::parse_json(store_.get(store::Table::revisions, digest.hex()).value_or("null"));
 }
 
-void Revisions::collect(WorkEntry& entry, const release::InForce& in_force) {
+void Revisions::collect(WorkEntry& entry, const WorkEntry* list) {
+  const release::Member* listed = list != nullptr ? list->list->member(entry.name) : nullptr;
   for (auto index = std::ssize(entry.revisions) - 1; index > 0; --index) {
     const release::Digest digest = entry.revisions[index].digest;
-    if (release::names(in_force, {entry.name, digest})) continue;
+    if (digest == entry.accepted || release::names(entry.in_force, entry.name, &digest) ||
+        (list != nullptr && release::names(list->in_force, entry.name, &digest)) ||
+        (listed != nullptr && listed->digest == digest))
+      continue;
     store_.erase(store::Table::revisions, digest.hex());
     entry.revisions.erase(entry.revisions.begin() + index);
   }

@@ -15,8 +15,8 @@ class Revisions {
   release::Digest add_mix(WorkEntry& entry, std::string text);
   // Null if the store has lost it.
   base::Json load(const release::Digest& digest);
-  // Erases the Work's revisions but for the newest and those that this state names.
-  void collect(WorkEntry& entry, const release::InForce& in_force);
+  // Erases the Work's revisions that nothing needs. `list` is the entry of its set's list, or null.
+  void collect(WorkEntry& entry, const WorkEntry* list);
 
  private:
   store::Store& store_;

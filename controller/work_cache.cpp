@@ -7,7 +7,8 @@ namespace controller {
 using base::Json;
 using store::Table;
 
-WorkCache::WorkCache(store::Store& on_disk) : store(on_disk), revisions(on_disk), orphans(on_disk) {
+WorkCache::WorkCache(store::Store& on_disk, Trust trusted)
+    : store(on_disk), trust(std::move(trusted)), revisions(on_disk), orphans(on_disk) {
   claims.named = [this](std::string_view name) { return find(name).get(); };
   std::vector<std::string> of_earlier_formats;
   store.each(Table::records, [&](std::string_view name, std::string_view text) {
@@ -19,12 +20,14 @@ WorkCache::WorkCache(store::Store& on_disk) : store(on_disk), revisions(on_disk)
     save(*add(migrate_work(store, name)));
     store.commit_if_large();
   }
+  for (const auto& [set, entry] : lists) trust.read_list(*entry, base::at(whole(*entry), {"spec", "workload"}));
 }
 
 WorkEntryPtr WorkCache::add(WorkEntry entry) {
   auto added = std::make_shared<WorkEntry>(std::move(entry));
   entries_.emplace(added->name, added);
   claims.add(*added);
+  if (added->list) lists[added->set] = added;
   return added;
 }
 
@@ -37,6 +40,25 @@ std::vector<WorkEntryPtr> WorkCache::claimants(std::string_view key) const {
   std::vector<WorkEntryPtr> found;
   for (const plan::Claimant* each : claims.claimants(key)) found.push_back(find(each->name));
   return found;
+}
+
+WorkEntryPtr WorkCache::list_of(const WorkEntry& member) const {
+  const auto found = member.list ? lists.end() : lists.find(member.set);
+  return found == lists.end() ? nullptr : found->second;
+}
+
+std::vector<WorkEntryPtr> WorkCache::members_of(const WorkEntry& list) const {
+  std::vector<WorkEntryPtr> members;
+  for (const auto& [name, entry] : entries_) {
+    if (!entry->list && entry->set == list.set) members.push_back(entry);
+  }
+  return members;
+}
+
+bool WorkCache::is_needed(const WorkEntry& member) const {
+  const WorkEntryPtr list = list_of(member);
+  return !member.set.empty() &&
+         (release::names(member.in_force, member.name) || (list && release::names(list->in_force, member.name)));
 }
 
 void WorkCache::save(WorkEntry& entry) {
@@ -52,6 +74,7 @@ void WorkCache::drop(WorkEntry& entry) {
   for (const auto& revision : entry.revisions) store.erase(Table::revisions, revision.digest.hex());
   for (const Table table : {Table::records, Table::works, Table::statuses}) store.erase(table, entry.name);
   entry.at_source.gone = true;
+  if (entry.list) lists.erase(entry.set);
   entries_.erase(entry.name);
 }
 
@@ -60,6 +83,7 @@ void WorkCache::forget_stored() {
   for (const auto& [name, entry] : entries_) {
     entry->stored.body = entry->stored.status = entry->at_source.status = entry->saved = 0;
     entry->revisions.clear();
+    entry->accepted = {};
     entry->in_force = release::Nothing();
   }
 }

@@ -2,19 +2,25 @@
 
 #include "controller/orphans.hpp"
 #include "controller/revisions.hpp"
+#include "controller/trust.hpp"
 
 namespace controller {
 
 // Which Works there are, kept in step with the store.
 class WorkCache {
  public:
-  explicit WorkCache(store::Store& on_disk);
+  explicit WorkCache(store::Store& on_disk, Trust trusted = {});
   WorkCache(const WorkCache&) = delete;
 
   [[nodiscard]] const std::unordered_map<std::string_view, WorkEntryPtr>& entries() const { return entries_; }
   [[nodiscard]] WorkEntryPtr find(std::string_view name) const;
   // The Works that track this object.
   [[nodiscard]] std::vector<WorkEntryPtr> claimants(std::string_view key) const;
+  // The entry of the list of a member's set. Null if the Work is no member, or the list has never come.
+  [[nodiscard]] WorkEntryPtr list_of(const WorkEntry& member) const;
+  [[nodiscard]] std::vector<WorkEntryPtr> members_of(const WorkEntry& list) const;
+  // Whether a release, in force or to go back to, has this member.
+  [[nodiscard]] bool is_needed(const WorkEntry& member) const;
   WorkEntryPtr add(WorkEntry entry);
   void save(WorkEntry& entry);
   void drop(WorkEntry& entry);
@@ -30,6 +36,9 @@ class WorkCache {
   void set_status(WorkEntry& entry, const base::Json& status);
 
   store::Store& store;
+  const Trust trust;
+  // The entries of lists, by set.
+  std::map<std::string, WorkEntryPtr, std::less<>> lists;
   Revisions revisions;
   plan::ClaimIndex claims;
   Orphans orphans;

@@ -44,6 +44,9 @@ void each_stored_field_of_work(T& entry, Visit visit) {
   visit("finalizerSettled", entry.stored.finalizer_settled);
   visit("outdated", entry.stored.outdated);
   visit("rollbackUnannounced", entry.stored.rollback_unannounced);
+  visit("absent", entry.stored.absent);
+  visit("keepsObjects", entry.stored.keeps_objects);
+  visit("set", entry.set);
   visit("version", entry.at_source.seen.version);
   visit("generation", entry.at_source.seen.generation);
   visit("statusWriters", entry.at_source.seen.status_writers);
@@ -85,10 +88,22 @@ base::Duration FieldRetries::postpone(base::Clock::time_point now) {
   return std::chrono::ceil<base::Duration>(due_ - now);
 }
 
+const release::Member* ListState::member(std::string_view work) const {
+  if (!list || is_outdated()) return nullptr;
+  const auto found = std::ranges::lower_bound(list->members, work, std::less<>(), &release::Member::work);
+  return found != list->members.end() && found->work == work ? &*found : nullptr;
+}
+
+bool WorkEntry::has_revision(const release::Digest& digest) const {
+  return std::ranges::count(revisions, digest, &StoredRevision::digest) > 0;
+}
+
 base::Json WorkEntry::to_record() const {
   base::Object record(20);
   each_stored_field_of_work(*this, writing_to(record));
   record["release"] = release::to_json(in_force);
+  if (list) record["list"] = {{"sequence", list->sequence}, {"signer", list->signer}};
+  if (!revisions.empty() && accepted != revisions.front().digest) record["accepted"] = accepted.hex();
   base::Object& generations = record["revisions"].emplace_object();
   for (const auto& revision : revisions) generations[revision.digest.hex()] = revision.generation;
   base::Object& by_key = record["objects"].emplace_object();
@@ -103,6 +118,14 @@ WorkEntry WorkEntry::from_record(std::string_view name, const base::Json& record
   entry.in_force = release::in_force_from(base::at(record, {"release"}));
   for (const auto& field : base::fields(record, {"revisions"}))
     entry.revisions.push_back({release::Digest::parse(field.key()), base::integer(field.value())});
+  if (!entry.revisions.empty()) entry.accepted = entry.revisions.front().digest;
+  if (const auto accepted = base::text(record, {"accepted"}); !accepted.empty())
+    entry.accepted = release::Digest::parse(accepted);
+  if (const base::Json* list = base::find(record, {"list"})) {
+    entry.list =
+        std::make_unique<ListState>(ListState{.sequence = base::integer(*list, {"sequence"}),
+                                              .signer = static_cast<std::uint64_t>(base::integer(*list, {"signer"}))});
+  }
   for (const auto& field : base::fields(record, {"objects"})) {
     InventoryEntry& object = entry.objects.emplace_back(InventoryEntry{.key = field.key()});
     each_stored_field_of_object(object, reading_from(field.value()));

@@ -3,6 +3,7 @@
 #include "controller/freshness.hpp"
 #include "plan/plan.hpp"
 #include "plan/standing.hpp"
+#include "release/list.hpp"
 
 namespace controller {
 
@@ -34,6 +35,40 @@ class FieldRetries {
 
 enum class Urgency : std::uint8_t { none, backlog, overdue, fresh };
 
+// What is known of a set beside the state of its release. The entry of the set's list has it.
+struct ListState {
+  // These two are stored: the highest sequence that the site has taken, and the fingerprint of the key that signed it.
+  std::int64_t sequence = 0;
+  std::uint64_t signer = 0;
+  // Empty if the list is refused, and `problem` says why.
+  std::optional<release::List> list;
+  std::string problem;
+  // Null until all members have arrived.
+  release::ReleasePtr assembled;
+  // From the list's last pass: what keeps the next release waiting, and a hash of all that members act on.
+  release::Held blocked_by;
+  std::uint64_t signature = 0;
+  release::Report::State reported = release::Report::State::progressing;
+  // Counts starts and rollbacks. A member's pass that began before one must stop.
+  unsigned turns = 0;
+  // By Work: a manifest that is refused a port, a host or a quota, and the refusal.
+  std::map<std::string, std::pair<apply::Manifest, std::string>> contentions;
+
+  [[nodiscard]] bool is_outdated() const { return list && list->sequence < sequence; }
+  // Null if the list does not name the Work, or is not to be followed.
+  [[nodiscard]] const release::Member* member(std::string_view work) const;
+};
+
+// How a member of a set fared in its last pass.
+struct MemberOutcome {
+  // The revision and the run that the pass was to bring about.
+  release::Digest digest;
+  std::uint64_t run = 0;
+  release::Outcome outcome;
+
+  bool operator==(const MemberOutcome&) const = default;
+};
+
 // All that is kept in memory for a Work. Its manifests and its status are in the store.
 struct WorkEntry : plan::Claimant {
   struct Stored {
@@ -49,6 +84,9 @@ struct WorkEntry : plan::Claimant {
     bool outdated = false;
     // The Work was rolled back, and no Event has said so yet.
     bool rollback_unannounced = false;
+    // The source no longer has the Work, but a release needs it. If somebody took its finalizer off, its objects stay.
+    bool absent = false;
+    bool keeps_objects = false;
   };
 
   struct AtSource {
@@ -85,14 +123,26 @@ struct WorkEntry : plan::Claimant {
   explicit WorkEntry(std::string work) : Claimant{.name = std::move(work)} {}
   static WorkEntry from_record(std::string_view name, const base::Json& record);
   [[nodiscard]] base::Json to_record() const;
-  [[nodiscard]] bool has_unreported_status() const { return !stored.from_folder && stored.status != at_source.status; }
+  [[nodiscard]] bool has_unreported_status() const {
+    return !stored.from_folder && !stored.absent && stored.status != at_source.status;
+  }
+
+  [[nodiscard]] bool has_revision(const release::Digest& digest) const;
+  [[nodiscard]] bool is_deleted() const { return terminating || stored.absent; }
 
   Stored stored;
   AtSource at_source;
   QueueState queue;
   // The newest comes first. Empty while the store lacks the Work.
   std::vector<StoredRevision> revisions;
+  // The newest revision that may be acted on. With trusted keys it is the last that a signed list named, or all zero.
+  release::Digest accepted;
+  // Of a list or a release of one. A member of a set has none, unless it has yet to join the set's release.
   release::InForce in_force;
+  // The set that the Work is a member of, or the list of. Empty for a release of one.
+  std::string set;
+  std::unique_ptr<ListState> list;
+  std::unique_ptr<MemberOutcome> outcome;
   // From the last pass.
   plan::Standing standing;
   bool in_conflict = false;

@@ -32,7 +32,8 @@ void observe_pass(bool failed, base::Clock::duration time) {
 
 void export_counts(const WorkCache& cache) {
   const auto show = [&](const char* name, const char* help, const base::metrics::Labels& labels, const auto& counts) {
-    const auto count = std::ranges::count_if(cache.entries(), [&](const auto& each) { return counts(*each.second); });
+    const auto count = std::ranges::count_if(
+        cache.entries(), [&](const auto& each) { return !each.second->list && counts(*each.second); });
     base::metrics::gauge(name, help, labels).Set(static_cast<double>(count));
   };
   for (const char* state : {"pending", "applied", "failed", "suspended", "deleting"}) {
@@ -44,7 +45,8 @@ void export_counts(const WorkCache& cache) {
          {{"reason", state == status::Readiness::State::failed ? "Failed" : "Progressing"}},
          [&](const WorkEntry& each) { return each.standing.readiness == state && !each.terminating; });
   }
-  for (const Hold hold : {Hold::suspension, Hold::pause, Hold::window, Hold::dependency, Hold::cycle}) {
+  for (const Hold hold :
+       {Hold::suspension, Hold::pause, Hold::outdated, Hold::window, Hold::release, Hold::dependency, Hold::cycle}) {
     show("worksync_works_held", "Works with Dispatching=False, by reason.", {{"reason", std::string(reason_of(hold))}},
          [&](const WorkEntry& each) { return each.standing.blocked_by == hold; });
   }
@@ -58,6 +60,13 @@ void export_counts(const WorkCache& cache) {
        [](const WorkEntry& each) { return each.standing.deletion == Standing::Deletion::blocked; });
   show("worksync_deletions_waiting", "Works whose deletions wait for a finalizer.", {},
        [](const WorkEntry& each) { return each.standing.deletion == Standing::Deletion::awaits_finalizers; });
+  for (const std::string_view state : release::Report::kStateNames) {
+    const auto is_in_state = [&](const auto& each) {
+      return release::Report{.state = each.second->list->reported}.state_name() == state;
+    };
+    base::metrics::gauge("worksync_releases", "Sets, by the state of their release.", {{"state", std::string(state)}})
+        .Set(static_cast<double>(std::ranges::count_if(cache.lists, is_in_state)));
+  }
   double altered = 0;
   for (const auto& [name, entry] : cache.entries()) {
     for (const auto& object : entry->objects) altered += object.listed && !object.last_applied.remark.empty() ? 1 : 0;

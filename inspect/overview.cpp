@@ -39,6 +39,22 @@ base::Array orphan_entries(store::Store& store) {
   return orphans;
 }
 
+base::Array release_entries(controller::WorkCache& cache, const std::set<std::string>& works) {
+  base::Array releases;
+  for (const auto& [set, list] : cache.lists) {
+    const auto is_shown = [&](const controller::WorkEntryPtr& each) { return works.contains(each->name); };
+    if (!is_shown(list) && std::ranges::none_of(cache.members_of(*list), is_shown)) continue;
+    const auto report =
+        release::report_in(cache.status(*list)).value_or(release::Report{.cause = "it has not been judged yet"});
+    releases.emplace_back(Object{{"set", set},
+                                 {"running", report.running},
+                                 {"wanted", report.wanted},
+                                 {"state", report.state_name()},
+                                 {"cause", report.cause}});
+  }
+  return releases;
+}
+
 // Null if neither the state directory nor the Lease can tell.
 Json is_agent_running(const std::filesystem::path& directory, const Json& leader, bool elects) {
   const bool leads = !leader.is_null() && !base::flag(leader, {"expired"});
@@ -103,7 +119,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   base::Array works;
   for (const auto& name : names) {
     const auto record = snapshot.cache.find(name);
-    works.push_back(summarize_work(snapshot.cache.work(*record), snapshot.cache.status(*record)));
+    if (!record->list) works.push_back(summarize_work(snapshot.cache.work(*record), snapshot.cache.status(*record)));
   }
   // A Work that is gone still has orphans, and a pause of all names no Work.
   names.insert({std::string(only), ""});
@@ -127,6 +143,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   all["store"] = Object{
       {"directory", settings.state_directory.string()}, {"stale", snapshot.stale}, {"cause", snapshot.store_problem}};
   all["worksFrom"] = from_hub ? "hub" : "store";
+  all["releases"] = release_entries(snapshot.cache, names);
   all["works"] = std::move(works);
   all["repairs"] = concerning(base::items(snapshot.store.json(controller::kRecentRepairs)));
   all["orphans"] = concerning(orphan_entries(snapshot.store));

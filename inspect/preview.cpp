@@ -7,6 +7,7 @@
 #include "config/config_error.hpp"
 #include "controller/applier.hpp"
 #include "controller/gate.hpp"
+#include "controller/lists.hpp"
 #include "inspect/selection.hpp"
 #include "inspect/snapshot.hpp"
 #include "inspect/unified_diff.hpp"
@@ -29,9 +30,9 @@ std::vector<std::string> masked_diff(Json before, Json after) {
 std::optional<Preview> preview_of(const std::string& work, const apply::Manifest* manifest,
                                   const controller::Observation& seen) {
   static const std::map<Verb, std::string_view> actions{
-      {Verb::create, "create"},  {Verb::update, "update"}, {Verb::adopt, "adopt"},   {Verb::recreate, "recreate"},
-      {Verb::detach, "release"}, {Verb::remove, "delete"}, {Verb::block, "delete"},  {Verb::conflict, "conflict"},
-      {Verb::fail, "fail"},      {Verb::await, "wait"},    {Verb::orphan, "release"}};
+      {Verb::create, "create"},  {Verb::update, "update"}, {Verb::adopt, "adopt"},    {Verb::recreate, "recreate"},
+      {Verb::detach, "release"}, {Verb::remove, "delete"}, {Verb::block, "delete"},   {Verb::conflict, "conflict"},
+      {Verb::fail, "fail"},      {Verb::await, "wait"},    {Verb::orphan, "release"}, {Verb::share, "update"}};
   const auto& [step, is_repair, ours, before] = *seen.result;
   if (!actions.contains(step.verb)) return std::nullopt;
   Preview preview{.work = work, .action = actions.at(step.verb), .cause = step.why};
@@ -42,7 +43,7 @@ std::optional<Preview> preview_of(const std::string& work, const apply::Manifest
   if (step.unblocks || seen.unblocked)
     preview.cause =
         step.unblocks ? "it is in its successor's way, so it is pruned first" : "once what is in its way has gone";
-  if (seen.wrote() || preview.action == "delete" || preview.action == "release")
+  if (seen.wrote() || step.verb == Verb::share || preview.action == "delete" || preview.action == "release")
     preview.diff = masked_diff(before, preview.action == "delete" ? Json() : seen.live);
   return preview;
 }
@@ -55,17 +56,43 @@ class Rehearsal {
   Rehearsal(const config::Settings& settings, const apply::Member& member, controller::WorkCache& cache,
             apply::Customize customize)
       : member_(member),
-        pauses_(member.client, settings),
+        pauses_(member.client, settings, cache),
         dependencies_(member, cache, nullptr),
         gatekeeper_{settings, member, cache, pauses_, dependencies_, std::move(customize)},
         applier_(member, cache, {settings.deletion_guard.limit, settings.deletion_guard.window}, nullptr) {
     base::run(pauses_.read_once());
-    cache.claims.is_paused = [this](const plan::Claimant& work) { return !pauses_.of(work).empty(); };
+    cache.claims.is_paused = [&](const plan::Claimant& work) { return !pauses_.of(*cache.find(work.name)).empty(); };
+  }
+
+  // A set goes wave by wave, as far as it would without waiting. What is left is then shown as waiting.
+  void rehearse_set(controller::WorkEntry& list, const Tell& each) {
+    controller::Lists lists(gatekeeper_, nullptr);
+    const auto members = [&] {
+      auto all = gatekeeper_.cache.members_of(list);
+      std::ranges::sort(all, {}, &controller::WorkEntry::name);
+      return all;
+    };
+    for (bool moved = true; std::exchange(moved, false);) {
+      controller::Reconciled unused;
+      base::run(lists.lead(list, release::Facts::Source::current, unused, [] { return false; }));
+      const auto* rolling = std::get_if<release::Rolling>(&list.in_force);
+      for (const auto& entry : members()) {
+        const release::Member* member = rolling != nullptr ? release::member_in(rolling->to, entry->name) : nullptr;
+        if (member == nullptr || member->wave > rolling->wave || rehearsed_.contains(entry->name)) continue;
+        rehearse(*entry, each);
+        moved = true;
+      }
+    }
+    for (const auto& entry : members()) rehearse(*entry, each);
   }
 
   void rehearse(controller::WorkEntry& entry, const Tell& each) {
+    if (!rehearsed_.insert(entry.name).second) return;
+    controller::leave_set_if_deleted_by_hand(gatekeeper_.cache, entry);
     const Json work = gatekeeper_.cache.work(entry);
-    if (work.is_null() || (entry.terminating ? !kube::has_finalizer(work, work::kFinalizer) : entry.suspended)) return;
+    if (work.is_null() ||
+        (entry.terminating ? !kube::has_finalizer(work, work::kFinalizer) && entry.set.empty() : entry.suspended))
+      return;
     const Json status = gatekeeper_.cache.status(entry);
     base::run(gatekeeper_.look_for_pause(controller::Gatekeeper::unfollowed(entry, status)));
     controller::Reconciled unused;
@@ -82,7 +109,10 @@ class Rehearsal {
       done[preview.object] = preview.diff;
       each(preview);
     };
-    if (!revision.only_observes()) run(entry, revision, status, tell_now);
+    if (!revision.untrusted.empty()) each({entry.name, "Work " + entry.name, "fail", revision.untrusted});
+    const bool applies = !revision.only_observes() && run(entry, revision, status, tell_now);
+    // A dry run cannot tell that anything would become ready.
+    if (gate.list()) gate.conclude({.applied = applies, .readiness = release::Outcome::Readiness::progressing}, false);
     if (why.empty()) return;
     const auto tell_later = [&, fails = !revision.unlanded.mistakes.empty()](Preview preview) {
       if (done.contains(preview.object) && done[preview.object] == preview.diff) return;
@@ -96,15 +126,17 @@ class Rehearsal {
   }
 
  private:
-  void run(controller::WorkEntry& entry, controller::Revision& revision, const Json& status, const Tell& each) {
+  // Says whether all manifests would be applied.
+  bool run(controller::WorkEntry& entry, controller::Revision& revision, const Json& status, const Tell& each) {
     const auto tell = [&](const apply::Manifest* manifest, const controller::Observation& seen) {
       if (const auto preview = preview_of(entry.name, manifest, seen)) each(*preview);
     };
     const auto observed = base::run(applier_.run(
         entry, revision, status, {.interpreter = member_.interpreter, .thorough = true, .retry_dropped_fields = true},
         {.finished = tell}));
-    if (!observed || !observed->all_applied()) return;
+    if (!observed || !observed->all_applied()) return false;
     for (const auto& step : observed->waits) each({entry.name, plan::unpack(step.key).describe(), "wait", step.why});
+    return true;
   }
 
   const apply::Member& member_;
@@ -112,6 +144,7 @@ class Rehearsal {
   controller::Dependencies dependencies_;
   controller::Gatekeeper gatekeeper_;
   controller::Applier applier_;
+  std::set<std::string> rehearsed_;
 };
 
 void require_usable(const Link& link) {
@@ -144,8 +177,18 @@ void preview_all(const config::Settings& settings, std::string_view only, const 
                              .field_validation = settings.sync.field_validation,
                              .scope = settings.scope};
   Rehearsal rehearsal(settings, member, snapshot.cache, overrides.customization());
+  std::set<std::string> sets_done;
+  const auto tell_if_named = [&](const Preview& preview) {
+    if (names.contains(preview.work) || names.contains(release::list_work_name(snapshot.cache.find(preview.work)->set)))
+      each(preview);
+  };
   for (const auto& name : names) {
-    rehearsal.rehearse(*snapshot.cache.find(name), each);
+    controller::WorkEntry& entry = *snapshot.cache.find(name);
+    for (const auto& [set, list] : snapshot.cache.lists) {
+      const bool concerns = set == entry.set || list->list->member(name) != nullptr;
+      if (concerns && sets_done.insert(set).second) rehearsal.rehearse_set(*list, tell_if_named);
+    }
+    if (!entry.list) rehearsal.rehearse(entry, each);
     if (!member.client.link_up()) base::fail("cannot reach the member: {}", member.client.link_failure());
   }
 }

@@ -52,6 +52,7 @@ std::set<std::string> works_named(const controller::WorkCache& cache, std::strin
   std::set<std::string> names;
   const auto is_meant = [&](const auto& object) { return names_object(word, plan::unpack(object.key)); };
   for (const auto& [name, entry] : cache.entries()) {
+    if (entry->list) continue;
     if (word.empty() || std::ranges::any_of(entry->objects, is_meant)) names.emplace(name);
   }
   return names;

@@ -24,7 +24,10 @@ store::Store copy_or_blank(const config::Settings& settings, std::string& proble
 }  // namespace
 
 Snapshot::Snapshot(const config::Settings& settings, Links& links)
-    : store(copy_or_blank(settings, store_problem, lacks_key)), cache(store), settings_(settings), links_(links) {
+    : store(copy_or_blank(settings, store_problem, lacks_key)),
+      cache(store, controller::trust_of(settings)),
+      settings_(settings),
+      links_(links) {
   if (!links.member.up()) return;
   const kube::Reply reply = base::run(links.member.client->get(
       cluster::lease_path(settings.leader_election.ns, cluster::election_lease_name(settings.cluster.name))));

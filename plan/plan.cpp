@@ -71,8 +71,8 @@ std::vector<Step> next_steps(const Revision& in_force, const Inventory& inventor
   const auto leaving = leaving_order(in_force, inventory);
   std::string_view why_not = in_force.permits.prune_waits;
   if (why_not.empty() && (!steps.empty() || !observed.all_applied())) why_not = "until all manifests have applied";
-  // A deleted Work that never wrote an object has nothing for a hold to protect, and only a read can show that.
-  if (in_force.is_removing() && in_force.permits.blocked_by.by != release::Hold::none) why_not = {};
+  // Only a read can show that a deleted Work never wrote an object, or that the object is in its successor's way.
+  if (in_force.is_removing() && now.claims_known && (now.online || in_force.is_member)) why_not = {};
   if (why_not.empty()) return planner.for_leaving(leaving);
   for (const auto& key : leaving) {
     if (std::ranges::count(steps, key, &Step::key) == 0) steps.push_back({Verb::wait, key, {}, std::string(why_not)});

@@ -41,6 +41,8 @@ enum class Verb : std::uint8_t {
   finished,
   // For an object that a rollback would otherwise prune. It stays the Work's.
   spare,
+  // For a Namespace of another Work that lacks some of the manifest's labels or annotations.
+  share,
 };
 
 struct Step {
@@ -139,6 +141,8 @@ struct PlanContext {
   // Empty if there is no deletion guard.
   std::optional<Guard> guard;
   bool guard_has_room = true;
+  // Whether this object has the port, the host or the quota that another Work of the release is refused for.
+  std::function<bool(const base::Json& live)> is_in_the_way = [](const base::Json&) { return false; };
   std::function<bool(const std::string& key)> repairs_rest = [](const std::string&) { return false; };
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apply/refusal.hpp"
+#include "apply/sharing.hpp"
 #include "plan/planner.hpp"
 #include "status/finished_job.hpp"
 #include "work/keys.hpp"
@@ -73,8 +74,8 @@ Step Planner::unread(const Manifest& manifest, const Observation& seen, const In
     return {Verb::skip};
   }
   // A write without a read saves a request if all is as expected, and else loses its race cleanly.
-  if (now.thorough || seen.asked || revision.only_observes() || manifest.age == Manifest::Age::waiting ||
-      claims_on(object.key, nullptr).contested)
+  if (now.thorough || seen.asked || manifest.is_hook_run || revision.only_observes() ||
+      manifest.age == Manifest::Age::waiting || claims_on(object.key, nullptr).contested)
     return {Verb::read};
   const bool is_new = now.first_try && !now.applied_before && object.reported_version == 0 &&
                       now.reported(object.key).is_null() &&
@@ -99,6 +100,9 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
   const Json& live = seen.live;
   const bool changes_revision = object.last_applied.manifest_hash != 0 && hub_changed(object, seen, now);
   const Claims claims = claims_on(object.key, live);
+  // Sets may share a Namespace. The first to write it owns it, and hands it over when it leaves.
+  if (revision.is_member && claims.owner && manifest.key.kind == "Namespace" && manifest.key.group.empty())
+    return {apply::with_missing_keys(live, manifest.object) == live ? Verb::observe : Verb::share};
   auto [claim, explanation] =
       apply::decide_claim(live, manifest, revision.owner, claims.owner, now.online, changes_revision);
   if (claim == apply::Claim::refuse) return {.verb = Verb::conflict, .why = std::move(explanation), .lasting = true};
@@ -112,12 +116,17 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
 
   if (kube::is_terminating(live)) {
     // The hub may have withdrawn the very finalizer that holds it.
-    if (ours && hub_changed(object, seen, now) && !seen.replaced && !seen.refusal) return {Verb::update};
+    if (ours && hub_changed(object, seen, now) && !seen.replaced && !seen.refusal && manifest.run == 0)
+      return {Verb::update};
     return {.verb = Verb::fail, .why = why_terminating(live) + "; it is recreated once it has gone", .transient = true};
   }
   if (seen.refusal)
     return apply::is_immutable_change(seen.refusal->what()) ? immutable(manifest, seen, object, ours)
                                                             : failure(*seen.refusal);
+
+  if (ours && manifest.is_hook_run && manifest.controls.recreate &&
+      kube::annotation(live, work::kRun) != kube::annotation(manifest.object, work::kRun))
+    return immutable(manifest, seen, object, ours);
 
   const apply::LastApplied& last = object.last_applied;
   if (last.manifest_hash == seen.manifest_hash && !(last.incomplete && now.retry_dropped_fields)) {
@@ -131,9 +140,8 @@ Step Planner::present(const Manifest& manifest, const Observation& seen, const I
 
 Step Planner::immutable(const Manifest& manifest, const Observation& seen, const InventoryEntry& object,
                         bool ours) const {
-  const auto refusal = [&](std::string_view remedy) {
-    return lasting_failure(fmt::format("{}; {}", seen.refusal->what(), remedy));
-  };
+  const std::string_view cause = seen.refusal ? seen.refusal->what() : "it is a hook, and runs anew in each release";
+  const auto refusal = [&](std::string_view remedy) { return lasting_failure(fmt::format("{}; {}", cause, remedy)); };
   if (const std::string never = apply::why_never_recreated(seen.live); !never.empty()) return refusal(never);
   if (manifest.controls.keeps() || apply::Controls::of(seen.live).keeps())
     return refusal(fmt::format("with {} it is never deleted to be recreated", work::kKeep));
@@ -148,8 +156,7 @@ Step Planner::immutable(const Manifest& manifest, const Observation& seen, const
   if (!seen.invalid->empty()) return lasting_failure(*seen.invalid);
   Step step = guarded(Verb::recreate, seen.live);
   if (step.verb == Verb::block)
-    step.why =
-        fmt::format("{}; the deletion guard holds it until {}=true", seen.refusal->what(), work::kConfirmDeletion);
+    step.why = fmt::format("{}; the deletion guard holds it until {}=true", cause, work::kConfirmDeletion);
   return step;
 }
 

@@ -97,9 +97,12 @@ std::optional<Step> Planner::unless_data_is_lost(const Observation& seen, const 
 }
 
 std::optional<Step> Planner::spared(const InventoryEntry& object, const Json& live) const {
-  if (!may_clear_the_way()) return Step{.verb = Verb::wait, .why = std::string(revision.permits.prune_waits)};
-  if (!revision.undoes()) return std::nullopt;
   const bool holds_data = !apply::why_never_recreated(live).empty();
+  const bool is_due =
+      !revision.is_removing() || revision.permits.prune_waits.empty() || (!holds_data && now.is_in_the_way(live));
+  if (!is_due || !may_clear_the_way())
+    return Step{.verb = Verb::wait, .why = std::string(revision.permits.prune_waits)};
+  if (!revision.undoes()) return std::nullopt;
   if (holds_data) return Step{.verb = Verb::spare, .why = "a rollback never deletes what holds data"};
   if (object.adopted) return Step{.verb = Verb::spare, .why = "the failed release adopted it, and did not create it"};
   if (revision.preserve || keep_policy_of(inventory, live) == apply::KeepPolicy::always)

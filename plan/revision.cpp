@@ -36,6 +36,7 @@ release::Release Revision::as_release(const release::Digest& digest) const {
   release::Release alone{.members = {{owner.name, digest}}};
   for (const Manifest& manifest : manifests) {
     alone.trial = std::max(alone.trial, manifest.controls.rollback_after);
+    alone.members.front().gated |= is_gated(manifest);
     alone.urgent |= manifest.controls.urgent;
   }
   return alone;

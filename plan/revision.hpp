@@ -35,6 +35,11 @@ struct Revision {
   // For the user: why the release was rolled back, or what its trial waits for.
   std::string verdict;
   Unlanded unlanded;
+  // Why the Work, as the hub has it, is not acted on. Empty if it is trusted, or if the site has no trusted keys.
+  std::string untrusted;
+  bool is_member = false;
+  // The Work is a hook that is not due.
+  bool is_idle = false;
 
   // `stored` is the parsed text of release::revision_of().
   static Revision of(base::Json stored, std::string_view ns, const apply::Customize& customize);
@@ -49,6 +54,10 @@ struct Revision {
   [[nodiscard]] release::Release as_release(const release::Digest& digest) const;
 };
 
+// Whether the manifest may have to wait while others of its revision land.
+inline bool is_gated(const apply::Manifest& manifest) {
+  return manifest.override_failed || !manifest.controls.dependencies.empty();
+}
 // The indexes of the manifests of `next` that `in_force` does not have as they are.
 std::vector<std::size_t> changed_manifests(const std::vector<apply::Manifest>& in_force,
                                            const std::vector<apply::Manifest>& next);

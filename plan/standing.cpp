@@ -31,7 +31,7 @@ Standing classify(const base::Json& work, const base::Json& status) {
   // The hub's own suspension is in the spec, which is never out of date, and it holds no deletion.
   if (base::flag(work, {"spec", "suspendDispatching"}) && !kube::is_terminating(work))
     standing.blocked_by = Hold::suspension;
-  for (const Hold hold : {Hold::pause, Hold::window, Hold::dependency, Hold::cycle}) {
+  for (const Hold hold : release::kSitesHolds) {
     if (status::why_false(status, status::kDispatching) == release::reason_of(hold)) standing.blocked_by = hold;
   }
 

@@ -78,7 +78,7 @@ status::Condition Verdict::ready() const {
 release::Outcome Verdict::outcome() const {
   using Readiness = release::Outcome::Readiness;
   release::Outcome outcome{.readiness = Readiness::progressing, .verified = revision.permits.verifies};
-  if (revision.is_removing() || revision.only_observes()) return {};
+  if (revision.is_removing()) return {};
   // The manifests in force may still be the last release's, so only what keeps the next ones waiting counts.
   if (revision.stage == Stage::partial) {
     if (revision.unlanded.failed || !revision.unlanded.mistakes.empty()) outcome.readiness = Readiness::failed;
@@ -87,6 +87,15 @@ release::Outcome Verdict::outcome() const {
   }
   status::Condition condition = ready();
   outcome.applied = observed.all_applied();
+  for (const Observation& seen : observed.manifests) {
+    outcome.refused |= seen.has_failed() && seen.result->step.lasting;
+    const InventoryEntry* object = find_in(inventory, seen.result->step.key);
+    const bool was_written =
+        object != nullptr && seen.resource && object->last_applied.manifest_hash == seen.manifest_hash;
+    if (revision.only_observes() && !was_written && (object == nullptr || !object->read_only)) outcome.applied = false;
+  }
+  if (revision.only_observes() && !outcome.applied)
+    return {.suspended = true, .cause = "Work " + revision.owner.name + " is suspended or paused"};
   if (condition.is_true && outcome.applied) return {.applied = true, .readiness = Readiness::ready};
   if (condition.reason == "Failed") outcome.readiness = Readiness::failed;
   if (outcome.readiness != Readiness::failed)
@@ -115,6 +124,10 @@ void Verdict::write_conditions(Json& status, Guard guard, std::string_view now) 
 void Verdict::judge_manifests(Json& status, const Put& put) const {
   const Json before = status::find_condition(status, status::kApplied);
   const auto unready = [](State state, const std::string& cause) { return status::ready({{state, cause}}); };
+  if (!revision.untrusted.empty()) {
+    put({status::kApplied, false, status::kUntrusted, revision.untrusted}, revision.newest_generation);
+    return put(unready(State::failed, revision.untrusted), revision.newest_generation);
+  }
   const status::Condition objects = ready();
   const bool soaks = objects.is_true && revision.stage == Stage::on_trial;
   const status::Condition readiness = soaks ? unready(State::progressing, revision.verdict) : objects;
@@ -136,7 +149,7 @@ void Verdict::judge_manifests(Json& status, const Put& put) const {
   } else if (revision.stage == Stage::rolled_back) {
     put(verdict, revision.generation);
     put(unready(State::failed, revision.verdict), revision.generation);
-  } else if (revision.stage == Stage::partial) {
+  } else if (revision.stage == Stage::partial || (revision.generation == 0 && newest != 0)) {
     const bool was_refused =
         base::text(before, {"status"}) == "False" && base::integer(before, {"observedGeneration"}) == newest;
     if (!verdict.is_true) put(verdict, newest);

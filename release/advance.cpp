@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/duration.hpp"
+#include "release/waves.hpp"
 
 namespace release {
 namespace {
@@ -13,6 +14,8 @@ using namespace std::chrono_literals;
 using Deletes = Permits::Deletes;
 using Writes = Permits::Writes;
 using Readiness = Outcome::Readiness;
+
+constexpr base::Duration kPatienceWithARefusal = 10s;
 
 template <class Alternative>
 bool is(const auto& variant) {
@@ -32,57 +35,49 @@ std::optional<Held> standstill(const Facts& facts) {
 std::optional<Next> why_not_started(const InForce& in_force, const Facts& facts) {
   const ReleasePtr& wanted = facts.wanted;
   const auto* rolled_back = std::get_if<RolledBack>(&in_force);
+  if (!facts.refusal.empty()) return Refused{facts.refusal};
   if (!wanted || (is_removal(wanted) && is<Removing>(in_force))) return None();
   if (rolled_back == nullptr && is_same(wanted, target_of(in_force))) return None();
   if (rolled_back != nullptr && is_same(wanted, rolled_back->failed)) return Refused();
   if (const auto held = standstill(facts)) return *held;
+  if (!facts.outdated.empty()) return Held{Hold::outdated, facts.outdated};
+  if (!facts.awaited.empty()) return Incomplete{facts.awaited};
   if (!facts.closed_window.empty() && !wanted->urgent) return Held{Hold::window, facts.closed_window};
   // Nothing could be deleted yet, and the source may only come back once the window has closed.
   if (is_removal(wanted) && facts.source == Facts::Source::away) return Held();
   return facts.blocked ? std::optional<Next>(*facts.blocked) : std::nullopt;
 }
 
-// The outcomes of a release's members, taken together. The worst member speaks for all.
-Outcome tally(const Release& release, const ReleasePtr& landed, const Facts& facts) {
-  Outcome worst{.readiness = Readiness::ready, .verified = true};
-  bool applied = true;
-  const auto badness = [](const Outcome& each) {
-    return std::tuple(each.readiness != Readiness::ready, each.readiness == Readiness::failed,
-                      each.readiness == Readiness::progressing, each.verified);
-  };
-  for (const Member& member : release.members) {
-    Outcome outcome = facts.outcome_of(member);
-    outcome.applied &= has_member(landed, member);
-    if (!outcome.applied && outcome.readiness == Readiness::ready) outcome.readiness = Readiness::progressing;
-    applied &= outcome.applied;
-    if (badness(outcome) > badness(worst)) worst = std::move(outcome);
-  }
-  worst.applied = applied;
-  return worst;
-}
-
 base::Duration tick_of(base::Duration limit) { return std::clamp<base::Duration>(limit / 20, 1s, 30s); }
 
 // The agent asks again at every tick. A longer gap means that it could not see the member, and is not counted.
-void tick(Trial& trial, base::Duration limit, bool ready, Time now) {
+void tick(Trial& trial, base::Duration limit, const Outcome& outcome, Time now) {
   const auto gap = std::chrono::floor<base::Duration>(now - trial.ticked_at.value_or(now));
   const base::Duration passed = std::min(gap, 2 * tick_of(limit));
   trial.spent += passed;
   trial.ticked_at = trial.ticked_at.value_or(now) + gap;
-  trial.ready_for = ready ? std::optional(trial.ready_for ? *trial.ready_for + passed : 0ms) : std::nullopt;
+  const auto lasted = [&](bool is_true, std::optional<base::Duration> before) {
+    return is_true ? std::optional(before ? *before + passed : 0ms) : std::nullopt;
+  };
+  trial.ready_for = lasted(outcome.readiness == Readiness::ready, trial.ready_for);
+  trial.refused_for = lasted(outcome.refused, trial.refused_for);
 }
 
 // For Rolling and OnTrial. Gives the next state, or else says in `permits` what the verdict waits for.
 std::optional<InForce> judge_trial(auto& state, const Outcome& outcome, Time now, Permits& permits) {
   const base::Duration limit = *state.to->trial;
   Trial& trial = state.trial;
-  tick(trial, limit, outcome.readiness == Readiness::ready, now);
+  if (outcome.suspended) trial = {.spent = trial.spent};
+  if (outcome.suspended) return std::nullopt;
+  tick(trial, limit, outcome, now);
   if (trial.ready_for && *trial.ready_for >= soak_of(limit)) return Settled{state.to, state.to};
   if (trial.ready_for) permits.recheck_in = std::min(tick_of(limit), soak_of(limit) - *trial.ready_for);
-  const bool failed = outcome.readiness == Readiness::failed;
+  const bool failed = outcome.readiness == Readiness::failed &&
+                      trial.refused_for.value_or(kPatienceWithARefusal) >= kPatienceWithARefusal;
   permits.verifies = trial.verifying = state.back_to && !trial.ready_for && (failed || trial.spent >= limit);
   if (trial.ready_for || !state.back_to) return std::nullopt;
   permits.recheck_in = permits.verifies ? tick_of(limit) : std::min(tick_of(limit), limit - trial.spent);
+  if (outcome.refused) permits.recheck_in = std::min<base::Duration>(*permits.recheck_in, 2s);
   if (!permits.verifies || !outcome.verified) return std::nullopt;
   permits = {};
   const std::string since = failed ? "has failed" : "was not ready within " + base::format_duration(limit);
@@ -92,10 +87,13 @@ std::optional<InForce> judge_trial(auto& state, const Outcome& outcome, Time now
 void progress(InForce& in_force, const Facts& facts, Time now, Permits& permits) {
   const ReleasePtr to = target_of(in_force);
   const auto* settled = std::get_if<Settled>(&in_force);
-  if (!to || is<RolledBack>(in_force) || (settled != nullptr && settled->back_to == to)) return;
-  const Outcome outcome = tally(*to, landed_in(in_force), facts);
-  if (const auto* rolling = std::get_if<Rolling>(&in_force); rolling != nullptr && outcome.applied)
-    in_force = OnTrial{to, rolling->back_to, rolling->trial};
+  if (!to || is<RolledBack>(in_force) || (settled != nullptr && is_same(settled->back_to, to))) return;
+  Outcome outcome = tally(in_force, facts);
+  for (; is<Rolling>(in_force) && outcome.applied; outcome = tally(in_force, facts)) {
+    auto& rolling = std::get<Rolling>(in_force);
+    const std::optional<int> wave = next_wave(rolling);
+    wave ? open_wave(rolling, *wave) : void(in_force = OnTrial{to, rolling.back_to, rolling.trial});
+  }
   std::optional<InForce> next;
   if (auto* rolling = std::get_if<Rolling>(&in_force)) {
     if (to->trial) next = judge_trial(*rolling, outcome, now, permits);
@@ -110,7 +108,12 @@ void progress(InForce& in_force, const Facts& facts, Time now, Permits& permits)
 void refresh(auto& state, const Facts& facts, bool acts, Permits& permits) {
   if constexpr (requires { state.trial; }) {
     // A site's override may give a trial to a release that has already started, or take it away.
-    if (is_same(state.to, facts.wanted) && *state.to != *facts.wanted) state.to = facts.wanted;
+    if (is_same(state.to, facts.wanted) && facts.awaited.empty() && facts.outdated.empty() &&
+        state.to->trial != facts.wanted->trial) {
+      Release retimed = *state.to;
+      retimed.trial = facts.wanted->trial;
+      state.to = share(std::move(retimed));
+    }
     if (!acts) state.trial = {.spent = state.trial.spent};
     permits.verifies = state.trial.verifying;
   }
@@ -121,6 +124,9 @@ std::pair<Deletes, std::string_view> deletes_in(const InForce& in_force, const F
     return {Deletes::none, held->by == Hold::suspension ? "while the Work is suspended" : "while the Work is held"};
   // A rollback needs no source, since what it prunes may be the very thing that has cut the source off.
   if (is<RolledBack>(in_force) && target_of(in_force)) return {Deletes::undo, ""};
+  // A set that has begun to land needs no source to finish, and its hooks are recreated on the way.
+  if (is<Rolling>(in_force) && target_of(in_force)->is_listed())
+    return {Deletes::in_the_way, "until all manifests have applied"};
   // Another agent, with newer Works than the stored ones, may have written the objects since.
   if (facts.source == Facts::Source::away) return {Deletes::none, "until the source of Works is back"};
   if (is<Nothing>(in_force) || is<RolledBack>(in_force)) return {Deletes::none, "while the Work is held"};
@@ -132,6 +138,30 @@ std::pair<Deletes, std::string_view> deletes_in(const InForce& in_force, const F
 
 }  // namespace
 
+Outcome tally(const InForce& in_force, const Facts& facts) {
+  const auto badness = [](const Outcome& each) {
+    const bool failed = each.readiness == Readiness::failed;
+    return std::tuple(each.suspended, each.readiness != Readiness::ready, failed && !each.refused, failed,
+                      each.readiness == Readiness::progressing, each.verified);
+  };
+  const ReleasePtr to = target_of(in_force);
+  const ReleasePtr landed = landed_in(in_force);
+  const auto* rolling = std::get_if<Rolling>(&in_force);
+  Outcome worst{.readiness = Readiness::ready, .verified = true};
+  bool applied = true;
+  for (std::size_t index = 0; to && index < to->members.size(); ++index) {
+    const Member& member = to->members[index];
+    if (member.idle || (rolling != nullptr && member.wave > rolling->wave)) continue;
+    Outcome outcome = facts.outcome_of(member);
+    outcome.applied &= has_member(landed, member) && (member.run == 0 || outcome.readiness == Readiness::ready);
+    if (!outcome.applied && outcome.readiness == Readiness::ready) outcome.readiness = Readiness::progressing;
+    applied &= outcome.applied;
+    if (badness(outcome) > badness(worst)) worst = std::move(outcome);
+  }
+  worst.applied = applied;
+  return worst;
+}
+
 base::Duration soak_of(base::Duration trial) { return std::min<base::Duration>(trial / 3, 1min); }
 
 Decision advance(State state, const Facts& facts, Time now) {
@@ -140,8 +170,7 @@ Decision advance(State state, const Facts& facts, Time now) {
   const std::optional<Next> waiting = why_not_started(in_force, facts);
   state.next = waiting.value_or(None());
   if (!waiting && is_removal(facts.wanted)) in_force = Removing();
-  if (!waiting && !is_removal(facts.wanted))
-    in_force = Rolling{facts.wanted, way_back_from(in_force), landed_in(in_force)};
+  if (!waiting && !is_removal(facts.wanted)) in_force = start(facts.wanted, in_force);
 
   Permits permits;
   std::visit([&](auto& each) { refresh(each, facts, !stopped, permits); }, in_force);
@@ -151,6 +180,7 @@ Decision advance(State state, const Facts& facts, Time now) {
   if (stopped || is<Removing>(in_force)) permits.writes = Writes::none;
   std::tie(permits.deletes, permits.prune_waits) = deletes_in(in_force, facts);
   permits.blocked_by = stopped.value_or(is<Held>(state.next) ? std::get<Held>(state.next) : Held());
+  if (!stopped && is<Incomplete>(state.next)) permits.blocked_by = {Hold::release, facts.awaited};
   permits.judges = facts.executes;
   permits.reflects = facts.reflects;
   return {std::move(state), std::move(permits)};

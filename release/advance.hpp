@@ -15,8 +15,14 @@ struct Outcome {
   Readiness readiness = Readiness::unknown;
   // The pass read every object afresh, and did not rely on what a watch last showed.
   bool verified = false;
+  // The failure is the member cluster's refusal, which another Work's CRD or ServiceAccount may end in a moment.
+  bool refused = false;
+  // The Work is suspended on the hub, and so cannot be applied.
+  bool suspended = false;
   // Why the member is not ready.
   std::string cause;
+
+  bool operator==(const Outcome&) const = default;
 };
 
 struct Facts {
@@ -32,6 +38,12 @@ struct Facts {
   // Each is the explanation of a hold, and empty if there is none.
   std::string pause;
   std::string closed_window;
+  // Why the list of `wanted` is not the newest.
+  std::string outdated;
+  // Why `wanted`, or a list that cannot be read, is refused.
+  std::string refusal;
+  // The members of `wanted` that have not arrived.
+  std::string awaited;
   // No manifest of `wanted` could land yet, so starting it would only use up its trial.
   std::optional<Held> blocked;
   // Null before a pass, when the outcomes are old news. A release may then start, but is not judged.
@@ -64,6 +76,9 @@ struct Decision {
 };
 
 Decision advance(State state, const Facts& facts, Time now);
+
+// The outcomes of the members that are due so far, taken together. The worst speaks for all.
+Outcome tally(const InForce& in_force, const Facts& facts);
 
 // For how long a release with this trial must stay ready.
 base::Duration soak_of(base::Duration trial);

@@ -43,9 +43,12 @@ ReleasePtr way_back_from(const InForce& in_force) {
   return release_named(in_force, std::holds_alternative<RolledBack>(in_force) ? "to" : "backTo");
 }
 
-bool names(const InForce& in_force, const Member& member) {
+bool names(const InForce& in_force, std::string_view work, const Digest* digest) {
   bool found = false;
-  each_release(in_force, [&](std::string_view, const ReleasePtr& release) { found |= has_member(release, member); });
+  each_release(in_force, [&](std::string_view, const ReleasePtr& release) {
+    const Member* member = member_in(release, work);
+    found |= member != nullptr && (digest == nullptr || member->digest == *digest);
+  });
   return found;
 }
 
@@ -55,7 +58,8 @@ Json to_json(const InForce& in_force) {
   each_release(in_force, [&](std::string_view name, const ReleasePtr& release) {
     if (release) json[name] = name != "to" && release == to ? Json("to") : to_json(*release);
   });
-  if (const auto* rolling = std::get_if<Rolling>(&in_force)) json["spent"] = rolling->trial.spent.count();
+  if (const auto* rolling = std::get_if<Rolling>(&in_force))
+    json.insert({{"spent", rolling->trial.spent.count()}, {"wave", rolling->wave}});
   if (const auto* on_trial = std::get_if<OnTrial>(&in_force)) json["spent"] = on_trial->trial.spent.count();
   if (const auto* rolled_back = std::get_if<RolledBack>(&in_force)) json["cause"] = rolled_back->cause;
   return json;
@@ -64,7 +68,7 @@ Json to_json(const InForce& in_force) {
 InForce in_force_from(const Json& json) {
   const Trial trial{.spent = base::Duration(base::integer(json, {"spent"}))};
   const std::array<InForce, 6> states{Nothing{},
-                                      Rolling{.trial = trial},
+                                      Rolling{.trial = trial, .wave = static_cast<int>(base::integer(json, {"wave"}))},
                                       OnTrial{.trial = trial},
                                       Settled{},
                                       RolledBack{.cause = std::string(base::text(json, {"cause"}))},

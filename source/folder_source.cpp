@@ -1,11 +1,15 @@
 #include "source/folder_source.hpp"
 
 #include "base/log.hpp"
+#include "release/list.hpp"
 #include "work/keys.hpp"
 #include "work/stamp.hpp"
 
 namespace source {
 namespace {
+
+// No set on a hub can have this name, which is not valid in a label.
+constexpr std::string_view kFolderSet = "(folder)";
 
 // A hub's Work has a UID of its own, and is none of a folder's business.
 bool is_live_work_of_a_folder(const base::Json& stored) {
@@ -49,6 +53,21 @@ std::vector<base::Json> FolderSource::accept(policy::Rendering rendering) {
   }
   held_ = {};
   for (const auto& work : rendering.works) held_.add(work);
+
+  // One reading of the folder is a release.
+  const std::string site(kube::name_of(cluster_));
+  release::List list{.site = site,
+                     .set = std::string(kFolderSet),
+                     .sequence = std::chrono::floor<base::Duration>(base::wall_now().time_since_epoch()).count()};
+  for (base::Json& work : rendering.works) {
+    kube::set_annotation(work, work::kMemberOf, kFolderSet);
+    list.members.push_back({std::string(kube::name_of(work)), release::Digest::of(release::revision_of(work))});
+  }
+  std::ranges::sort(list.members, {}, &release::Member::work);
+  list.name = list.short_digest();
+  base::Json& listing =
+      rendering.works.emplace_back(release::list_work(site, kFolderSet, {{release::kListKey, release::to_text(list)}}));
+  base::ensure(listing, {"metadata", "uid"}) = kFolderSet;
   return std::move(rendering.works);
 }
 

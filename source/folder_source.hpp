@@ -31,7 +31,7 @@ class FolderSource final : public Source {
 
  private:
   void recall_holdings();
-  // Adds the stored Works that are to be kept, and takes note of what the cluster then has.
+  // Adds the stored Works that are to be kept and the list, and takes note of what the cluster then has.
   std::vector<base::Json> accept(policy::Rendering rendering);
 
   std::filesystem::path folder_;

@@ -16,8 +16,10 @@ std::string run_mark(std::uint64_t spec, JobRun run) {
 
 JobRun run_of(const base::Json& job) {
   const auto says = [&](std::string_view type) { return base::text(kube::condition(job, type), {"status"}) == "True"; };
-  if (says("Failed")) return JobRun::failed;
-  return says("Complete") ? JobRun::complete : JobRun::started;
+  // A Pod has a phase instead.
+  const auto phase = base::text(job, {"status", "phase"});
+  if (says("Failed") || phase == "Failed") return JobRun::failed;
+  return says("Complete") || phase == "Succeeded" ? JobRun::complete : JobRun::started;
 }
 
 void mark_run(base::Json& entry, std::uint64_t spec, JobRun run) {

@@ -18,6 +18,7 @@ inline constexpr std::string_view kDeleted = "Deleted";
 inline constexpr std::string_view kDeletionHeld = "DeletionHeld";
 inline constexpr std::string_view kDeletionFailed = "DeletionFailed";
 inline constexpr std::string_view kOutOfScope = "OutOfScope";
+inline constexpr std::string_view kUntrusted = "Untrusted";
 inline constexpr std::string_view kRolledBack = "RolledBack";
 
 struct Condition {

@@ -16,7 +16,8 @@ namespace {
 constexpr std::string_view kOurPrefix = "worksync.io/";
 constexpr std::array kTypedByUsers{kIgnoreFields,  kUpdateStrategy,  kKeep,  kRecreate, kUrgent, kDependsOn,
                                    kRollbackAfter, kConfirmDeletion, kPaused};
-constexpr auto kWrittenByUs = std::to_array<std::string_view>({kLastStated, kOrphanedFrom, "worksync.io/hook-hash"});
+constexpr auto kWrittenByUs =
+    std::to_array<std::string_view>({kLastStated, kOrphanedFrom, kRun, "worksync.io/hook-hash"});
 
 std::string nearest_key(std::string_view key) {
   return base::nearest(key, std::vector<std::string>(kTypedByUsers.begin(), kTypedByUsers.end()));

@@ -36,6 +36,7 @@ inline constexpr std::string_view kUrgent = "worksync.io/urgent";
 inline constexpr std::string_view kDependsOn = "worksync.io/depends-on";
 inline constexpr std::string_view kRollbackAfter = "worksync.io/rollback-after";
 inline constexpr std::string_view kConfirmDeletion = "worksync.io/confirm-deletion";
+inline constexpr std::string_view kRun = "worksync.io/run";
 inline constexpr std::string_view kOrphanedFrom = "worksync.io/orphaned-from";
 
 }  // namespace work

@@ -101,9 +101,6 @@ class History {
                          .pause = paused_ ? "paused" : "",
                          .closed_window = window_closed_ ? "closed" : ""};
     auto [state, permits] = release::advance({entry.in_force}, facts, now_ += 1s);
-    if (auto* rolling = std::get_if<release::Rolling>(&state.in_force);
-        rolling != nullptr && !paused_ && !entry.suspended)
-      rolling->landed = rolling->to;
     entry.in_force = state.in_force;
     const release::ReleasePtr landed = release::landed_in(entry.in_force);
     Revision revision = load(release::digest_in(landed, "web"));
@@ -118,7 +115,7 @@ class History {
     const bool was_rolled_back = std::holds_alternative<release::RolledBack>(entry.in_force);
     entry.in_force = release::advance({entry.in_force}, facts, now_).state.in_force;
     rollbacks += static_cast<unsigned>(!was_rolled_back && std::holds_alternative<release::RolledBack>(entry.in_force));
-    cache_->revisions.collect(entry, entry.in_force);
+    cache_->revisions.collect(entry, nullptr);
     cache_->save(entry);
     base::Array& reported = base::ensure(work_, {"status", "manifestStatuses"}).emplace_array();
     for (const auto& object : entry.objects) reported.push_back(status::manifest_status(0, "v1", unpack(object.key)));

@@ -14,17 +14,13 @@ class Containers : public Site {
   const Json namespace_ = namespace_object(ns + "-own");
 };
 
-TEST_F(Containers, TheGuardSparesANamespaceUntilOtherWorksHaveLeftIt) {
-  base::ensure(settings, {"deletionGuard", "limit"}) = 5;
+TEST_F(Containers, ANamespaceThatHoldsAnotherWorksObjectIsLeftAsAnOrphan) {
   start_agent();
   const Json outer = deliver("outer", {namespace_});
-  const Json inner = deliver("inner", {inside("settings")});
-  hub().remove(outer);
-  eventually("the Work names the other",
-             [&] { return condition_message(hub().get(outer), "Deleted").find("Work inner") != std::string::npos; });
+  deliver("inner", {inside("settings")});
+  withdraw(outer);
   EXPECT_TRUE(namespace_stands());
-  withdraw(inner);
-  eventually("the Namespace goes", [&] { return !namespace_stands(); }, 45s);
+  EXPECT_THAT(run_command({"status"}).output, testing::HasSubstr("ORPHAN"));
 }
 
 TEST_F(Containers, ANamespaceIsReleasedForAKeptObjectWhicheverGoesFirst) {

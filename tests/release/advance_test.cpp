@@ -7,9 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A release of one, named by a digit. From 5 on it has a trial of a minute, and 9 is urgent.
+// A gated release of one, named by a digit. From 5 on it has a trial of a minute, and 9 is urgent.
 ReleasePtr version(int number) {
-  return share({.members = {{"web", Digest::of(std::to_string(number))}},
+  return share({.members = {{"web", Digest::of(std::to_string(number)), kMainWave, true}},
                 .trial = number >= 5 ? std::optional<base::Duration>(1min) : std::nullopt,
                 .urgent = number == 9});
 }
@@ -23,7 +23,7 @@ std::string number_of(const ReleasePtr& release) {
 
 // "STATE to/landed/back_to NEXT writes deletes"
 std::string in_words(const Decision& decision) {
-  static constexpr std::array kNext{"None", "Held", "Refused"};
+  static constexpr std::array kNext{"None", "Held", "Refused", "Incomplete"};
   static constexpr std::array kWrites{"none", "repair", "change"};
   static constexpr std::array kDeletes{"none", "in_the_way", "undo", "all"};
   const auto& [state, permits] = decision;

@@ -1,0 +1,79 @@
+#include "controller/reporter.hpp"
+
+#include "status/work_status.hpp"
+
+namespace controller {
+namespace {
+
+using base::Json;
+using base::Task;
+
+bool is_too_much_for_the_hub(const base::Error& error) {
+  const int code = error.cause() != nullptr ? error.cause()->code : 0;
+  return code == 413 || code == 422 ||
+         (code == 500 && std::string_view(error.what()).find("large") != std::string::npos);
+}
+
+void note_report_taken(WorkEntry::AtSource& at_source, std::uint64_t status, std::uint64_t version) {
+  // The watch may have shown something newer already.
+  if (version >= at_source.seen.version) at_source.status = status;
+  if (version <= at_source.seen.version) return;
+  at_source.seen.version = version;
+  at_source.seen.status_writers = 0;
+}
+
+}  // namespace
+
+Task<> Reporter::report(WorkEntry& entry, base::Duration rest_between, Requeue& requeue) {
+  if (!entry.has_unreported_status() || entry.at_source.awaited || !is_online(requeue)) co_return;
+  const auto rest = std::chrono::ceil<base::Duration>(entry.at_source.reported_at + rest_between - base::Clock::now());
+  if (rest.count() > 0) co_return requeue.come_back_in(rest);
+  const auto sent = entry.stored.status;
+  const std::string version = std::to_string(entry.at_source.seen.version);
+  const Json status = cache_.status(entry);
+  if (!status.is_object()) co_return;
+  entry.at_source.reported_at = base::Clock::now();
+  std::optional<std::string> written;
+  try {
+    written = co_await source_.write_status(entry.name, version, status);
+  } catch (const base::Error& error) {
+    if (!is_too_much_for_the_hub(error)) throw;
+    base::log::warn("the hub refuses a Work's status, so its objects' own statuses are left out",
+                    {{"work", entry.name}, {"cause", error.what()}});
+  }
+  if (!written) {
+    const Json shorter = status::without_reflected_statuses(status);
+    written = co_await source_.write_status(entry.name, version, shorter);
+  }
+  // After a conflict or a deletion the watch brings the news.
+  if (written->empty()) co_return requeue.fail();
+  note_report_taken(entry.at_source, sent, kube::version_number(*written));
+  // The Event waits until the hub answers: the release may have cut the uplink, and a restart loses queued Events.
+  if (status::why_false(status, status::kApplied) == status::kRolledBack &&
+      std::exchange(entry.stored.rollback_unannounced, false))
+    recorder_.announce_rollback(cache_.work(entry), status);
+}
+
+Task<> Reporter::add_finalizer(WorkEntry& entry, Requeue& requeue) {
+  const Json stored = cache_.whole(entry);
+  if (is_online(requeue)) co_await source_.set_finalizer(stored, true);
+}
+
+Task<> Reporter::finish_deletion(WorkEntry& entry, Requeue& requeue) {
+  if (entry.stored.absent || entry.stored.from_folder) {
+    // A hub would now say that the Work is gone. Its revisions stay while a rollback may want them.
+    if (entry.stored.from_folder && !is_online(requeue)) co_return;
+    entry.stored.absent = true;
+    if (!cache_.is_needed(entry)) cache_.drop(entry);
+    co_return;
+  }
+  const Json stored = cache_.whole(entry);
+  if (is_online(requeue)) co_await source_.set_finalizer(stored, false);
+}
+
+bool Reporter::is_online(Requeue& requeue) const {
+  requeue.unfinished |= mode_ != Mode::online;
+  return mode_ == Mode::online;
+}
+
+}  // namespace controller

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "controller/mode.hpp"
+#include "controller/recorder.hpp"
+#include "controller/work_cache.hpp"
+#include "controller/work_queue.hpp"
+#include "source/source.hpp"
+
+namespace controller {
+
+// A pass's writes to the source of Works. Each throws base::Error, and notes in `requeue` what it has left undone.
+class Reporter {
+ public:
+  Reporter(WorkCache& cache, source::Source& source, Recorder& recorder, const Mode& mode)
+      : cache_(cache), source_(source), recorder_(recorder), mode_(mode) {}
+
+  // Sends the stored status, unless the source has it, and no sooner than `rest_between` after the last time.
+  base::Task<> report(WorkEntry& entry, base::Duration rest_between, Requeue& requeue);
+  base::Task<> add_finalizer(WorkEntry& entry, Requeue& requeue);
+  // For a deleted Work that has no objects left.
+  base::Task<> finish_deletion(WorkEntry& entry, Requeue& requeue);
+
+ private:
+  bool is_online(Requeue& requeue) const;
+
+  WorkCache& cache_;
+  source::Source& source_;
+  Recorder& recorder_;
+  const Mode& mode_;
+};
+
+}  // namespace controller
