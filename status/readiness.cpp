@@ -63,12 +63,11 @@ bool is_asked_to(std::string_view rest, const Json& live, const Json& manifest) 
 }
 
 Readiness deployment_readiness(const Json& live) {
-  Readiness readiness = replicas_rolled_out(live, {{"updatedReplicas", "updated"}, {"availableReplicas", "available"}});
-  if (readiness.state == State::ready) return readiness;
   const Json& progress = kube::condition(live, "Progressing");
   if (base::text(progress, {"reason"}) == "ProgressDeadlineExceeded")
     return failed(because("its rollout passed its deadline", progress));
-  if (base::flag(live, {"spec", "paused"})) readiness.cause += ", and its rollout is paused";
+  Readiness readiness = replicas_rolled_out(live, {{"updatedReplicas", "updated"}, {"availableReplicas", "available"}});
+  if (readiness.state != State::ready && base::flag(live, {"spec", "paused"})) readiness.cause += ", and it is paused";
   return readiness;
 }
 
