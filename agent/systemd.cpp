@@ -6,21 +6,21 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
+
+#include "base/environment.hpp"
+#include "base/text.hpp"
 
 namespace agent::systemd {
 namespace {
 
-long long number_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  return text != nullptr ? std::strtoll(text, nullptr, 10) : 0;
+std::int64_t number_in(const char* variable) {
+  return base::parse_as<std::int64_t>(base::environment(variable)).value_or(0);
 }
 
 }  // namespace
 
 void notify(std::string_view state) {
-  const char* given = std::getenv("NOTIFY_SOCKET");
-  const std::string_view path = given != nullptr ? given : "";
+  const std::string path = base::environment("NOTIFY_SOCKET");
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path.empty() || path.size() >= sizeof address.sun_path) return;
   std::ranges::copy(path, address.sun_path);

@@ -36,15 +36,6 @@ interpret::RetainedFields filled_by_controllers(const Manifest& manifest) {
   return fields;
 }
 
-Json last_stated_on(const Json& live) {
-  const auto record = kube::annotation(live, work::kLastStated);
-  try {
-    return record.empty() ? Json() : base::parse_json(record);
-  } catch (const base::Error&) {
-    return nullptr;
-  }
-}
-
 // An atomic list has one manager for all of its entries.
 void note_entries(FieldRules& rules, std::string_view field, const Json& stated) {
   if (base::items(stated).empty() && base::find(rules.last_stated, {field}) == nullptr) return;
@@ -66,7 +57,7 @@ FieldRules field_rules(const Manifest& manifest, const Json& live, const interpr
                    .ignored = manifest.controls.ignored,
                    .shared = manifest.controls.strategy == Strategy::server_side_apply,
                    .hub_changed = hub_changed,
-                   .last_stated = last_stated_on(live)};
+                   .last_stated = base::parse_json_or_null(kube::annotation(live, work::kLastStated))};
   for (const auto& [field, retention] : interpreter.retained_fields(manifest.object, live)) {
     base::Pointer pointer = base::parse_pointer(field).value();
     const Json* found = base::find_at(manifest.object, pointer);

@@ -25,11 +25,7 @@ bool is_status_manager(const Json& entry) { return base::text(entry, {"subresour
 
 // A step such as `k:{"name":"web"}` or `v:"a"` holds JSON. Null for any other.
 Json entry_step(std::string_view step) {
-  try {
-    return step.starts_with("k:") || step.starts_with("v:") ? base::parse_json(step.substr(2)) : Json();
-  } catch (const base::Error&) {
-    return nullptr;
-  }
+  return step.starts_with("k:") || step.starts_with("v:") ? base::parse_json_or_null(step.substr(2)) : Json();
 }
 
 void unite(Json& fields, const Json& more) {

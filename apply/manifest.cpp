@@ -150,18 +150,6 @@ std::vector<Manifest> prepare(Json workload, const work::Owner& owner, const Cus
   return manifests;
 }
 
-bool is_custom(const kube::ObjectKey& key) {
-  // Not every group under k8s.io is built in: those of the Gateway API and of volume snapshots come from CRDs.
-  static constexpr auto kBuiltIn = std::to_array<std::string_view>(
-      {"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
-       "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization", "resource",
-       "scheduling", "storage", "storagemigration"});
-  const auto is_its_group = [&](std::string_view name) {
-    return key.group.starts_with(name) && key.group.substr(name.size()) == ".k8s.io";
-  };
-  return key.group.find('.') != std::string::npos && std::ranges::none_of(kBuiltIn, is_its_group);
-}
-
 int rank(const kube::ObjectKey& key) {
   const auto* found = std::ranges::find_if(
       kRanks, [&](const Ranked& each) { return each.kind == key.kind && each.group == key.group; });

@@ -59,7 +59,7 @@ inline bool runs_to_completion(const kube::ObjectKey& key) {
   return is_job(key) || (key.kind == "Pod" && key.group.empty());
 }
 // Its kind is served by a CRD or an aggregated server, so an operator may have to finalize it.
-bool is_custom(const kube::ObjectKey& key);
+inline bool is_custom(const kube::ObjectKey& key) { return !kube::is_built_in_group(key.group); }
 
 // What others depend on has a lower rank: it is applied first and deleted last.
 int rank(const kube::ObjectKey& key);

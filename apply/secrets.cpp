@@ -26,7 +26,7 @@ bool is_secret(const Json& object) { return kube::kind_of(object) == "Secret" &&
 
 void add_forms(std::vector<std::string>& forms, const std::string& value) {
   const std::string in_json = base::to_json(Json(value));
-  forms.insert(forms.end(), {value, in_json.substr(1, in_json.size() - 2), boost::trim_copy(value)});
+  forms.insert(forms.end(), {value, in_json.substr(1, in_json.size() - 2), base::trimmed(value)});
 }
 
 void collect_forms(const Json& value, std::vector<std::string>& forms) {

@@ -12,7 +12,6 @@ namespace apply {
 namespace {
 
 using base::Json;
-using base::Object;
 
 constexpr std::array kControlKeys{work::kIgnoreFields, work::kUpdateStrategy, work::kKeep};
 
@@ -25,40 +24,11 @@ void keep_others_keys(Json& desired, const Json& live, std::string_view map, std
   }
 }
 
-Object body_of(const Json& object) {
-  Object body;
-  for (const auto& field : base::fields(object)) {
-    if (field.key() != "metadata" && field.key() != "status") body[field.key()] = field.value();
-  }
-  return body;
-}
-
 // Null unless the field is an item of a list.
 base::Array* list_holding(Json& object, base::Pointer field) {
   field.pop_back();
   Json* parent = base::find_at(object, field);
   return parent != nullptr ? parent->if_array() : nullptr;
-}
-
-void collect_changes(const Json& before, const Json& after, const std::string& path, std::vector<std::string>& found,
-                     std::size_t limit) {
-  if (found.size() >= limit || before == after) return;
-  if (before.is_object() && after.is_object()) {
-    for (const auto& field : before.get_object()) {
-      collect_changes(field.value(), base::at(after, {field.key()}), path + base::pointer_step(field.key()), found,
-                      limit);
-    }
-    for (const auto& field : after.get_object()) {
-      if (before.get_object().contains(field.key())) continue;
-      collect_changes(nullptr, field.value(), path + base::pointer_step(field.key()), found, limit);
-    }
-  } else if (before.is_array() && after.is_array() && before.get_array().size() == after.get_array().size()) {
-    for (std::size_t i = 0; i < before.get_array().size(); ++i) {
-      collect_changes(before.get_array()[i], after.get_array()[i], path + "/" + std::to_string(i), found, limit);
-    }
-  } else {
-    found.push_back(path);
-  }
 }
 
 }  // namespace
@@ -120,7 +90,10 @@ Json restamped(const Json& live, const Json& manifest) {
 }
 
 Json content_of(const Json& object) {
-  Json content = body_of(object);
+  Json content = base::Object();
+  for (const auto& field : base::fields(object)) {
+    if (field.key() != "metadata" && field.key() != "status") base::ensure(content, {field.key()}) = field.value();
+  }
   for (const std::string_view key : {"name", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}) {
     if (const Json* value = base::find(object, {"metadata", key})) base::ensure(content, {"metadata", key}) = *value;
   }
@@ -129,7 +102,9 @@ Json content_of(const Json& object) {
 
 std::vector<std::string> changed_fields(const Json& before, const Json& after, std::size_t limit) {
   std::vector<std::string> found;
-  collect_changes(before, after, "", found, limit);
+  base::for_each_difference(&before, &after, [&](const std::string& pointer, const Json*, const Json*) {
+    if (found.size() < limit) found.push_back(pointer);
+  });
   return found;
 }
 

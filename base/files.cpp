@@ -31,6 +31,18 @@ File open_to_read(const std::filesystem::path& path) {
        std::strerror(cause), credential_name(path));
 }
 
+std::string read_all(std::FILE* file, std::string_view name) {
+  std::string text;
+  std::array<char, 16384> block{};
+  for (std::size_t size = block.size(); size == block.size();) {
+    size = std::fread(block.data(), 1, block.size(), file);
+    text.append(block.data(), size);
+    if (text.size() > kMaxFileBytes) fail("{} is larger than the limit of {} MiB", name, kMaxFileBytes >> 20);
+  }
+  if (std::ferror(file) != 0) fail("cannot read {}: {}", name, std::strerror(errno));
+  return text;
+}
+
 }  // namespace
 
 std::string credential_name(const std::filesystem::path& path) {
@@ -39,18 +51,9 @@ std::string credential_name(const std::filesystem::path& path) {
   return name;
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  const File file = open_to_read(path);
-  std::string text;
-  std::array<char, 16384> block{};
-  for (std::size_t size = block.size(); size == block.size();) {
-    size = std::fread(block.data(), 1, block.size(), file.get());
-    text.append(block.data(), size);
-    if (text.size() > kMaxFileBytes) fail("{} is larger than the limit of {} MiB", path.string(), kMaxFileBytes >> 20);
-  }
-  if (std::ferror(file.get()) != 0) fail("cannot read {}: {}", path.string(), std::strerror(errno));
-  return text;
-}
+std::string read_file(const std::filesystem::path& path) { return read_all(open_to_read(path).get(), path.string()); }
+
+std::string read_standard_input() { return read_all(stdin, "standard input"); }
 
 void write_private_file(const std::filesystem::path& path, std::string_view text) {
   std::string draft = path.parent_path() / ("." + path.filename().string() + ".XXXXXX");

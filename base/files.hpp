@@ -15,6 +15,9 @@ std::string credential_name(const std::filesystem::path& path);
 // cause, also past kMaxFileBytes.
 std::string read_file(const std::filesystem::path& path);
 
+// From the stream itself: reopening /dev/stdin fails when it is a socket or another user's pipe. Throws Error.
+std::string read_standard_input();
+
 // Mode 0600. After a crash the file holds either all of the old text or all of the new. Throws Error.
 void write_private_file(const std::filesystem::path& path, std::string_view text);
 

@@ -22,6 +22,9 @@ inline constexpr std::size_t kMaxObjectBytes = std::size_t{16} << 20;
 // Throws Error, whose message never quotes the text.
 Json parse_json(std::string_view text, boost::json::storage_ptr storage = {});
 
+// Null if the text is not JSON.
+Json parse_json_or_null(std::string_view text);
+
 // The length of the JSON value that `text` begins with, or 0 if it begins with none. Nothing is built, and what is
 // nested too deeply counts as valid to the end of the text.
 std::size_t json_prefix(std::string_view text);

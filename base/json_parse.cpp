@@ -107,6 +107,14 @@ Json parse_json(std::string_view text, boost::json::storage_ptr storage) {
   return stack.release();
 }
 
+Json parse_json_or_null(std::string_view text) {
+  try {
+    return text.empty() ? Json() : parse_json(text);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 std::size_t json_prefix(std::string_view text) {
   ParseError error;
   const std::size_t length = parse_into(nullptr, text, error);

@@ -1,5 +1,8 @@
 #include "base/json_patch.hpp"
 
+#include <set>
+
+#include <absl/strings/str_replace.h>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
@@ -85,17 +88,13 @@ std::optional<Pointer> parse_pointer(std::string_view text) {
   Pointer pointer;
   while (!text.empty()) {
     auto& step = pointer.emplace_back(take_front(text, text.find('/', 1)).substr(1));
-    boost::replace_all(step, "~1", "/");
-    boost::replace_all(step, "~0", "~");
+    absl::StrReplaceAll({{"~1", "/"}, {"~0", "~"}}, &step);
   }
   return pointer;
 }
 
 std::string pointer_step(std::string_view key) {
-  std::string step(key);
-  boost::replace_all(step, "~", "~0");
-  boost::replace_all(step, "/", "~1");
-  return "/" + step;
+  return "/" + absl::StrReplaceAll({key.data(), key.size()}, {{"~", "~0"}, {"/", "~1"}});
 }
 
 std::optional<std::size_t> list_index(std::string_view step, std::size_t size) {
@@ -135,6 +134,22 @@ bool remove_at(Json& root, const Pointer& pointer) {
   if (parent->is_object()) return erase(*parent, {pointer.back()});
   parent->get_array().erase(found);
   return true;
+}
+
+void for_each_difference(const Json* before, const Json* after, const DifferenceVisitor& visit,
+                         const std::string& pointer) {
+  if (before == nullptr || after == nullptr) return visit(pointer, before, after);
+  if (*before == *after) return;
+  if (before->kind() != after->kind() || !before->is_structured() || items(*before).size() != items(*after).size())
+    return visit(pointer, before, after);
+  std::set<std::string_view> keys;
+  for (const Json* side : {before, after}) {
+    for (const auto& field : fields(*side)) keys.insert(field.key());
+  }
+  for (const auto key : keys)
+    for_each_difference(find(*before, {key}), find(*after, {key}), visit, pointer + pointer_step(key));
+  for (std::size_t i = 0; i < items(*before).size(); ++i)
+    for_each_difference(&items(*before)[i], &items(*after)[i], visit, fmt::format("{}/{}", pointer, i));
 }
 
 void patch_at(Json& root, std::string_view operation, std::string_view path, Json value) {

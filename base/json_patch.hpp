@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,11 @@ Json* find_at(Json& root, const Pointer& pointer);
 bool set_at(Json& root, const Pointer& pointer, Json value);
 // Keeps the order of the rest. Says whether there was something to remove.
 bool remove_at(Json& root, const Pointer& pointer);
+
+// Visits each innermost place where two values differ, in the order of keys. A null pointer is a value that is absent.
+using DifferenceVisitor = std::function<void(const std::string& pointer, const Json* before, const Json* after)>;
+void for_each_difference(const Json* before, const Json* after, const DifferenceVisitor& visit,
+                         const std::string& pointer = "");
 
 // One "add", "replace" or "remove". Throws Error, with nothing changed.
 void patch_at(Json& root, std::string_view operation, std::string_view path, Json value);

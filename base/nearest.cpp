@@ -4,15 +4,15 @@
 #include <cctype>
 #include <numeric>
 
+#include "base/text.hpp"
+
 namespace base {
 namespace {
 
 std::string folded(std::string_view word) {
   constexpr std::size_t kLongestCompared = 100;
-  std::string letters;
-  for (const unsigned char each : word.substr(0, kLongestCompared)) {
-    if (each != '_' && each != '-') letters += static_cast<char>(std::tolower(each));
-  }
+  std::string letters = lower(word.substr(0, kLongestCompared));
+  std::erase_if(letters, [](char each) { return each == '_' || each == '-'; });
   return letters;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 #include <boost/algorithm/string/trim.hpp>
@@ -27,6 +28,12 @@ std::optional<std::string> from_base64(std::string_view text) {
 
 std::string url_escape(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
+std::string lower(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }
+
+std::string trimmed(std::string_view text) {
+  return std::string(absl::StripAsciiWhitespace({text.data(), text.size()}));
+}
+
 std::string_view take_front(std::string_view& text, std::size_t size) {
   const auto front = text.substr(0, size);
   text.remove_prefix(front.size());
@@ -42,7 +49,7 @@ std::string_view take_until(std::string_view& text, char separator) {
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   while (!text.empty()) {
-    auto piece = boost::trim_copy(std::string(take_until(text, separator)));
+    auto piece = trimmed(take_until(text, separator));
     if (!piece.empty()) pieces.push_back(std::move(piece));
   }
   return pieces;

@@ -25,6 +25,10 @@ std::optional<Number> parse_as(std::string_view text, Radix... radix) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
+// For ASCII, whatever the locale.
+std::string lower(std::string_view text);
+std::string trimmed(std::string_view text);
+
 // Takes up to `size` bytes off the front of `text`.
 std::string_view take_front(std::string_view& text, std::size_t size);
 // Takes a piece off the front of `text`, and the separator after it, which it leaves out.

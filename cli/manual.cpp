@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
@@ -9,9 +10,7 @@ namespace {
 
 std::string roff_line(std::string_view text) {
   // Without the first two characters, a line that begins with a dot or a quote would be a request.
-  std::string line = "\\&" + boost::replace_all_copy(std::string(text), "\\", "\\e");
-  boost::replace_all(line, "-", "\\-");
-  return line + "\n";
+  return "\\&" + absl::StrReplaceAll(std::string(text), {{"\\", "\\e"}, {"-", "\\-"}}) + "\n";
 }
 
 std::string roff_section(const Command& command) {

@@ -73,7 +73,7 @@ BootstrapToken BootstrapToken::parse(std::string_view text) {
 }
 
 std::string parse_key_hash(std::string_view text) {
-  std::string hash = boost::to_lower_copy(std::string(text));
+  std::string hash = base::lower(text);
   if (!hash.starts_with("sha256:") || !is_made_of(hash.substr(7), 64, "0123456789abcdef")) {
     base::fail("\"{}\" is not sha256: followed by 64 hex digits", text);
   }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kube/request.hpp"
-
 namespace cluster {
 namespace {
 
@@ -11,10 +9,6 @@ namespace {
 constexpr std::chrono::seconds kTimeToShowLife{3};
 
 }  // namespace
-
-std::string lease_path(std::string_view ns, std::string_view name) {
-  return kube::api_path("coordination.k8s.io/v1", "leases", ns, name);
-}
 
 void LeaseObserver::see(const base::Json& lease, base::Clock::time_point now,
                         std::optional<base::WallTime> server_time) {

@@ -4,10 +4,11 @@
 
 #include "base/json.hpp"
 #include "base/time.hpp"
+#include "kube/request.hpp"
 
 namespace cluster {
 
-std::string lease_path(std::string_view ns, std::string_view name = {});
+using kube::lease_path;
 inline std::string_view holder_of(const base::Json& lease) { return base::text(lease, {"spec", "holderIdentity"}); }
 
 // Tells whether a Lease's holder is alive by whether the Lease keeps changing, so that nobody's wall clock matters.

@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::string_view kPauseList = "worksync.io/pauses";
 constexpr std::string_view kConfirmedPauses = "worksync.io/confirmed-pauses";
-constexpr std::string_view kPauseLeaseVersion = "coordination.k8s.io/v1";
 
 std::string confirmation_of(const base::Json& lease, Confirmation state) {
   return fmt::format("{} {:016x}", state == Confirmation::holding ? "holding" : "noticed",
@@ -34,10 +33,6 @@ base::Json Pause::to_json() const {
 PauseLease::PauseLease(std::string_view cluster, std::string lease_namespace)
     : ns(std::move(lease_namespace)), name(fmt::format("worksync-{}.pauses", cluster)) {}
 
-std::string PauseLease::path(bool with_name) const {
-  return kube::api_path(kPauseLeaseVersion, "leases", ns, with_name ? name : "");
-}
-
 base::Task<base::Json> PauseLease::read(kube::Client& member) const {
   const kube::Reply reply = co_await member.get(path());
   if (reply.object_missing()) co_return nullptr;
@@ -47,7 +42,7 @@ base::Task<base::Json> PauseLease::read(kube::Client& member) const {
 
 base::Task<base::Json> PauseLease::write(kube::Client& member, base::Json lease, std::vector<Pause> pauses) const {
   const bool is_new = lease.is_null();
-  if (is_new) lease = kube::new_object(kPauseLeaseVersion, "Lease", ns, name);
+  if (is_new) lease = kube::new_object("coordination.k8s.io/v1", "Lease", ns, name);
   base::Array list;
   for (const Pause& pause : pauses) list.push_back(pause.to_json());
   kube::set_annotation(lease, kPauseList, base::to_json(list));
@@ -67,9 +62,9 @@ std::vector<Pause> pauses_in(const base::Json& lease, base::WallTime now) {
   std::vector<Pause> pauses;
   const auto text = kube::annotation(lease, kPauseList);
   if (text.empty()) return pauses;
-  const bool is_json = base::json_prefix(text) == text.size() && text.starts_with('[');
-  if (!is_json) return {{.reason = fmt::format("{} on the Lease {} cannot be read", kPauseList, kube::name_of(lease))}};
-  const base::Json list = base::parse_json_clipped(text);
+  const base::Json list = base::parse_json_or_null(text);
+  if (!list.is_array())
+    return {{.reason = fmt::format("{} on the Lease {} cannot be read", kPauseList, kube::name_of(lease))}};
   for (const auto& each : base::items(list)) {
     Pause pause{.work = std::string(base::text(each, {"work"})),
                 .reason = std::string(base::text(each, {"reason"})),

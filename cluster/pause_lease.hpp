@@ -35,7 +35,7 @@ struct PauseLease {
   [[nodiscard]] base::Task<base::Json> write(kube::Client& member, base::Json lease, std::vector<Pause> pauses) const;
   // Tells the command that wrote it how far the agent has come.
   [[nodiscard]] base::Task<kube::Reply> confirm(kube::Client& member, base::Json lease, Confirmation state) const;
-  [[nodiscard]] std::string path(bool with_name = true) const;
+  [[nodiscard]] std::string path(bool with_name = true) const { return kube::lease_path(ns, with_name ? name : ""); }
 
   std::string ns;
   std::string name;

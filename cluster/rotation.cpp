@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <absl/strings/str_replace.h>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -14,16 +16,6 @@
 
 namespace cluster {
 namespace {
-
-std::size_t replace_every(std::string& text, const std::string& old, const std::string& fresh) {
-  std::size_t count = 0;
-  if (old.empty()) return count;
-  for (auto at = text.find(old); at != std::string::npos; at = text.find(old, at + fresh.size())) {
-    text.replace(at, old.size(), fresh);
-    ++count;
-  }
-  return count;
-}
 
 kube::Identity inline_identity(const kube::Access::User& user) {
   return {.certificate_pem = user.certificate.data, .key_pem = user.key.data};
@@ -64,10 +56,11 @@ bool is_due(const kube::Certificate& certificate, base::WallTime now, double rem
 }
 
 std::string with_certificate(std::string kubeconfig, const kube::Identity& old, const kube::Identity& renewed) {
-  const auto certificates =
-      replace_every(kubeconfig, base::to_base64(old.certificate_pem), base::to_base64(renewed.certificate_pem));
-  const auto keys = replace_every(kubeconfig, base::to_base64(old.key_pem), base::to_base64(renewed.key_pem));
-  if (certificates == 0 || keys != certificates) {
+  const auto replace = [&](const std::string& before, const std::string& after) {
+    return absl::StrReplaceAll({{base::to_base64(before), base::to_base64(after)}}, &kubeconfig);
+  };
+  const int certificates = replace(old.certificate_pem, renewed.certificate_pem);
+  if (certificates == 0 || replace(old.key_pem, renewed.key_pem) != certificates) {
     base::fail(
         "the kubeconfig does not have client-certificate-data and a client-key-data of its own, each on one line");
   }

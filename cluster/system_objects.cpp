@@ -10,7 +10,7 @@ namespace cluster {
 namespace {
 
 std::string collection_of(const base::Json& object) {
-  return kube::api_path(kube::api_version_of(object), boost::to_lower_copy(std::string(kube::kind_of(object))) + "s",
+  return kube::api_path(kube::api_version_of(object), base::lower(kube::kind_of(object)) + "s",
                         kube::namespace_of(object));
 }
 

@@ -4,10 +4,13 @@
 #include <map>
 
 #include <boost/algorithm/string/trim.hpp>
+#include <boost/url/parse.hpp>
 
 #include "base/nearest.hpp"
+#include "base/text.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
+#include "kube/selector.hpp"
 
 namespace config::bind {
 namespace {
@@ -62,11 +65,11 @@ std::map<std::string, bool> parse_gates(const Given& given) {
   for (const std::string& word : given.words) {
     const auto equals = word.find('=');
     if (equals == std::string::npos) reject("\"{0}\" needs a value, as in {0}=true", word);
-    const std::string name = boost::trim_copy(word.substr(0, equals));
+    const std::string name = base::trimmed(word.substr(0, equals));
     if (std::ranges::find(known, name) == known.end()) {
       reject("\"{}\" is not a feature gate; the nearest is \"{}\"", name, base::nearest(name, known));
     }
-    gates[name] = parse_boolean(boost::trim_copy(word.substr(equals + 1)));
+    gates[name] = parse_boolean(base::trimmed(word.substr(equals + 1)));
   }
   return gates;
 }
@@ -79,23 +82,25 @@ Binding text(std::string& field) {
 
 Binding dns_label(std::string& field, std::size_t longest) {
   return single(field, "NAME", field, [longest](const std::string& word) {
-    require_dns_label(word, longest);
+    if (word.size() > longest || !kube::is_dns_label(word))
+      reject("\"{}\" is not a name of 1 to {} lower-case letters, digits and inner dashes", word, longest);
     return word;
   });
 }
 
 Binding object_name(std::string& field) {
   return single(field, "NAME", field, [](const std::string& word) {
-    std::string undotted = word;
-    std::ranges::replace(undotted, '.', '-');
-    require_dns_label(undotted, 253);
+    if (!kube::is_dns_subdomain(word))
+      reject("\"{}\" is not a name of 1 to 253 lower-case letters, digits, inner dashes and dots", word);
     return word;
   });
 }
 
 Binding url(std::string& field) {
   return single(field, "URL", field, [](const std::string& word) {
-    if (!word.empty()) require_url(word);
+    const auto url = boost::urls::parse_uri(word);
+    // The text is not quoted, since a proxy's URL may hold a password.
+    if (!word.empty() && (!url || url->encoded_host().empty())) reject("this is not a URL such as https://host:6443");
     return word;
   });
 }

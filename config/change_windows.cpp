@@ -35,7 +35,7 @@ minutes parse_time_of_day(const Json& value) {
 }
 
 std::size_t parse_day(std::string_view written) {
-  const std::string word = boost::trim_copy(std::string(written));
+  const std::string word = base::trimmed(written);
   const auto* day = std::ranges::find_if(
       kDayNames, [&](std::string_view name) { return word.size() >= 3 && boost::istarts_with(name, word); });
   if (day == kDayNames.end()) reject("\"{}\" is not a day such as Mon, or a range such as Mon-Fri", word);

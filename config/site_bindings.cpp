@@ -5,6 +5,7 @@
 #include "config/bindings.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
+#include "kube/selector.hpp"
 
 namespace config::bind {
 namespace {
@@ -20,18 +21,13 @@ Binding patterns(kube::Scope::Patterns& field, void (*require_valid)(const std::
           .absence_means = "no such list"};
 }
 
-bool is_label_pattern(std::string pattern, std::string_view as_letters, std::size_t longest) {
+bool is_name_pattern(std::string pattern, std::string_view as_letters, bool (*is_name)(std::string_view)) {
   std::ranges::replace_if(pattern, [&](char each) { return as_letters.find(each) != std::string_view::npos; }, 'x');
-  try {
-    require_dns_label(pattern, longest);
-    return true;
-  } catch (const ConfigError&) {
-    return false;
-  }
+  return is_name(pattern);
 }
 
 void require_namespace_pattern(const std::string& word) {
-  if (!is_label_pattern(word, "*", 63))
+  if (!is_name_pattern(word, "*", kube::is_dns_label))
     reject("\"{}\" is not a namespace's name: lower-case letters, digits and dashes, with * for any text", word);
 }
 
@@ -39,8 +35,8 @@ void require_kind_pattern(const std::string& word) {
   static constexpr std::string_view kKindOpenings = "*ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const auto dot = word.find('.');
   const bool is_kind =
-      word.find_first_of(kKindOpenings) == 0 && is_label_pattern(word.substr(0, dot), kKindOpenings, 63);
-  if (!is_kind || (dot != std::string::npos && !is_label_pattern(word.substr(dot + 1), "*.", 253)))
+      word.find_first_of(kKindOpenings) == 0 && is_name_pattern(word.substr(0, dot), kKindOpenings, kube::is_dns_label);
+  if (!is_kind || (dot != std::string::npos && !is_name_pattern(word.substr(dot + 1), "*", kube::is_dns_subdomain)))
     reject("\"{}\" is not a kind with its group, such as ClusterRole.rbac.authorization.k8s.io or Namespace", word);
 }
 

@@ -1,6 +1,7 @@
 #include "config/values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 
@@ -22,14 +23,11 @@ std::optional<Number> whole_text_as(std::string_view text) {
 }  // namespace
 
 bool parse_boolean(std::string_view text) {
-  const std::string word = boost::to_lower_copy(std::string(text));
-  for (const char* each : {"true", "t", "1", "yes", "y", "on"}) {
-    if (word == each) return true;
-  }
-  for (const char* each : {"false", "f", "0", "no", "n", "off"}) {
-    if (word == each) return false;
-  }
-  reject("\"{}\" is neither true nor false", text);
+  const std::string word = base::lower(text);
+  const bool is_true = std::ranges::count(std::array{"true", "t", "1", "yes", "y", "on"}, word) > 0;
+  if (!is_true && std::ranges::count(std::array{"false", "f", "0", "no", "n", "off"}, word) == 0)
+    reject("\"{}\" is neither true nor false", text);
+  return is_true;
 }
 
 int parse_integer(std::string_view text) {
@@ -76,19 +74,6 @@ std::filesystem::path parse_path(std::string_view text, const std::filesystem::p
   }
   while (text.starts_with("./") && !text.starts_with(".//")) text.remove_prefix(2);
   return folder / text;
-}
-
-void require_dns_label(std::string_view text, std::size_t longest) {
-  if (text.empty() || text.size() > longest || text.starts_with('-') || text.ends_with('-') ||
-      text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string_view::npos) {
-    reject("\"{}\" is not a name of 1 to {} lower-case letters, digits and inner dashes", text, longest);
-  }
-}
-
-void require_url(std::string_view text) {
-  const auto url = boost::urls::parse_uri(text);
-  // The text is not quoted, since a proxy's URL may hold a password.
-  if (!url || url->encoded_host().empty()) reject("this is not a URL such as https://host:6443");
 }
 
 }  // namespace config

@@ -20,9 +20,6 @@ Settings::Address parse_address(std::string_view text);
 // A path written in the configuration file, which lies in `folder`.
 std::filesystem::path parse_path(std::string_view text, const std::filesystem::path& folder);
 
-void require_dns_label(std::string_view text, std::size_t longest);
-void require_url(std::string_view text);
-
 inline constexpr std::size_t kLongestClusterName = 48;
 
 }  // namespace config

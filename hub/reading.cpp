@@ -13,7 +13,7 @@ void ClusterChoice::refuse_for_matching_none() const {
 }
 
 std::string hub_path(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name) {
-  return kube::api_path(api_version, boost::to_lower_copy(std::string(kind)) + "s", ns, name);
+  return kube::api_path(api_version, base::lower(kind) + "s", ns, name);
 }
 
 base::Task<kube::Reply> list_on_hub(kube::Client& hub, std::string_view kind, kube::Selection selection,

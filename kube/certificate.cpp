@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <memory>
 
 #include <fmt/ranges.h>
 #include <openssl/ec.h>
@@ -12,15 +11,12 @@
 #include <openssl/x509.h>
 
 #include "base/error.hpp"
+#include "net/tls.hpp"
 
 namespace kube {
 namespace {
 
-template <class T, auto Free>
-using OpenSslPointer = std::unique_ptr<T, std::integral_constant<decltype(Free), Free>>;
-using OwnedBio = OpenSslPointer<BIO, BIO_free>;
-using OwnedCertificate = OpenSslPointer<X509, X509_free>;
-using OwnedKey = OpenSslPointer<EVP_PKEY, EVP_PKEY_free>;
+using net::Owned;
 
 // OpenSSL's queue of errors is the thread's, and one left in it would be blamed on the next TLS call.
 void insist(bool holds, std::string_view otherwise) {
@@ -28,28 +24,13 @@ void insist(bool holds, std::string_view otherwise) {
   if (!holds) base::fail("{}", otherwise);
 }
 
-OwnedBio bio_over(std::string_view pem) {
-  return OwnedBio(BIO_new_mem_buf(pem.empty() ? "" : pem.data(), static_cast<int>(pem.size())));
-}
-
-// Without this, OpenSSL would ask on the terminal.
-int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
-
 template <class Write>
 std::string written_by(Write write) {
-  const OwnedBio sink(BIO_new(BIO_s_mem()));
+  const Owned<BIO> sink(BIO_new(BIO_s_mem()), BIO_free_all);
   write(sink.get());
   char* bytes = nullptr;
   const auto size = BIO_get_mem_data(sink.get(), &bytes);
   return {bytes, static_cast<std::size_t>(size)};
-}
-
-std::vector<OwnedCertificate> parsed_chain(std::string_view pem) {
-  const OwnedBio source = bio_over(pem);
-  std::vector<OwnedCertificate> found;
-  while (X509* next = PEM_read_bio_X509(source.get(), nullptr, no_passphrase, nullptr)) found.emplace_back(next);
-  insist(!found.empty(), "there is no certificate in PEM form");
-  return found;
 }
 
 base::WallTime wall_time_of(const ASN1_TIME* time) {
@@ -67,8 +48,8 @@ std::string key_hash_of(X509* certificate) {
 }
 
 KeyRequest request_with(const X509_NAME* subject) {
-  const OwnedKey key(EVP_EC_gen("P-256"));
-  const OpenSslPointer<X509_REQ, X509_REQ_free> request(X509_REQ_new());
+  const Owned<EVP_PKEY> key(EVP_EC_gen("P-256"), EVP_PKEY_free);
+  const Owned<X509_REQ> request(X509_REQ_new(), X509_REQ_free);
   insist(key && X509_REQ_set_subject_name(request.get(), subject) == 1 &&
              X509_REQ_set_pubkey(request.get(), key.get()) == 1 &&
              X509_REQ_sign(request.get(), key.get(), EVP_sha256()) > 0,
@@ -83,7 +64,7 @@ KeyRequest request_with(const X509_NAME* subject) {
 
 std::vector<Certificate> read_certificates(std::string_view pem) {
   std::vector<Certificate> all;
-  for (const auto& each : parsed_chain(pem)) {
+  for (const auto& each : net::certificates_in(pem)) {
     all.push_back({.subject = written_by([&](BIO* sink) {
                      X509_NAME_print_ex(sink, X509_get_subject_name(each.get()), 0, XN_FLAG_RFC2253);
                    }),
@@ -106,14 +87,14 @@ Certificate read_chain(std::string_view pem) {
 }
 
 void require_pair(std::string_view certificate_pem, std::string_view key_pem) {
-  const auto chain = parsed_chain(certificate_pem);
-  const OwnedKey key(PEM_read_bio_PrivateKey(bio_over(key_pem).get(), nullptr, no_passphrase, nullptr));
+  const auto chain = net::certificates_in(certificate_pem);
+  const auto key = net::private_key_in(key_pem);
   insist(key != nullptr, "the certificate has no private key in PEM form and without a passphrase");
   insist(X509_check_private_key(chain.front().get(), key.get()) == 1, "the private key is not the certificate's");
 }
 
 KeyRequest request_for(std::string_view common_name, std::string_view organization) {
-  const OpenSslPointer<X509_NAME, X509_NAME_free> subject(X509_NAME_new());
+  const Owned<X509_NAME> subject(X509_NAME_new(), X509_NAME_free);
   for (const auto& [field, value] : {std::pair(NID_organizationName, organization), {NID_commonName, common_name}}) {
     // Given by its type, since OpenSSL would hold plain text to 64 characters, and a cluster's user name can be longer.
     insist(X509_NAME_add_entry_by_NID(subject.get(), field, V_ASN1_UTF8STRING,
@@ -125,7 +106,7 @@ KeyRequest request_for(std::string_view common_name, std::string_view organizati
 }
 
 KeyRequest request_like(std::string_view certificate_pem) {
-  return request_with(X509_get_subject_name(parsed_chain(certificate_pem).front().get()));
+  return request_with(X509_get_subject_name(net::certificates_in(certificate_pem).front().get()));
 }
 
 }  // namespace kube

@@ -38,13 +38,7 @@ bool is_foreign_success(const Request& request, const Reply& reply, bool streame
   return reply.ok() && !streamed && is_api_path(request.path) && !looks_like_an_object(reply.body);
 }
 
-base::Json object_or_null(const Reply& reply) {
-  try {
-    return reply.json();
-  } catch (const base::Error&) {
-    return nullptr;
-  }
-}
+base::Json object_or_null(const Reply& reply) { return reply.ok() ? base::parse_json_or_null(reply.body) : nullptr; }
 
 }  // namespace
 

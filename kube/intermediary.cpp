@@ -3,15 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "kube/protobuf.hpp"
 
 namespace kube {
-namespace {
-
-using base::Json;
-
-bool is_protobuf(std::string_view body) { return body.starts_with(std::string_view("k8s\0", 4)); }
-
-}  // namespace
 
 bool is_api_path(std::string_view path) { return path.starts_with("/api/") || path.starts_with("/apis/"); }
 
@@ -37,10 +31,10 @@ std::optional<GroupPath> GroupPath::of(const Request& request) {
                    .whole_collection = request.method == "GET" && at + 1 == steps.size()};
 }
 
-bool GroupPath::ruled_out_by(const Json& list) const {
+bool GroupPath::ruled_out_by(const base::Json& list) const {
   if (plural.empty() || base::text(list, {"groupVersion"}) != api_version) return false;
   // A CRD that was made again with the other scope has its name, but not its paths.
-  return std::ranges::none_of(base::items(list, {"resources"}), [this](const Json& each) {
+  return std::ranges::none_of(base::items(list, {"resources"}), [this](const base::Json& each) {
     return base::text(each, {"name"}) == plural &&
            (base::flag(each, {"namespaced"}) ? in_namespace || whole_collection : !in_namespace);
   });

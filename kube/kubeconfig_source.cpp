@@ -35,7 +35,7 @@ Identity read_identity(const Access::User& user) {
   try {
     if (!user.certificate.empty() || !user.key.empty()) require_pair(identity.certificate_pem, identity.key_pem);
     if (!user.token.empty()) {
-      identity.authorization = bearer(boost::trim_copy(read_material(user.token)));
+      identity.authorization = bearer(base::trimmed(read_material(user.token)));
     } else if (!user.username.empty()) {
       identity.authorization = "Basic " + base::to_base64(user.username + ":" + user.password);
     }

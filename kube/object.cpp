@@ -1,5 +1,7 @@
 #include "kube/object.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "base/text.hpp"
@@ -14,12 +16,11 @@ bool has_finalizer(const Json& object, std::string_view finalizer) {
   return base::lists(object, {"metadata", "finalizers"}, finalizer);
 }
 
-const Json& condition(const Json& object, std::string_view type) {
+const Json& find_condition(const Json& status, std::string_view type) {
   static const Json none;
-  for (const auto& each : base::items(object, {"status", "conditions"})) {
-    if (base::text(each, {"type"}) == type) return each;
-  }
-  return none;
+  const auto& all = base::items(status, {"conditions"});
+  const auto* found = std::ranges::find(all, type, [](const Json& each) { return base::text(each, {"type"}); });
+  return found == all.end() ? none : *found;
 }
 
 std::string_view group_part(std::string_view api_version) {
@@ -28,6 +29,16 @@ std::string_view group_part(std::string_view api_version) {
 }
 
 std::string_view version_part(std::string_view api_version) { return api_version.substr(api_version.find('/') + 1); }
+
+bool is_built_in_group(std::string_view group) {
+  // Not every group under k8s.io is built in: those of the Gateway API and of volume snapshots come from CRDs.
+  static constexpr auto kBuiltIn = std::to_array<std::string_view>(
+      {"admissionregistration", "apiextensions", "apiregistration", "certificates", "coordination", "discovery",
+       "events", "flowcontrol.apiserver", "internal.apiserver", "networking", "node", "rbac.authorization", "resource",
+       "scheduling", "storage", "storagemigration"});
+  if (!group.ends_with(".k8s.io")) return group.find('.') == std::string_view::npos;
+  return std::ranges::count(kBuiltIn, group.substr(0, group.rfind(".k8s.io"))) > 0;
+}
 
 Json new_object(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name) {
   Json object = base::Object{{"apiVersion", api_version}, {"kind", kind}};

@@ -41,12 +41,18 @@ inline void set_annotation(base::Json& object, std::string_view key, std::string
 std::uint64_t version_number(std::string_view version);
 
 bool has_finalizer(const base::Json& object, std::string_view finalizer);
-// The entry of `status.conditions` with this type, or null.
-const base::Json& condition(const base::Json& object, std::string_view type);
+// The entry of the status's `conditions` with this type, or null.
+const base::Json& find_condition(const base::Json& status, std::string_view type);
+inline const base::Json& condition(const base::Json& object, std::string_view type) {
+  return find_condition(base::at(object, {"status"}), type);
+}
 
 // "apps" and "v1" of "apps/v1"; "" and "v1" of "v1".
 std::string_view group_part(std::string_view api_version);
 std::string_view version_part(std::string_view api_version);
+
+// The API server itself serves this group, and no CRD or aggregated server.
+bool is_built_in_group(std::string_view group);
 
 // An object with only its type and name. An empty namespace is left out.
 base::Json new_object(std::string_view api_version, std::string_view kind, std::string_view ns, std::string_view name);

@@ -101,10 +101,18 @@ Amounts pod_requests(const Json& pod, Limits limits) {
   return total;
 }
 
-base::Object resource_list(const Amounts& amounts) {
-  base::Object list;
-  for (const auto& [resource, amount] : amounts) list[resource] = quantity_of(resource, amount).text();
-  return list;
+Json replica_requirements(const Json& pod) {
+  Json needs;
+  const auto claim = [&](std::string_view name, base::Path path) {
+    const Json& value = base::at(base::at(pod, {"spec"}), path);
+    if (!base::fields(value).empty() || !base::items(value).empty()) base::ensure(needs, {"nodeClaim", name}) = value;
+  };
+  claim("nodeSelector", {"nodeSelector"});
+  claim("tolerations", {"tolerations"});
+  claim("hardNodeAffinity", {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
+  for (const auto& [resource, amount] : pod_requests(pod, Limits::stand_in_for_requests))
+    base::ensure(needs, {"resourceRequest", resource}) = quantity_of(resource, amount).text();
+  return needs;
 }
 
 References pod_references(const Json& spec) {

@@ -27,8 +27,8 @@ enum class Limits : std::uint8_t { ignored, stand_in_for_requests };
 // Of a Pod or a Pod template. Zeros, and names that the scheduler does not count, are left out.
 Amounts pod_requests(const base::Json& pod, Limits limits = Limits::ignored);
 
-// A map of quantities, as the API has it.
-base::Object resource_list(const Amounts& amounts);
+// What a Pod or a Pod template asks of a node, as Karmada's `replicaRequirements`. Null if it asks nothing.
+base::Json replica_requirements(const base::Json& pod);
 
 // The ConfigMaps, Secrets, claims and ServiceAccount that a Pod's spec names, by kind and name. They point into `spec`.
 using References = std::set<std::pair<std::string_view, std::string_view>>;

@@ -6,7 +6,6 @@
 namespace kube {
 namespace {
 
-constexpr std::string_view kProtobufMagic{"k8s\0", 4};
 constexpr std::uint64_t kWireNumber = 0;
 constexpr std::uint64_t kWireBytes = 2;
 constexpr unsigned kContent = 2;
@@ -44,13 +43,13 @@ std::string_view bytes_field(std::string_view message, std::uint64_t number) {
 std::string_view version_in_protobuf(std::string_view object) {
   constexpr std::uint64_t kMetadata = 1;
   constexpr std::uint64_t kResourceVersion = 6;
-  if (!object.starts_with(kProtobufMagic)) return {};
+  if (!is_protobuf(object)) return {};
   return bytes_field(bytes_field(bytes_field(object.substr(kProtobufMagic.size()), kContent), kMetadata),
                      kResourceVersion);
 }
 
 base::Json status_in_protobuf(std::string_view object) {
-  if (!object.starts_with(kProtobufMagic)) return nullptr;
+  if (!is_protobuf(object)) return nullptr;
   object.remove_prefix(kProtobufMagic.size());
   if (bytes_field(bytes_field(object, 1), 2) != "Status") return nullptr;
   const std::string_view status = bytes_field(object, kContent);

@@ -8,6 +8,9 @@
 
 namespace kube {
 
+inline constexpr std::string_view kProtobufMagic{"k8s\0", 4};
+inline bool is_protobuf(std::string_view body) { return body.starts_with(kProtobufMagic); }
+
 // The resourceVersion of an object in Kubernetes' protobuf encoding; empty if the bytes are anything else.
 std::string_view version_in_protobuf(std::string_view object);
 

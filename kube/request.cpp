@@ -52,6 +52,10 @@ std::string without_long_values(std::string_view message) {
   return kept;
 }
 
+Json decoded(std::string_view body) {
+  return is_protobuf(body) ? status_in_protobuf(body) : base::parse_json_or_null(body);
+}
+
 void skip_any(std::string_view& rest, std::string_view these) { base::take_front(rest, rest.find_first_not_of(these)); }
 
 }  // namespace
@@ -82,25 +86,16 @@ Reply Reply::of(net::Response response) {
 
 std::string Reply::problem() const {
   if (unanswered()) return failure;
-  try {
-    Json parsed = status_in_protobuf(body);
-    if (parsed.is_null()) parsed = base::parse_json(body);
-    if (const auto message = base::text(parsed, {"message"}); !message.empty())
-      return base::shortened(without_long_values(message), 8192);
-  } catch (const base::Error&) {
-    // A proxy's page is not shown: it may quote the request, credentials and all.
-    return fmt::format("HTTP status {}, and the reply is not JSON", code);
-  }
-  return fmt::format("HTTP status {}", code);
+  const Json parsed = decoded(body);
+  // A proxy's page is not shown: it may quote the request, credentials and all.
+  if (parsed.is_null()) return fmt::format("HTTP status {}, and the reply is not JSON", code);
+  const auto message = base::text(parsed, {"message"});
+  return message.empty() ? fmt::format("HTTP status {}", code) : base::shortened(without_long_values(message), 8192);
 }
 
 Json Reply::status() const {
-  try {
-    Json parsed = code >= 400 ? base::parse_json(body) : Json();
-    return base::text(parsed, {"kind"}) == "Status" ? parsed : Json();
-  } catch (const base::Error&) {
-    return status_in_protobuf(body);
-  }
+  const Json parsed = code >= 400 ? decoded(body) : Json();
+  return base::text(parsed, {"kind"}) == "Status" ? parsed : Json();
 }
 
 bool Reply::lost_race() const {

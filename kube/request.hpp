@@ -76,5 +76,8 @@ std::vector<std::string> parse_warnings(std::string_view header);
 // A path in the API. Namespace and name are escaped, and left out when empty. Throws Error for ".", "..", "/" or "%".
 std::string api_path(std::string_view api_version, std::string_view plural, std::string_view ns = {},
                      std::string_view name = {});
+inline std::string lease_path(std::string_view ns, std::string_view name = {}) {
+  return api_path("coordination.k8s.io/v1", "leases", ns, name);
+}
 
 }  // namespace kube

@@ -21,7 +21,6 @@ std::vector<std::string> between_outer_commas(std::string_view text) {
       pieces.back() += each;
     }
   }
-  for (auto& piece : pieces) boost::trim(piece);
   return pieces;
 }
 
@@ -30,16 +29,16 @@ base::Json match_expression(std::string_view key, std::string_view operation, co
 }
 
 base::Json expression_of_term(const std::string& term) {
-  if (term.starts_with('!')) return match_expression(boost::trim_copy(term.substr(1)), "DoesNotExist", {});
+  if (term.starts_with('!')) return match_expression(base::trimmed(term.substr(1)), "DoesNotExist", {});
   const std::string key = term.substr(0, term.find_first_of("=!( \t"));
-  const std::string rest = boost::trim_copy(term.substr(key.size()));
+  const std::string rest = base::trimmed(term.substr(key.size()));
   if (rest.empty() && !key.empty()) return match_expression(key, "Exists", {});
   for (const std::string_view sign : {"!=", "==", "="}) {
     if (rest.starts_with(sign))
-      return match_expression(key, sign == "!=" ? "NotIn" : "In", {boost::trim_copy(rest.substr(sign.size()))});
+      return match_expression(key, sign == "!=" ? "NotIn" : "In", {base::trimmed(rest.substr(sign.size()))});
   }
   const std::size_t bracket = rest.find('(');
-  const std::string word = boost::trim_copy(rest.substr(0, bracket));
+  const std::string word = base::trimmed(rest.substr(0, bracket));
   if ((word != "in" && word != "notin") || bracket == std::string::npos || !rest.ends_with(')')) {
     base::fail("\"{}\" is none of key=value, key!=value, key in (a,b), key notin (a,b), key and !key",
                base::printable(base::shortened(term, 80)));
@@ -52,7 +51,7 @@ base::Json expression_of_term(const std::string& term) {
 
 Selector parse_selector(std::string_view text) {
   base::Array expressions;
-  for (const auto& term : between_outer_commas(text)) expressions.push_back(expression_of_term(term));
+  for (const auto& term : between_outer_commas(text)) expressions.push_back(expression_of_term(base::trimmed(term)));
   return Selector::from(base::Object{{"matchExpressions", std::move(expressions)}});
 }
 

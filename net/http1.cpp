@@ -3,6 +3,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "net/protocol.hpp"
 
 namespace net {
@@ -24,9 +25,7 @@ class ResponseParser final : public http::basic_parser<false> {
   void on_response_impl(int code, string_view, int, error_code&) override { exchange_.take_status(code); }
 
   void on_field_impl(http::field, string_view name, string_view value, error_code&) override {
-    std::string lower(name);
-    std::ranges::transform(lower, lower.begin(), [](unsigned char each) { return std::tolower(each); });
-    exchange_.take_header(lower, value);
+    exchange_.take_header(base::lower(name), value);
   }
 
   void on_header_impl(error_code&) override { exchange_.end_headers(); }

@@ -5,6 +5,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <boost/url/parse.hpp>
 
 #include "base/environment.hpp"
@@ -27,16 +28,11 @@ std::optional<ip::address_v6> as_address(std::string_view text) {
 bool lies_in_range(const ip::address_v6& address, std::string_view range) {
   const auto slash = range.find('/');
   const auto network = as_address(range.substr(0, slash));
-  unsigned bits = 0;
+  unsigned short bits = 0;
   if (!network || std::from_chars(range.begin() + slash + 1, range.end(), bits).ec != std::errc()) return false;
   if (network->is_v4_mapped() != address.is_v4_mapped() || bits > (network->is_v4_mapped() ? 32 : 128)) return false;
   if (network->is_v4_mapped()) bits += 96;
-  const auto ours = address.to_bytes();
-  const auto theirs = network->to_bytes();
-  for (unsigned bit = 0; bit < bits; ++bit) {
-    if (((ours.at(bit / 8) ^ theirs.at(bit / 8)) & (0x80U >> (bit % 8))) != 0) return false;
-  }
-  return true;
+  return ip::network_v6(address, bits).network() == ip::network_v6(*network, bits).network();
 }
 
 bool entry_covers(std::string_view entry, std::string_view host, std::string_view port) {
@@ -55,14 +51,14 @@ bool entry_covers(std::string_view entry, std::string_view host, std::string_vie
 
 std::string variable_in_either_case(const std::string& name) {
   const std::string value = base::environment(name.c_str());
-  return value.empty() ? base::environment(boost::to_lower_copy(name).c_str()) : value;
+  return value.empty() ? base::environment(base::lower(name).c_str()) : value;
 }
 
 }  // namespace
 
 bool bypasses_proxy(std::string_view host, std::string_view port, std::string_view no_proxy) {
-  const std::string name = boost::to_lower_copy(std::string(host));
-  const auto entries = base::split(boost::to_lower_copy(std::string(no_proxy)) + ",127.0.0.0/8,::1", ',');
+  const std::string name = base::lower(host);
+  const auto entries = base::split(base::lower(no_proxy) + ",127.0.0.0/8,::1", ',');
   return name == "localhost" ||
          std::ranges::any_of(entries, [&](const std::string& entry) { return entry_covers(entry, name, port); });
 }

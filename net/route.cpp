@@ -47,7 +47,7 @@ std::string Route::Hop::authority() const {
 
 Route::Proxy Route::Proxy::of(std::string_view url, std::string_view what) {
   const auto parts = boost::urls::parse_uri(url);
-  const std::string scheme = parts ? boost::to_lower_copy(std::string(parts->scheme())) : "";
+  const std::string scheme = parts ? base::lower(parts->scheme()) : "";
   // In Go the two are the same: the proxy looks the name up.
   const bool socks = scheme == "socks5" || scheme == "socks5h";
   // An @ after the host means that a / in the password was not escaped. The "host" that logs name would be a part of
@@ -56,15 +56,9 @@ Route::Proxy Route::Proxy::of(std::string_view url, std::string_view what) {
       std::ranges::count(url, '@') > (parts->has_userinfo() ? 1 : 0))
     base::fail("{} must be an http://, https:// or socks5:// URL, with special characters of a password escaped", what);
   const bool tls = scheme == "https";
-  return {.kind = socks ? Kind::socks5
-                  : tls ? Kind::https
-                        : Kind::http,
-          .hop = hop_to(*parts, socks ? "1080"
-                                : tls ? "443"
-                                      : "80"),
-          .has_credentials = parts->has_userinfo(),
-          .user = parts->user(),
-          .password = parts->password()};
+  const Kind kind = socks ? Kind::socks5 : (tls ? Kind::https : Kind::http);
+  return {kind, hop_to(*parts, socks ? "1080" : (tls ? "443" : "80")), parts->has_userinfo(), parts->user(),
+          parts->password()};
 }
 
 Route Route::of(const Endpoint& endpoint) {

@@ -11,21 +11,12 @@
 namespace net {
 namespace {
 
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-Owned<BIO> reader_of(const std::string& pem) {
-  return {BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all};
+Owned<BIO> reader_of(std::string_view pem) {
+  return {BIO_new_mem_buf(pem.empty() ? "" : pem.data(), static_cast<int>(pem.size())), BIO_free_all};
 }
 
-std::vector<Owned<X509>> certificates_in(const std::string& pem, std::string_view what) {
-  const auto reader = reader_of(pem);
-  std::vector<Owned<X509>> found;
-  while (X509* each = PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr)) found.emplace_back(each, X509_free);
-  ERR_clear_error();
-  if (found.empty()) base::fail("the {} holds no PEM certificate", what);
-  return found;
-}
+// Without this, OpenSSL would ask on the terminal.
+int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
 
 // Of several authorities with one subject, OpenSSL tries only the first, unless the server's certificate has a key id.
 int verify_with_any_authority(X509_STORE_CTX* whole, void*) {
@@ -66,9 +57,7 @@ void trust(SSL_CTX* context, const Endpoint& endpoint) {
 
 void present(SSL_CTX* context, const Identity& identity) {
   const auto chain = certificates_in(identity.certificate_pem, "client certificate");
-  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
-  const Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(reader_of(identity.key_pem).get(), nullptr, no_passphrase, nullptr),
-                            EVP_PKEY_free);
+  const Owned<EVP_PKEY> key = private_key_in(identity.key_pem);
   const bool usable = key && SSL_CTX_use_cert_and_key(context, chain.front().get(), key.get(), nullptr, 1) == 1;
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
   ERR_clear_error();
@@ -98,6 +87,20 @@ int keep_session(SSL* connection, SSL_SESSION* session) {
 }
 
 }  // namespace
+
+std::vector<Owned<X509>> certificates_in(std::string_view pem, std::string_view what) {
+  const auto reader = reader_of(pem);
+  std::vector<Owned<X509>> found;
+  while (X509* each = PEM_read_bio_X509(reader.get(), nullptr, no_passphrase, nullptr))
+    found.emplace_back(each, X509_free);
+  ERR_clear_error();
+  if (found.empty()) base::fail("there is no {} in PEM form", what);
+  return found;
+}
+
+Owned<EVP_PKEY> private_key_in(std::string_view pem) {
+  return {PEM_read_bio_PrivateKey(reader_of(pem).get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free};
+}
 
 void offer_last_session(SSL* connection) {
   if (const SSL_SESSION* last = last_session(connection))

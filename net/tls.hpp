@@ -2,14 +2,20 @@
 
 #include <memory>
 
-#include "net/endpoint.hpp"
+#include <openssl/types.h>
 
-struct ssl_ctx_st;
-struct ssl_st;
+#include "net/endpoint.hpp"
 
 namespace net {
 
-using TlsContext = std::shared_ptr<ssl_ctx_st>;
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+using TlsContext = std::shared_ptr<SSL_CTX>;
+
+// At least one. Throws Error, whose message names `what`.
+std::vector<Owned<X509>> certificates_in(std::string_view pem, std::string_view what = "certificate");
+// Null unless the text holds a key without a passphrase.
+Owned<EVP_PKEY> private_key_in(std::string_view pem);
 
 // Trusts the endpoint's authority and presents the identity's certificate, if any. Throws Error.
 TlsContext make_tls_context(const Endpoint& endpoint, const Identity& identity);

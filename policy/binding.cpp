@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "base/text.hpp"
 #include "policy/workload.hpp"
 #include "work/keys.hpp"
 #include "work/stamp.hpp"
@@ -23,7 +24,7 @@ std::string_view why_skipped(std::string_view ns, const RenderOptions& options) 
 
 std::string_view why_not_automatic(const Json& ns, const RenderOptions& options) {
   if (kube::name_of(ns) == "default") return "every cluster has this Namespace already";
-  if (boost::to_lower_copy(std::string(kube::label(ns, "namespace.karmada.io/skip-auto-propagation"))) == "true")
+  if (base::lower(kube::label(ns, "namespace.karmada.io/skip-auto-propagation")) == "true")
     return "it is labelled skip-auto-propagation, and no propagation policy selects it";
   return why_skipped(kube::name_of(ns), options);
 }

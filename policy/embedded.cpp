@@ -1,5 +1,6 @@
 #include "policy/embedded.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
@@ -68,17 +69,9 @@ std::string patch_embedded_json(std::string_view document, const base::Array& op
   Json value = base::parse_json(document);
   value = base::parse_json(with_numbers_quoted(document));
   patch_document(value, operations);
-  std::string patched = with_numbers_bare(base::to_json(value));
   // As Go writes them, so that moving between Karmada and worksync changes no ConfigMap.
-  for (const auto& [plain, escaped] :
-       std::initializer_list<std::pair<const char*, const char*>>{{"<", "\\u003c"},
-                                                                  {">", "\\u003e"},
-                                                                  {"&", "\\u0026"},
-                                                                  {"\xe2\x80\xa8", "\\u2028"},
-                                                                  {"\xe2\x80\xa9", "\\u2029"}}) {
-    boost::replace_all(patched, plain, escaped);
-  }
-  return patched;
+  return absl::StrReplaceAll(with_numbers_bare(base::to_json(value)),
+                             {{"<", "\\u003c"}, {">", "\\u003e"}, {"&", "\\u0026"}});
 }
 
 std::string patch_embedded_yaml(std::string_view document, const base::Array& operations) {

@@ -65,7 +65,11 @@ void Explanation::add_rule(const Rule& rule, const Json& object, const Json& clu
     const Json before = after;
     overrider.apply(after);
     add_line(2, fmt::format("{}{}", overrider.name, before == after ? " changes nothing" : ""));
-    add_changes(&before, &after, "", kube::kind_of(object) == "Secret");
+    base::for_each_difference(&before, &after, [&](const std::string& pointer, const Json* old, const Json* now) {
+      // kubectl keeps a copy of a Secret's data in an annotation.
+      const bool hidden = kube::kind_of(object) == "Secret" && !pointer.starts_with("/metadata/labels");
+      add_line(3, fmt::format("{}: {} -> {}", pointer, shown_value(old, hidden), shown_value(now, hidden)));
+    });
   }
 }
 
@@ -78,29 +82,6 @@ void Explanation::add_written_work(const Source& source, bool for_this_cluster) 
   add_line(0, fmt::format("{} ({})", source.title(), source.where()));
   add_line(1, for_this_cluster ? "taken as written: policies do not apply to a Work"
                                : "left out: its namespace is not this cluster's");
-}
-
-void Explanation::add_changes(const Json* before, const Json* after, const std::string& pointer, bool secret) {
-  const bool both = before != nullptr && after != nullptr;
-  if (both && *before == *after) return;
-  if (both && before->is_object() && after->is_object()) {
-    std::set<std::string_view> keys;
-    for (const Json* side : {before, after}) {
-      for (const auto& field : side->get_object()) keys.insert(field.key());
-    }
-    for (const auto key : keys) {
-      add_changes(base::find(*before, {key}), base::find(*after, {key}), pointer + base::pointer_step(key), secret);
-    }
-  } else if (both && before->is_array() && before->get_array().size() == base::items(*after).size() &&
-             after->is_array()) {
-    for (std::size_t i = 0; i < before->get_array().size(); ++i) {
-      add_changes(&before->get_array()[i], &after->get_array()[i], fmt::format("{}/{}", pointer, i), secret);
-    }
-  } else {
-    // kubectl keeps a copy of a Secret's data in an annotation.
-    const bool hidden = secret && !pointer.starts_with("/metadata/labels");
-    add_line(3, fmt::format("{}: {} -> {}", pointer, shown_value(before, hidden), shown_value(after, hidden)));
-  }
 }
 
 void Explanation::add_line(std::size_t indent, std::string_view line) {

@@ -22,7 +22,6 @@ class Explanation {
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  void add_changes(const Json* before, const Json* after, const std::string& pointer, bool secret);
   void add_line(std::size_t indent, std::string_view line);
 
   std::string text_;

@@ -4,13 +4,13 @@
 
 #include <array>
 #include <cstring>
-#include <iostream>
 
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace policy {
 namespace {
@@ -21,7 +21,7 @@ using Listing = std::map<std::string, Stat>;
 using FolderId = std::pair<dev_t, ino_t>;
 
 bool has_yaml_name(const fs::path& path) {
-  const std::string extension = boost::to_lower_copy(path.extension().string());
+  const std::string extension = base::lower(path.extension().string());
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
@@ -29,7 +29,7 @@ bool has_yaml_name(const fs::path& path) {
 bool is_passed_over(const fs::path& path) {
   constexpr auto kOfTheVolume = std::to_array<std::string_view>(
       {"lost+found", "system volume information", "$recycle.bin", "#recycle", "#snapshot", "@eadir", "@recycle"});
-  const std::string name = boost::to_lower_copy(path.filename().string());
+  const std::string name = base::lower(path.filename().string());
   return name.starts_with('.') || std::ranges::count(kOfTheVolume, name) > 0;
 }
 
@@ -62,17 +62,6 @@ Listing list_yaml(const fs::path& folder) {
   list_into(folder, entered, listing);
   if (listing.empty()) base::fail("the folder {} holds no .yaml, .yml or .json file", folder.string());
   return listing;
-}
-
-// Reopening /dev/stdin fails when it is a socket or another user's pipe.
-File read_standard_input() {
-  File file{.path = "standard input"};
-  std::array<char, 16384> block{};
-  while (std::cin && file.text.size() <= base::kMaxFileBytes) {
-    std::cin.read(block.data(), block.size());
-    file.text.append(block.data(), static_cast<std::size_t>(std::cin.gcount()));
-  }
-  return file;
 }
 
 }  // namespace
@@ -118,7 +107,7 @@ std::vector<File> read_paths(const std::vector<std::string>& paths) {
   for (const auto& path : paths) {
     std::error_code not_a_folder;
     if (path == "-") {
-      files.push_back(read_standard_input());
+      files.push_back({"standard input", base::read_standard_input()});
     } else if (fs::is_directory(path, not_a_folder)) {
       std::ranges::move(read_folder(path).files, std::back_inserter(files));
     } else {

@@ -14,7 +14,7 @@ constexpr std::string_view kHelmHook = "helm.sh/hook";
 constexpr std::string_view kHookHash = "worksync.io/hook-hash";
 
 std::vector<std::string> occasions_of(const Json& object) {
-  return base::split(boost::to_lower_copy(std::string(kube::annotation(object, kHelmHook))), ',');
+  return base::split(base::lower(kube::annotation(object, kHelmHook)), ',');
 }
 
 bool is_helm_hook(const Source& source) { return !occasions_of(source.object).empty(); }

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "base/text.hpp"
 #include "policy/marks.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -16,7 +17,7 @@ Json new_binding(std::string_view ns, std::string_view name) {
 }  // namespace
 
 Json binding_header_for(const Json& object) {
-  std::string name = boost::to_lower_copy(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
+  std::string name = base::lower(fmt::format("{}-{}", kube::name_of(object), kube::kind_of(object)));
   std::ranges::replace(name, ':', '.');
   return new_binding(kube::namespace_of(object), name);
 }

@@ -7,12 +7,6 @@
 namespace policy {
 namespace {
 
-// Besides those without a dot, which no CustomResourceDefinition can have.
-constexpr std::string_view kBuiltInGroups =
-    " admissionregistration.k8s.io apiextensions.k8s.io apiregistration.k8s.io certificates.k8s.io coordination.k8s.io "
-    "discovery.k8s.io events.k8s.io flowcontrol.apiserver.k8s.io networking.k8s.io node.k8s.io "
-    "rbac.authorization.k8s.io resource.k8s.io scheduling.k8s.io storage.k8s.io cluster.karmada.io ";
-
 constexpr std::string_view kBuiltInKinds =
     " APIService Binding CertificateSigningRequest Cluster ClusterRole ClusterRoleBinding ClusterTrustBundle "
     "ComponentStatus ConfigMap ControllerRevision CronJob CSIDriver CSINode CSIStorageCapacity "
@@ -27,7 +21,7 @@ constexpr std::string_view kBuiltInKinds =
 
 // In lower case, and with only letters, digits and those of `also`.
 std::string bare_spelling(std::string_view word, std::string_view also = {}) {
-  std::string bare = boost::to_lower_copy(std::string(word), std::locale::classic());
+  std::string bare = base::lower(word);
   std::erase_if(bare, [&](char each) {
     return std::isalnum(static_cast<unsigned char>(each)) == 0 && also.find(each) == std::string_view::npos;
   });
@@ -51,17 +45,14 @@ bool is_one_slip_from(std::string_view one, std::string_view other) {
 void refuse_misspelt_type(const Part& object) {
   const std::string api_version = bare_spelling(object["apiVersion"].text(), "./-");
   const auto group = kube::group_part(api_version);
-  const auto lists = [](std::string_view list, std::string_view word) {
-    return list.find(fmt::format(" {} ", word)) != std::string_view::npos;
-  };
-  if (group.find('.') != std::string_view::npos && !lists(kBuiltInGroups, group)) return;
+  if (!kube::is_built_in_group(group) && group != "cluster.karmada.io") return;
   const auto refuse = [&](std::string_view field, std::string_view right) {
     object[field].refuse(
         fmt::format("\"{}\" is misspelt; write {}", base::shortened(object[field].text(), 100), right));
   };
   if (api_version != object["apiVersion"].text()) refuse("apiVersion", api_version);
   const auto kind = object["kind"].text();
-  if (lists(kBuiltInKinds, kind)) return;
+  if (kBuiltInKinds.find(fmt::format(" {} ", kind)) != std::string_view::npos) return;
   const std::string bare = bare_spelling(kind);
   for (const auto& known : base::split(kBuiltInKinds, ' ')) {
     if (is_one_slip_from(bare, bare_spelling(known))) refuse("kind", known);

@@ -4,11 +4,13 @@
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 
+#include "base/text.hpp"
+
 namespace policy {
 namespace {
 
 std::string key_for(std::string_view kind, std::string_view name) {
-  return fmt::format("{}.karmada.io/{}", boost::to_lower_copy(std::string(kind), std::locale::classic()), name);
+  return fmt::format("{}.karmada.io/{}", base::lower(kind), name);
 }
 
 }  // namespace

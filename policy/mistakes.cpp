@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/selector.hpp"
 #include "work/annotations.hpp"
 #include "work/keys.hpp"
@@ -16,7 +17,7 @@ namespace {
 // A template of each type, by its apiVersion and kind.
 using TemplateTypes = std::map<std::pair<std::string_view, std::string_view>, const Source*>;
 
-std::string folded_kind(const Json& typed) { return boost::to_lower_copy(std::string(kube::kind_of(typed))); }
+std::string folded_kind(const Json& typed) { return base::lower(kube::kind_of(typed)); }
 
 void refuse_near_miss(const Part& selector, const TemplateTypes& alike) {
   const auto api_version = selector["apiVersion"].text();

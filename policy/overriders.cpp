@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/selector.hpp"
 #include "policy/embedded.hpp"
 #include "policy/image.hpp"
@@ -127,7 +128,7 @@ void check_labels(const Part& entry) {
 
 void check_annotations(const Part& entry) {
   for (const auto& field : base::fields(entry.value(), {"value"})) {
-    if (!kube::is_label_key(boost::to_lower_copy(std::string(field.key())))) {
+    if (!kube::is_label_key(base::lower(field.key()))) {
       entry["value"][field.key()].refuse("is not a valid annotation key");
     }
   }

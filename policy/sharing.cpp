@@ -54,10 +54,8 @@ Json set_part_of(const Json& object) {
 SetParts parts_in(const Json& on_hub) {
   const auto text = kube::annotation(on_hub, kSharedBy);
   if (text.empty()) return {};
-  Json record;
-  try {
-    record = base::parse_json(text);
-  } catch (const base::Error&) {
+  const Json record = base::parse_json_or_null(text);
+  if (!record.is_object()) {
     // Not knowing who else holds the Namespace, we may neither change nor delete it.
     base::fail("{} has an unreadable annotation {}; remove it, and publish each set that holds the Namespace",
                kube::ObjectKey::of(on_hub).describe(), kSharedBy);

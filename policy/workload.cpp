@@ -17,11 +17,6 @@ std::int64_t count_at(const Part& count) {
   return number;
 }
 
-const Json* pod_spec_of(const Json& object) {
-  const auto pointer = pod_spec_pointer(object);
-  return pointer ? base::find_at(object, *pointer) : nullptr;
-}
-
 }  // namespace
 
 std::optional<base::Pointer> pod_spec_pointer(const Json& object) {
@@ -46,25 +41,14 @@ std::optional<std::int64_t> replicas_of(const Source& source) {
 }
 
 Json replica_requirements(const Json& workload) {
-  const Json* pod = pod_spec_of(workload);
-  if (pod == nullptr) return nullptr;
-  Json requirements;
-  const auto claim = [&](std::string_view name, base::Path path) {
-    if (base::fields(*pod, path).empty() && base::items(*pod, path).empty()) return;
-    base::ensure(requirements, {"nodeClaim", name}) = base::at(*pod, path);
-  };
-  claim("nodeSelector", {"nodeSelector"});
-  claim("tolerations", {"tolerations"});
-  claim("hardNodeAffinity", {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
-  const Json& holder = kube::kind_of(workload) == "Pod" ? workload : base::at(workload, {"spec", "template"});
-  const auto requests = kube::pod_requests(holder, kube::Limits::stand_in_for_requests);
-  if (!requests.empty()) base::ensure(requirements, {"resourceRequest"}) = kube::resource_list(requests);
-  return requirements;
+  return kube::replica_requirements(kube::kind_of(workload) == "Pod" ? workload
+                                                                     : base::at(workload, {"spec", "template"}));
 }
 
 std::set<kube::ObjectKey> dependencies_of(const Json& object) {
   kube::References found;
-  if (const Json* pod = pod_spec_of(object)) {
+  const auto pointer = pod_spec_pointer(object);
+  if (const Json* pod = pointer ? base::find_at(object, *pointer) : nullptr) {
     found = kube::pod_references(*pod);
     // A StatefulSet makes these claims itself, in each cluster.
     for (const auto& claim : base::items(object, {"spec", "volumeClaimTemplates"}))

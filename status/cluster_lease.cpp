@@ -15,10 +15,6 @@ using base::Json;
 constexpr base::Duration kRenewalTimeout = std::chrono::seconds(10);
 constexpr base::Duration kShortestRenewalInterval{100};
 
-std::string cluster_lease_path(std::string_view name = {}) {
-  return kube::api_path("coordination.k8s.io/v1", "leases", work::kClusterLeaseNamespace, name);
-}
-
 // A renewal in half the bytes of its JSON, by the field numbers of Kubernetes' generated.proto files. Empty if someone
 // has added to the Lease's metadata.
 std::string as_protobuf(const Json& lease, base::WallTime renewed_at) {
@@ -79,7 +75,7 @@ base::Task<bool> ClusterLease::renew() {
   const Json lease = renewal();
   const std::string packed = lean ? as_protobuf(lease, renewed_at_) : "";
   kube::Request request{.method = exists ? "PUT" : "POST",
-                        .path = cluster_lease_path(exists ? options_.cluster : ""),
+                        .path = kube::lease_path(work::kClusterLeaseNamespace, exists ? options_.cluster : ""),
                         .body = packed.empty() ? base::to_json(lease) : packed,
                         .content_type = packed.empty() ? kube::media::kJson : kube::media::kProtobuf,
                         .accept = lean ? kube::media::kProtobufMetadata : kube::media::kMetadata};
@@ -97,7 +93,7 @@ base::Task<bool> ClusterLease::renew() {
 }
 
 base::Task<bool> ClusterLease::read() {
-  kube::Request request{.path = cluster_lease_path(options_.cluster)};
+  kube::Request request{.path = kube::lease_path(work::kClusterLeaseNamespace, options_.cluster)};
   const kube::Reply reply = co_await send(std::move(request));
   const Json lease = reply.not_found() ? Json() : reply.json();
   metadata_ = base::fields(lease, {"metadata"});

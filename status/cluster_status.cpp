@@ -11,39 +11,11 @@ namespace {
 
 using base::Json;
 
-struct ClusterCondition {
-  std::string_view type;
-  bool is_true = false;
-  std::string_view reason;
-  std::string_view message;
-};
-
-void put_cluster_condition(Json& status, const ClusterCondition& wanted, base::WallTime now) {
-  Json& list = base::ensure(status, {"conditions"});
-  auto& conditions = list.is_array() ? list.get_array() : list.emplace_array();
-  auto* found = std::ranges::find(conditions, wanted.type, [](const Json& each) { return base::text(each, {"type"}); });
-  auto& condition = (found != conditions.end() ? *found : conditions.emplace_back(base::Object())).get_object();
-  const char* value = wanted.is_true ? "True" : "False";
-  condition["type"] = wanted.type;
-  if (condition["status"] != value) condition["lastTransitionTime"] = base::timestamp(now);
-  condition["status"] = value;
-  condition["reason"] = wanted.reason;
-  condition["message"] = wanted.message;
-}
-
-void put_apis(Json& status, base::Array apis, bool complete, base::WallTime now) {
+Condition apis_condition(std::size_t count, bool complete) {
   constexpr std::string_view kType = "CompleteAPIEnablements";
-  if (apis.empty()) {
-    return put_cluster_condition(status, {kType, false, "Empty", "collected empty APIEnablements from the cluster"},
-                                 now);
-  }
-  if (complete) {
-    put_cluster_condition(status, {kType, true, "Complete", "collected complete APIEnablements from the cluster"}, now);
-  } else {
-    const auto message = fmt::format("might collect partial APIEnablements({}) from the cluster", apis.size());
-    put_cluster_condition(status, {kType, false, "Partial", message}, now);
-  }
-  base::ensure(status, {"apiEnablements"}) = std::move(apis);
+  if (count == 0) return {kType, false, "Empty", "collected empty APIEnablements from the cluster"};
+  if (complete) return {kType, true, "Complete", "collected complete APIEnablements from the cluster"};
+  return {kType, false, "Partial", fmt::format("might collect partial APIEnablements({}) from the cluster", count)};
 }
 
 bool same_quantities(const Json& left, const Json& right) {
@@ -82,18 +54,19 @@ std::optional<Probe> Damper::verdict(std::string_view reported) const {
 }
 
 void put_readiness(Json& status, Probe probe, base::WallTime now) {
-  ClusterCondition ready{"Ready", true, "ClusterReady", "cluster is healthy and ready to accept workloads"};
+  Condition ready{"Ready", true, "ClusterReady", "cluster is healthy and ready to accept workloads"};
   if (probe == Probe::not_ready) {
     ready = {"Ready", false, "ClusterNotReady", "cluster is reachable but health endpoint responded without ok"};
   } else if (probe == Probe::unreachable) {
     ready = {"Ready", false, "ClusterNotReachable", "cluster is not reachable"};
   }
-  put_cluster_condition(status, ready, now);
+  put_work_condition(status, ready, 0, base::timestamp(now));
 }
 
 void put_facts(Json& status, MemberFacts facts, base::WallTime now) {
   if (!facts.version.empty()) base::ensure(status, {"kubernetesVersion"}) = facts.version;
-  put_apis(status, std::move(facts.apis), facts.apis_complete, now);
+  put_work_condition(status, apis_condition(facts.apis.size(), facts.apis_complete), 0, base::timestamp(now));
+  if (!facts.apis.empty()) base::ensure(status, {"apiEnablements"}) = std::move(facts.apis);
   if (!facts.nodes.is_null()) base::ensure(status, {"nodeSummary"}) = std::move(facts.nodes);
   if (!facts.resources.is_null()) put_resources(status, std::move(facts.resources));
 }

@@ -99,13 +99,6 @@ Condition deletion_waits(const std::vector<std::string>& objects) {
           fmt::format("Waiting for {}. The Work's other objects are deleted afterwards", as_one_text(objects))};
 }
 
-const Json& find_condition(const Json& status, std::string_view type) {
-  static const Json none;
-  const auto& all = base::items(status, {"conditions"});
-  const auto* found = std::ranges::find(all, type, [](const Json& each) { return base::text(each, {"type"}); });
-  return found == all.end() ? none : *found;
-}
-
 bool is_deletion_blocked(const Json& status) {
   return base::text(find_condition(status, kDeleted), {"reason"}) == kDeletionHeld;
 }

@@ -43,8 +43,7 @@ Condition deletion_refused(const std::vector<std::string>& problems);
 Condition deletion_held(const std::vector<std::string>& objects);
 Condition deletion_waits(const std::vector<std::string>& objects);
 
-// The condition of this type in a status, or null.
-const base::Json& find_condition(const base::Json& status, std::string_view type);
+using kube::find_condition;
 bool is_deletion_blocked(const base::Json& status);
 bool is_applied(const base::Json& status, std::int64_t generation);
 // The reason of the condition of this type if it is False, or else empty.

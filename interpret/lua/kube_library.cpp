@@ -53,18 +53,10 @@ int pod_requirements(lua_State* state) {
   expect_arguments(state, "accuratePodRequirements", 1);
   Json pod = template_argument(state);
   base::erase(pod, {"status"});
-  Json needs;
-  const auto copy = [&](base::Path to, base::Path from) {
-    if (const Json* value = base::find(base::at(pod, {"spec"}), from)) base::ensure(needs, to) = *value;
-  };
-  const auto requests = kube::pod_requests(pod, kube::Limits::stand_in_for_requests);
-  if (!requests.empty()) base::ensure(needs, {"resourceRequest"}) = kube::resource_list(requests);
-  copy({"nodeClaim", "nodeSelector"}, {"nodeSelector"});
-  copy({"nodeClaim", "tolerations"}, {"tolerations"});
-  copy({"nodeClaim", "hardNodeAffinity"},
-       {"affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"});
-  if (!needs.is_null() && lua_toboolean(state, lua_upvalueindex(1)) != 0)
-    copy({"priorityClassName"}, {"priorityClassName"});
+  Json needs = kube::replica_requirements(pod);
+  const Json* priority = base::find(pod, {"spec", "priorityClassName"});
+  if (!needs.is_null() && priority != nullptr && lua_toboolean(state, lua_upvalueindex(1)) != 0)
+    base::ensure(needs, {"priorityClassName"}) = *priority;
   return push_result(state, needs);
 }
 

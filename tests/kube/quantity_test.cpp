@@ -74,7 +74,10 @@ TEST(Quantity, ReadsBackWhatItPrints) {
 }
 
 std::string requests_of(std::string_view pod, Limits limits = Limits::ignored) {
-  return base::to_json(resource_list(pod_requests(base::parse_json(pod), limits)));
+  base::Object list;
+  for (const auto& [resource, amount] : pod_requests(base::parse_json(pod), limits))
+    list[resource] = quantity_of(resource, amount).text();
+  return base::to_json(list);
 }
 
 TEST(PodRequests, AnInitContainerRunsBesideTheSidecarsBeforeIt) {
