@@ -2,7 +2,9 @@
 
 #include "agent/cluster_options.hpp"
 #include "base/metrics.hpp"
+#include "cluster/rotation.hpp"
 #include "kube/retry.hpp"
+#include "status/cluster_reporter.hpp"
 
 namespace agent {
 namespace {
@@ -94,7 +96,7 @@ void Agent::start() {
   base::spawn(keep_store());
   if (hub_ != nullptr && settings_.controllers.cert_rotation) {
     const auto leads = [this] { return leadership_.may_write_hub(); };
-    base::spawn(rotation_.emplace(*hub_, member_, rotation_options(settings_, leads)).run());
+    base::spawn(cluster::keep_certificate_renewed(*hub_, member_, rotation_options(settings_, leads)));
   }
 }
 
@@ -162,19 +164,17 @@ void Agent::report_cluster(const cluster::Registered& registered) {
     lease.set_cluster_uid(kube::uid_of(cluster));
     if (!cluster.is_null()) overrides_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
   };
-  auto& reporter =
-      reporter_.emplace(*hub_, member_,
-                        status::ClusterReporter::Options{.cluster = settings_.cluster.name,
-                                                         .period = chosen.update_frequency,
-                                                         .success_threshold = chosen.success_threshold,
-                                                         .failure_threshold = chosen.failure_threshold,
-                                                         .summaries = chosen.resource_modeling,
-                                                         .resource_models = settings_.features.resource_models,
-                                                         .may_write = may_write,
-                                                         .busy = [this] { return controller_.busy(); },
-                                                         .on_change = on_change});
+  const status::ReportOptions options{.cluster = settings_.cluster.name,
+                                      .period = chosen.update_frequency,
+                                      .success_threshold = chosen.success_threshold,
+                                      .failure_threshold = chosen.failure_threshold,
+                                      .summaries = chosen.resource_modeling,
+                                      .resource_models = settings_.features.resource_models,
+                                      .may_write = may_write,
+                                      .busy = [this] { return controller_.busy(); },
+                                      .on_change = on_change};
   base::spawn(lease.run());
-  base::spawn(reporter.run());
+  base::spawn(status::keep_cluster_reported(*hub_, member_, options));
 }
 
 void Agent::report_slices() {

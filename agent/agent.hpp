@@ -4,11 +4,9 @@
 #include "agent/leadership.hpp"
 #include "agent/probes.hpp"
 #include "agent/sources.hpp"
-#include "cluster/rotation.hpp"
 #include "cluster/secret_reporter.hpp"
 #include "controller/controller.hpp"
 #include "status/cluster_lease.hpp"
-#include "status/cluster_reporter.hpp"
 #include "status/slice_reporter.hpp"
 
 namespace agent {
@@ -62,11 +60,9 @@ class Agent {
   bool store_lost_ = false;
   base::Event store_trouble_;
   base::Event member_lost_;
-  std::optional<status::ClusterReporter> reporter_;
   std::optional<status::ClusterLease> lease_;
   std::optional<status::SliceReporter> slices_;
   std::optional<cluster::SecretReporter> secrets_;
-  std::optional<cluster::CertificateRotation> rotation_;
 };
 
 }  // namespace agent

@@ -15,8 +15,6 @@ class Probes {
   // Throws base::Error if an address cannot be bound.
   explicit Probes(const config::Settings::Listen& listen);
   ~Probes();
-  Probes(const Probes&) = delete;
-  Probes& operator=(const Probes&) = delete;
 
   // Shows that the loop turns. Never returns.
   base::Task<> beat();

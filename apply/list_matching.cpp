@@ -35,31 +35,6 @@ bool has_stated_keys(const Json& live, const Json& stated, const std::vector<std
   return any;
 }
 
-class Matching {
- public:
-  Matching(const base::Array& stated, const base::Array& live)
-      : stated_of(live.size()), stated_(stated), live_(live), matched_(stated.size()) {}
-
-  template <class Same>
-  void pair_where(const Same& same) {
-    for (std::size_t i = 0; i < stated_.size(); ++i) {
-      const std::size_t end = std::min(live_.size(), i + kFarthestMove);
-      for (std::size_t j = i - std::min(i, kFarthestMove); j < end && !matched_[i]; ++j) {
-        if (stated_of[j] || !same(live_[j], stated_[i])) continue;
-        stated_of[j] = i;
-        matched_[i] = true;
-      }
-    }
-  }
-
-  std::vector<std::optional<std::size_t>> stated_of;
-
- private:
-  const base::Array& stated_;
-  const base::Array& live_;
-  std::vector<bool> matched_;
-};
-
 }  // namespace
 
 bool is_blank(const Json& value) {
@@ -79,31 +54,42 @@ bool is_equivalent(const Json& stated, const Json& live) {
 std::vector<std::optional<std::size_t>> match_entries(const base::Array& stated, const base::Array& live,
                                                       const std::vector<std::string>& keys,
                                                       const std::function<bool(const Json& entry)>& may_guess) {
-  Matching matching(stated, live);
+  std::vector<std::optional<std::size_t>> stated_of(live.size());
+  std::vector<bool> matched(stated.size());
+  const auto pair_where = [&](const auto& same) {
+    for (std::size_t i = 0; i < stated.size(); ++i) {
+      const std::size_t end = std::min(live.size(), i + kFarthestMove);
+      for (std::size_t j = i - std::min(i, kFarthestMove); j < end && !matched[i]; ++j) {
+        if (stated_of[j] || !same(live[j], stated[i])) continue;
+        stated_of[j] = i;
+        matched[i] = true;
+      }
+    }
+  };
   const auto same_keys = [](const std::vector<std::string>& some) {
     return [&some](const Json& entry, const Json& wanted) { return has_stated_keys(entry, wanted, some); };
   };
   const std::vector<std::string> name{"name"};
   // With one key the first match is the right one. Else the closest goes first.
   if (keys.size() > 1) {
-    matching.pair_where([&](const Json& entry, const Json& wanted) {
+    pair_where([&](const Json& entry, const Json& wanted) {
       return std::ranges::all_of(keys,
                                  [&](const auto& key) { return base::at(entry, {key}) == base::at(wanted, {key}); });
     });
   }
   if (keys.size() != 1) {
-    matching.pair_where(std::equal_to());
-    matching.pair_where(has_all_of);
+    pair_where(std::equal_to());
+    pair_where(has_all_of);
   }
-  matching.pair_where(same_keys(keys.empty() ? name : keys));
+  pair_where(same_keys(keys.empty() ? name : keys));
   std::size_t accounted_for = 0;
-  for (std::size_t i = 0; i < live.size(); ++i) accounted_for += matching.stated_of[i] || may_guess(live[i]) ? 1 : 0;
+  for (std::size_t i = 0; i < live.size(); ++i) accounted_for += stated_of[i] || may_guess(live[i]) ? 1 : 0;
   if (accounted_for == stated.size()) {
-    matching.pair_where([&](const Json& entry, const Json& wanted) {
+    pair_where([&](const Json& entry, const Json& wanted) {
       return base::at(entry, {"name"}) == base::at(wanted, {"name"}) && may_guess(entry);
     });
   }
-  return std::move(matching.stated_of);
+  return stated_of;
 }
 
 }  // namespace apply

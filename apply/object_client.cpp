@@ -28,34 +28,19 @@ ObjectClient::ObjectClient(const Member& member, const kube::Resource& resource,
       manifest_(manifest),
       strict_(is_strict(member.field_validation, manifest.object)) {}
 
-std::string ObjectClient::query() const {
-  return fmt::format("?fieldManager={}&fieldValidation={}", kFieldManager, strict_ ? "Strict" : "Warn");
-}
-
-Task<Written> ObjectClient::create(const Json& object) const {
-  return member_.write(
-      resource_, {.method = "POST", .path = resource_.path(manifest_.key.ns) + query(), .body = base::to_json(object)});
-}
-
-Task<Written> ObjectClient::replace(const Json& object) const {
-  return member_.write(resource_, {.method = "PUT",
-                                   .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query(),
-                                   .body = base::to_json(object)});
-}
-
-Task<Written> ObjectClient::send_apply(const Json& object) const {
-  return member_.write(resource_,
-                       {.method = "PATCH",
-                        .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query() + "&force=true",
-                        .body = base::to_json(object),
-                        .content_type = kube::media::kApplyPatch});
+Task<Written> ObjectClient::send(std::string_view method, const Json& body, std::string_view media) const {
+  const std::string path =
+      resource_.path(manifest_.key.ns, method == "POST" ? "" : manifest_.key.name) +
+      fmt::format("?fieldManager={}&fieldValidation={}{}", kFieldManager, strict_ ? "Strict" : "Warn",
+                  media == kube::media::kApplyPatch ? "&force=true" : "");
+  return member_.write(resource_, {.method = method, .path = path, .body = base::to_json(body), .content_type = media});
 }
 
 Task<Written> ObjectClient::apply(Json object, bool exists) const {
   // No object has this version, so the apply conflicts if somebody has created one since it was read.
   if (!exists) base::ensure(object, {"metadata", "resourceVersion"}) = "1";
   try {
-    co_return co_await send_apply(object);
+    co_return co_await send("PATCH", object, kube::media::kApplyPatch);
   } catch (const base::Error& error) {
     if (strict_ || !kube::is_undeclared_field(error)) throw;
   }
@@ -77,7 +62,7 @@ Task<Written> ObjectClient::apply(Json object, bool exists) const {
     const auto field = unknown_fields({warning});
     return field.empty() || !erase_field(object, field.front());
   });
-  Written written = co_await send_apply(object);
+  Written written = co_await send("PATCH", object, kube::media::kApplyPatch);
   written.warnings.insert(written.warnings.end(), warnings.begin(), warnings.end());
   co_return written;
 }
@@ -86,10 +71,7 @@ Task<Written> ObjectClient::pass_fields_to_apply(const Json& live) const {
   Json patch;
   base::ensure(patch, {"metadata", "resourceVersion"}) = kube::version_of(live);
   base::ensure(patch, {"metadata", "managedFields"}) = with_updates_as_apply(live);
-  return member_.write(resource_, {.method = "PATCH",
-                                   .path = resource_.path(manifest_.key.ns, manifest_.key.name) + query(),
-                                   .body = base::to_json(patch),
-                                   .content_type = kube::media::kMergePatch});
+  return send("PATCH", patch, kube::media::kMergePatch);
 }
 
 Task<Json> ObjectClient::as_if_created() const {

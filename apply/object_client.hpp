@@ -12,8 +12,8 @@ class ObjectClient {
   [[nodiscard]] ObjectClient in_dry_run() const { return {member_.in_dry_run(), resource_, manifest_}; }
   [[nodiscard]] bool is_dry_run() const { return member_.dry_run; }
 
-  [[nodiscard]] base::Task<Written> create(const base::Json& object) const;
-  [[nodiscard]] base::Task<Written> replace(const base::Json& object) const;
+  [[nodiscard]] base::Task<Written> create(const base::Json& object) const { return send("POST", object); }
+  [[nodiscard]] base::Task<Written> replace(const base::Json& object) const { return send("PUT", object); }
   // Forced. `exists` says whether the object does.
   [[nodiscard]] base::Task<Written> apply(base::Json object, bool exists) const;
   // After a replacement of an object that is otherwise applied, so that a later apply withdraws its fields.
@@ -25,8 +25,8 @@ class ObjectClient {
   [[nodiscard]] base::Task<> require_valid() const;
 
  private:
-  [[nodiscard]] std::string query() const;
-  [[nodiscard]] base::Task<Written> send_apply(const base::Json& object) const;
+  [[nodiscard]] base::Task<Written> send(std::string_view method, const base::Json& body,
+                                         std::string_view media = kube::media::kJson) const;
 
   Member member_;
   const kube::Resource& resource_;

@@ -14,25 +14,12 @@ class RateLimit {
   // Takes a token, and says how long to wait before using it.
   Duration reserve(Clock::time_point now) {
     if (rate_ <= 0) return Duration(0);
-    refill(now);
-    tokens_ -= 1;
+    tokens_ = std::min(burst_, tokens_ + (rate_ * std::chrono::duration<double>(now - filled_at_).count())) - 1;
+    filled_at_ = now;
     return std::chrono::ceil<Duration>(std::chrono::duration<double>(std::max(0.0, -tokens_ / rate_)));
   }
 
-  // Takes a token only if there is one now.
-  bool admit(Clock::time_point now) {
-    refill(now);
-    if (tokens_ < 1) return false;
-    tokens_ -= 1;
-    return true;
-  }
-
  private:
-  void refill(Clock::time_point now) {
-    tokens_ = std::min(burst_, tokens_ + (rate_ * std::chrono::duration<double>(now - filled_at_).count()));
-    filled_at_ = now;
-  }
-
   double rate_;
   double burst_;
   double tokens_;

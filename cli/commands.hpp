@@ -45,6 +45,8 @@ struct Arguments {
   std::vector<std::string> warnings;
 
   [[nodiscard]] bool has(std::string_view option) const { return options.contains(option); }
+  // Empty if there is none.
+  [[nodiscard]] std::string positional() const { return positionals.empty() ? "" : positionals.front(); }
   // The last one given, or the default, or empty.
   [[nodiscard]] std::string value(std::string_view option) const;
   [[nodiscard]] std::vector<std::string> values(std::string_view option) const;
@@ -68,6 +70,11 @@ struct Command {
 
 // `--output` and `-o`. The first format is the default.
 Option output_option(std::vector<std::string> formats);
+
+// Such as "v0.1.0".
+std::string_view version();
+// Sets the metric `karmada_build_info`.
+void export_build_info();
 
 // Every command, in the order of the help.
 std::vector<Command> all_commands();

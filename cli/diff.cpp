@@ -38,11 +38,10 @@ int show_diff(const Arguments& arguments) {
   const bool as_json = arguments.value("output") == "json";
   base::Array changes;
   bool found = false;
-  inspect::preview_all(arguments.settings, arguments.positionals.empty() ? "" : arguments.positionals.front(),
-                       [&](const inspect::Preview& preview) {
-                         found = true;
-                         as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
-                       });
+  inspect::preview_all(arguments.settings, arguments.positional(), [&](const inspect::Preview& preview) {
+    found = true;
+    as_json ? changes.push_back(preview_entry(preview)) : print_preview(preview);
+  });
   if (as_json) fmt::print("{}", base::to_pretty_json(base::Object{{"changes", changes}}));
   return found ? 1 : 0;
 }

@@ -21,7 +21,7 @@ using base::Json;
 class FleetReader {
  public:
   explicit FleetReader(const Arguments& arguments)
-      : only_(arguments.positionals.empty() ? "" : arguments.positionals.front()),
+      : only_(arguments.positional()),
         choice_(cluster_choice(arguments)),
         as_json_(arguments.value("output") == "json"),
         hub_(operators_endpoint(arguments), {.name = "hub", .log_outages = false}),

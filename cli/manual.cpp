@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "cli/command_line.hpp"
-#include "cli/version.hpp"
 
 namespace cli {
 namespace {

@@ -83,10 +83,6 @@ std::set<std::string> works_meant(const config::Settings& settings, const std::s
   return known;
 }
 
-std::string named_work(const Arguments& arguments) {
-  return arguments.positionals.empty() ? "" : arguments.positionals.front();
-}
-
 int pause_works(const Arguments& arguments) {
   const std::string reason = arguments.value("reason");
   if (reason.size() > cluster::kLongestPauseReason)
@@ -95,7 +91,7 @@ int pause_works(const Arguments& arguments) {
   if (arguments.has("for"))
     length = config::or_reject("--for: ", [&] { return base::parse_duration(arguments.value("for")); });
   if (length && *length < std::chrono::seconds(1)) config::reject("--for: {} is less than 1s", arguments.value("for"));
-  const std::string word = named_work(arguments);
+  const std::string word = arguments.positional();
   PauseEditor editor(arguments.settings);
   const auto works = word.empty() ? std::set<std::string>{""} : works_meant(arguments.settings, word);
 
@@ -115,7 +111,7 @@ int pause_works(const Arguments& arguments) {
 }
 
 int resume_works(const Arguments& arguments) {
-  const std::string word = named_work(arguments);
+  const std::string word = arguments.positional();
   PauseEditor editor(arguments.settings);
   std::set<std::string> works{word};
   if (!word.empty() && std::ranges::count(editor.read(), word, &cluster::Pause::work) == 0)

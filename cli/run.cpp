@@ -9,7 +9,6 @@
 #include "agent/agent.hpp"
 #include "agent/systemd.hpp"
 #include "cli/commands.hpp"
-#include "cli/version.hpp"
 #include "config/endpoints.hpp"
 #include "store/directory_lock.hpp"
 

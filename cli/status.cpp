@@ -65,19 +65,17 @@ Row work_row(const Json& work) {
           verdict_cell(work, "ready"), cause};
 }
 
+std::string listed(const Json& entry, std::string_view field) {
+  std::vector<std::string_view> names;
+  for (const auto& name : base::items(entry, {field})) names.push_back(base::text(name));
+  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
+}
+
 Row repair_row(const Json& repair) {
-  std::vector<std::string_view> fields;
-  for (const auto& field : base::items(repair, {"fields"})) fields.push_back(base::text(field));
   return {cell_of(repair, "time"),
           cell_of(repair, "work"),
           cell_of(repair, "object"),
-          {base::flag(repair, {"recreated"}) ? "all: it was deleted" : fmt::to_string(fmt::join(fields, ", "))}};
-}
-
-std::string listed(const Json& scope, std::string_view field) {
-  std::vector<std::string_view> names;
-  for (const auto& name : base::items(scope, {field})) names.push_back(base::text(name));
-  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
+          {base::flag(repair, {"recreated"}) ? "all: it was deleted" : listed(repair, "fields")}};
 }
 
 std::vector<Row> heading_rows(const Json& all, bool elects) {
@@ -138,7 +136,7 @@ void print_overview(const Json& all, std::string_view only, bool elects) {
 }
 
 int show_status(const Arguments& arguments) {
-  const std::string only = arguments.positionals.empty() ? "" : arguments.positionals.front();
+  const std::string only = arguments.positional();
   const Json all = inspect::overview(arguments.settings, only);
   if (arguments.value("output") == "json") {
     fmt::print("{}", base::to_pretty_json(all));

@@ -1,5 +1,3 @@
-#include "cli/version.hpp"
-
 #include "base/json.hpp"
 #include "base/metrics.hpp"
 #include "cli/build_info.hpp"

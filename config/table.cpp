@@ -7,32 +7,48 @@
 namespace config {
 namespace {
 
-using Rows = std::vector<Setting>;
 using namespace std::chrono_literals;
 
-Rows cluster_rows(Settings::Cluster& cluster) {
-  return {
-      {"cluster.name", "cluster-name", bind::dns_label(cluster.name, kLongestClusterName),
-       "This cluster's name on the hub. Required."},
-      {"cluster.kubeconfig", "kubeconfig", bind::path(cluster.kubeconfig, "FILE"),
-       "The member's kubeconfig. Else $KUBECONFIG, the pod's ServiceAccount, ~/.kube/config."},
-      {"cluster.context", "cluster-context", bind::text(cluster.context), "Its context, if not the current one."},
-      {"cluster.namespace", "cluster-namespace", bind::dns_label(cluster.ns),
-       "Where reported credentials are kept, in the member and on the hub."},
-      {"cluster.apiEndpoint", "cluster-api-endpoint", bind::url(cluster.api_endpoint),
-       "Where the hub can reach the member. Only reported."},
-      {"cluster.proxyURL", "proxy-server-address", bind::url(cluster.proxy_url),
-       "The proxy that the hub should use for that. Only reported."},
-      {"cluster.provider", "cluster-provider", bind::text(cluster.provider), "Reported in the Cluster's spec."},
-      {"cluster.region", "cluster-region", bind::text(cluster.region), "Reported in the Cluster's spec."},
-      {"cluster.zones", "cluster-zones", bind::list(cluster.zones), "Reported in the Cluster's spec."},
-      {"cluster.qps", "cluster-api-qps", bind::rate(cluster.qps), "Requests a second to the member; 0 is no limit."},
-      {"cluster.burst", "cluster-api-burst", bind::burst(cluster.burst), "Requests at once above that rate."},
-  };
+Binding skipped_namespaces(kube::SkippedNamespaces& field) {
+  return {.shape = Shape::list,
+          .placeholder = "A,B",
+          .default_text = std::string(kube::kUsuallySkipped),
+          .set = [&field](const Given& given) {
+            field = or_reject("", [&] { return kube::SkippedNamespaces(given.words); });
+          }};
 }
 
-Rows source_rows(Settings& all) {
-  return {
+Binding field_validation(std::string& field) {
+  return {.placeholder = "Auto|Warn|Strict", .default_text = field, .set = [&field](const Given& given) {
+            const std::string& word = given.words.at(0);
+            if (word != "Auto" && word != "Warn" && word != "Strict")
+              reject("\"{}\" is not Auto, Warn or Strict", word);
+            field = word;
+          }};
+}
+
+}  // namespace
+
+std::vector<Setting> table(Settings& all) {
+  std::vector<Setting> rows{
+      {"cluster.name", "cluster-name", bind::dns_label(all.cluster.name, kLongestClusterName),
+       "This cluster's name on the hub. Required."},
+      {"cluster.kubeconfig", "kubeconfig", bind::path(all.cluster.kubeconfig, "FILE"),
+       "The member's kubeconfig. Else $KUBECONFIG, the pod's ServiceAccount, ~/.kube/config."},
+      {"cluster.context", "cluster-context", bind::text(all.cluster.context), "Its context, if not the current one."},
+      {"cluster.namespace", "cluster-namespace", bind::dns_label(all.cluster.ns),
+       "Where reported credentials are kept, in the member and on the hub."},
+      {"cluster.apiEndpoint", "cluster-api-endpoint", bind::url(all.cluster.api_endpoint),
+       "Where the hub can reach the member. Only reported."},
+      {"cluster.proxyURL", "proxy-server-address", bind::url(all.cluster.proxy_url),
+       "The proxy that the hub should use for that. Only reported."},
+      {"cluster.provider", "cluster-provider", bind::text(all.cluster.provider), "Reported in the Cluster's spec."},
+      {"cluster.region", "cluster-region", bind::text(all.cluster.region), "Reported in the Cluster's spec."},
+      {"cluster.zones", "cluster-zones", bind::list(all.cluster.zones), "Reported in the Cluster's spec."},
+      {"cluster.qps", "cluster-api-qps", bind::rate(all.cluster.qps),
+       "Requests a second to the member; 0 is no limit."},
+      {"cluster.burst", "cluster-api-burst", bind::burst(all.cluster.burst), "Requests at once above that rate."},
+
       {"hub.kubeconfig", "karmada-kubeconfig", bind::path(all.hub.kubeconfig, "FILE"),
        "The hub's kubeconfig. Else $KUBECONFIG, ~/.kube/config."},
       {"hub.context", "karmada-context", bind::text(all.hub.context), "Its context, if not the current one."},
@@ -51,53 +67,23 @@ Rows source_rows(Settings& all) {
        "Where Works are remembered. Else $STATE_DIRECTORY, else a temporary store."},
       {"stateKeyFile", "state-key-file", bind::path(all.state_key_file, "FILE"),
        "64 hex digits, with which the store is encrypted."},
-  };
-}
 
-Binding skipped_namespaces(kube::SkippedNamespaces& field) {
-  return {.shape = Shape::list,
-          .placeholder = "A,B",
-          .default_text = std::string(kube::kUsuallySkipped),
-          .set = [&field](const Given& given) {
-            field = or_reject("", [&] { return kube::SkippedNamespaces(given.words); });
-          }};
-}
-
-Rows render_rows(Settings::Render& render) {
-  return {
-      {"render.namespace", "namespace", bind::dns_label(render.home),
+      {"render.namespace", "namespace", bind::dns_label(all.render.home),
        "The namespace of the directory's objects that name none."},
-      {"render.propagateAll", "propagate-all", bind::boolean(render.propagate_all),
+      {"render.propagateAll", "propagate-all", bind::boolean(all.render.propagate_all),
        "Also apply the directory's templates that no policy selects."},
-      {"render.skippedPropagatingNamespaces", "skipped-propagating-namespaces", skipped_namespaces(render.skipped),
+      {"render.skippedPropagatingNamespaces", "skipped-propagating-namespaces", skipped_namespaces(all.render.skipped),
        "Regular expressions for the namespaces whose templates in the directory are left out."},
-      {"render.strict", "strict", bind::boolean(render.strict),
+      {"render.strict", "strict", bind::boolean(all.render.strict),
        "Take a directory with a template that goes to no cluster for a broken one."},
-  };
-}
 
-Rows site_rows(Settings& all) {
-  return {
       {"scope.namespaces", "scope-namespaces", bind::scope_namespaces(all.scope.namespaces),
        "The only namespaces that Works may touch; * is any text."},
       {"scope.clusterKinds", "scope-cluster-kinds", bind::scope_kinds(all.scope.cluster_kinds),
        "The only cluster-scoped kinds that they may, as Kind.group."},
       {"changeWindows", "change-windows", bind::change_windows(all.change_windows),
        "When new revisions and deletions may land: a list of from, to, days and timeZone."},
-  };
-}
 
-Binding field_validation(std::string& field) {
-  return {.placeholder = "Auto|Warn|Strict", .default_text = field, .set = [&field](const Given& given) {
-            const std::string& word = given.words.at(0);
-            if (word != "Auto" && word != "Warn" && word != "Strict")
-              reject("\"{}\" is not Auto, Warn or Strict", word);
-            field = word;
-          }};
-}
-
-Rows sync_rows(Settings& all) {
-  return {
       {"sync.concurrency", "concurrent-work-syncs", bind::workers(all.sync.concurrency), "Works handled at once."},
       {"sync.retryBaseDelay", "rate-limiter-base-delay", bind::retry_delay(all.sync.retry_base_delay),
        "The wait after a Work's first failure. It doubles."},
@@ -115,68 +101,49 @@ Rows sync_rows(Settings& all) {
        "* is all but certRotation; -name turns one off."},
       {"featureGates", "feature-gates", bind::feature_gates(all.features),
        "MultiClusterService (off), CustomizedClusterResourceModeling (on), ResourceQuotaEstimate (off)."},
-  };
-}
 
-Rows status_rows(Settings::Status& status) {
-  return {
-      {"status.updateFrequency", "cluster-status-update-frequency", bind::period(status.update_frequency),
+      {"status.updateFrequency", "cluster-status-update-frequency", bind::period(all.status.update_frequency),
        "The pause between two looks at the member's health."},
-      {"status.successThreshold", "cluster-success-threshold", bind::duration(status.success_threshold, 0s),
+      {"status.successThreshold", "cluster-success-threshold", bind::duration(all.status.success_threshold, 0s),
        "How long the member must be healthy to turn Ready again."},
-      {"status.failureThreshold", "cluster-failure-threshold", bind::duration(status.failure_threshold, 0s),
+      {"status.failureThreshold", "cluster-failure-threshold", bind::duration(all.status.failure_threshold, 0s),
        "How long it must fail to lose Ready."},
-      {"status.leaseDuration", "cluster-lease-duration", bind::period(status.lease_duration),
+      {"status.leaseDuration", "cluster-lease-duration", bind::period(all.status.lease_duration),
        "How long the cluster's heartbeat Lease on the hub lasts."},
       {"status.leaseRenewFraction", "cluster-lease-renew-interval-fraction",
-       bind::fraction(status.lease_renew_fraction, false), "The part of that time after which it is renewed."},
-      {"status.resourceModeling", "enable-cluster-resource-modeling", bind::boolean(status.resource_modeling),
+       bind::fraction(all.status.lease_renew_fraction, false), "The part of that time after which it is renewed."},
+      {"status.resourceModeling", "enable-cluster-resource-modeling", bind::boolean(all.status.resource_modeling),
        "Watch Nodes and Pods, and report their summaries."},
-      {"status.successEvents", "success-events", bind::boolean(status.success_events),
+      {"status.successEvents", "success-events", bind::boolean(all.status.success_events),
        "Also raise Events on the hub for what went well."},
-  };
-}
 
-Rows election_rows(Settings::LeaderElection& election) {
-  return {
-      {"leaderElection.enabled", "leader-elect", bind::boolean(election.enabled),
+      {"leaderElection.enabled", "leader-elect", bind::boolean(all.leader_election.enabled),
        "Let only one of several agents act."},
-      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::dns_label(election.ns),
+      {"leaderElection.namespace", "leader-elect-resource-namespace", bind::dns_label(all.leader_election.ns),
        "The member's namespace for the leader Lease."},
-      {"leaderElection.leaseDuration", "leader-elect-lease-duration", bind::duration(election.lease_duration, 1s),
-       "How long a standby waits for a silent leader."},
-      {"leaderElection.renewDeadline", "leader-elect-renew-deadline", bind::duration(election.renew_deadline, 1ms),
-       "How long a leader acts without a renewal."},
-      {"leaderElection.retryPeriod", "leader-elect-retry-period", bind::duration(election.retry_period, 1ms),
+      {"leaderElection.leaseDuration", "leader-elect-lease-duration",
+       bind::duration(all.leader_election.lease_duration, 1s), "How long a standby waits for a silent leader."},
+      {"leaderElection.renewDeadline", "leader-elect-renew-deadline",
+       bind::duration(all.leader_election.renew_deadline, 1ms), "How long a leader acts without a renewal."},
+      {"leaderElection.retryPeriod", "leader-elect-retry-period", bind::duration(all.leader_election.retry_period, 1ms),
        "The pause between two renewals."},
-  };
-}
 
-Rows rotation_rows(Settings::CertRotation& rotation) {
-  return {
-      {"certRotation.checkingInterval", "cert-rotation-checking-interval", bind::period(rotation.interval),
+      {"certRotation.checkingInterval", "cert-rotation-checking-interval", bind::period(all.cert_rotation.interval),
        "The pause between two looks at the hub certificate, with certRotation on."},
       {"certRotation.remainingTimeThreshold", "cert-rotation-remaining-time-threshold",
-       bind::fraction(rotation.remaining_fraction, true), "Renew it when this part of its life is left."},
-      {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::dns_label(rotation.secret_space),
+       bind::fraction(all.cert_rotation.remaining_fraction, true), "Renew it when this part of its life is left."},
+      {"certRotation.secretNamespace", "karmada-kubeconfig-namespace", bind::dns_label(all.cert_rotation.secret_space),
        "The member's namespace of the Secret that holds the hub's kubeconfig."},
-      {"certRotation.secretName", "karmada-kubeconfig-secret", bind::object_name(rotation.secret_name),
+      {"certRotation.secretName", "karmada-kubeconfig-secret", bind::object_name(all.cert_rotation.secret_name),
        "That Secret's name."},
-  };
-}
 
-Rows process_rows(Settings& all) {
-  return {
       {"listen.metrics", "metrics-bind-address", bind::address(all.listen.metrics), "Serves /metrics; 0 is off."},
       {"listen.health", "health-probe-bind-address", bind::address(all.listen.health),
        "Serves /healthz and /readyz; 0 is off."},
       {"log.format", "logging-format", bind::log_format(all.log.format), "Of the lines on standard error."},
       {"log.verbosity", "v", bind::count(all.log.verbosity, 0, 1000), "Debug lines appear from 4."},
   };
-}
-
-Rows ignored_rows() {
-  Rows rows;
+  // karmada-agent's flags that have no effect here.
   for (const char* flag :
        {"cluster-cache-sync-timeout", "concurrent-cluster-syncs", "resync-period", "rate-limiter-qps",
         "rate-limiter-bucket-size", "profiling-bind-address", "vmodule", "log-flush-frequency", "log-file-max-size",
@@ -190,19 +157,6 @@ Rows ignored_rows() {
     rows.push_back({.flag = flag, .binding = bind::ignored(Shape::boolean)});
   }
   return rows;
-}
-
-}  // namespace
-
-std::vector<Setting> table(Settings& settings) {
-  Rows all;
-  for (const Rows& rows :
-       {cluster_rows(settings.cluster), source_rows(settings), render_rows(settings.render), site_rows(settings),
-        sync_rows(settings), status_rows(settings.status), election_rows(settings.leader_election),
-        rotation_rows(settings.cert_rotation), process_rows(settings), ignored_rows()}) {
-    all.insert(all.end(), rows.begin(), rows.end());
-  }
-  return all;
 }
 
 }  // namespace config

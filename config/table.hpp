@@ -48,7 +48,7 @@ struct Setting {
   std::string_view help;
 };
 
-// Every setting, bound to the fields of `settings`, which must outlive the result.
-std::vector<Setting> table(Settings& settings);
+// Every setting, bound to the fields of `all`, which must outlive the result.
+std::vector<Setting> table(Settings& all);
 
 }  // namespace config

@@ -10,20 +10,6 @@ namespace {
 
 using base::Json;
 
-base::Task<Json> retain_by(std::shared_ptr<Rule> rule, const Json& desired, const Json& live) {
-  const Question question{.operation = Operation::retain, .object = &desired, .observed = &live};
-  Json retained = co_await rule->ask(question);
-  if (kube::api_version_of(retained) != kube::api_version_of(desired) ||
-      kube::ObjectKey::of(retained) != kube::ObjectKey::of(desired)) {
-    base::fail("the Retain rule changed the object's apiVersion, kind, namespace or name");
-  }
-  // These make the write fail if the object has changed since its owner was checked.
-  for (const std::string_view key : {"resourceVersion", "uid"}) {
-    if (const Json* value = base::find(desired, {"metadata", key})) base::ensure(retained, {"metadata", key}) = *value;
-  }
-  co_return retained;
-}
-
 // Null, with the cause in `error`, if the rule fails.
 base::Task<Json> reflect_by(std::shared_ptr<Rule> rule, Operation operation, const Json& live, std::string& error) {
   try {
@@ -93,8 +79,19 @@ std::shared_ptr<Rule> Interpreter::rule_for(Operation operation, const Json& obj
 }
 
 base::Task<Json> Interpreter::retain(Json desired, const Json& live) {
-  if (auto rule = rule_for(Operation::retain, desired)) co_return co_await retain_by(std::move(rule), desired, live);
-  co_return desired;
+  const auto rule = rule_for(Operation::retain, desired);
+  if (!rule) co_return desired;
+  const Question question{.operation = Operation::retain, .object = &desired, .observed = &live};
+  Json retained = co_await rule->ask(question);
+  if (kube::api_version_of(retained) != kube::api_version_of(desired) ||
+      kube::ObjectKey::of(retained) != kube::ObjectKey::of(desired)) {
+    base::fail("the Retain rule changed the object's apiVersion, kind, namespace or name");
+  }
+  // These make the write fail if the object has changed since its owner was checked.
+  for (const std::string_view key : {"resourceVersion", "uid"}) {
+    if (const Json* value = base::find(desired, {"metadata", key})) base::ensure(retained, {"metadata", key}) = *value;
+  }
+  co_return retained;
 }
 
 bool Interpreter::has_retain_rule(const Json& desired) const { return rule_for(Operation::retain, desired) != nullptr; }

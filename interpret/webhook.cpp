@@ -7,8 +7,8 @@
 
 #include "base/json_patch.hpp"
 #include "base/text.hpp"
-#include "kube/client.hpp"
 #include "kube/object.hpp"
+#include "kube/watch.hpp"
 #include "net/proxy.hpp"
 #include "net/route.hpp"
 
@@ -61,8 +61,7 @@ std::string refusal_text(const Question& question, std::string_view message) {
 }
 
 Json patched(const Question& question, const Json& response) {
-  Json object;
-  object = *question.object;
+  Json object = kube::keep(*question.object);
   const auto patch = base::from_base64(base::text(response, {"patch"}));
   if (!patch || base::at(response, {"patch"}).is_structured()) base::fail("its patch is not base64");
   if (patch->empty()) return object;

@@ -1,5 +1,6 @@
 #include "kube/client.hpp"
 
+#include <list>
 #include <vector>
 
 #include "base/error.hpp"
@@ -7,8 +8,9 @@
 #include "base/metrics.hpp"
 #include "base/rate_limit.hpp"
 #include "kube/discovery.hpp"
+#include "kube/framing.hpp"
 #include "kube/intermediary.hpp"
-#include "kube/large_reads.hpp"
+#include "kube/object.hpp"
 #include "net/transport.hpp"
 
 namespace kube {
@@ -53,14 +55,32 @@ class Client::State {
         unauthorized_("authenticating to the " + options.name) {}
 
   // `self` keeps this state for a request that is still unwinding when its Client goes.
-  Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink,
-                      Interrupt* interrupt) {
+  Task<Reply> perform([[maybe_unused]] std::shared_ptr<State> self, Request request, BodySink sink = nullptr,
+                      Interrupt* interrupt = nullptr) {
     Reply reply = co_await persist(request, sink ? &sink : nullptr, interrupt);
     note_credentials(request, reply);
     if (is_foreign_success(request, reply, sink != nullptr)) co_return not_the_servers(reply);
     if (!is_api_path(request.path) || !is_bare_404(reply)) co_return reply;
     reply.unserved = co_await is_unserved(request);
     co_return reply.unserved ? reply : not_the_servers(reply);
+  }
+
+  // An API server cuts any reply but a watch after a minute, however well it moves, so many large ones at once, or a
+  // single huge one, would never arrive by plain retries. So a GET that is cut short or gets no turn on the link is
+  // repeated once all older ones have ended, and then becomes a watch.
+  Task<Reply> get([[maybe_unused]] std::shared_ptr<State> self, std::string path) {
+    const auto place = reads_.insert(reads_.end(), path);
+    Request request{.path = path, .gives_way = true};
+    Reply reply = co_await perform(nullptr, request);
+    if (reply.cut_short) {
+      while (place != reads_.begin()) co_await read_ended_.wait();
+      request.gives_way = false;
+      reply = co_await perform(nullptr, request);
+    }
+    if (reply.cut_short) reply = co_await get_by_watch(path, reply);
+    reads_.erase(place);
+    read_ended_.notify_all();
+    co_return reply;
   }
 
   [[nodiscard]] bool allows(const Request& request) const { return !gate || gate(request); }
@@ -74,13 +94,44 @@ class Client::State {
   std::string failure;
   base::Clock::time_point last_answer;
   base::Signal recovered;
-  LargeReads large_reads;
 
  private:
   [[nodiscard]] Reply not_the_servers(const Reply& reply) const {
     return {.failure =
                 fmt::format("a reply with HTTP status {} is not from the {}'s API server; check what is in front of it",
                             reply.code, options.name)};
+  }
+
+  // A watch from version 0 begins with the object as the server has cached it. It is the last resort because it is
+  // never compressed. One from no version would be current, but fails on a server whose etcd does not report its
+  // progress.
+  Task<Reply> get_by_watch(std::string path, Reply cut_reply) {
+    if (!is_api_path(path) || path.find('?') != std::string::npos) co_return cut_reply;
+    Request question{.path = path, .accept = media::kMetadata};
+    const Reply metadata = co_await perform(nullptr, std::move(question));
+    if (!metadata.ok()) co_return metadata;
+    Reply reply = std::move(cut_reply);
+    Interrupt enough;
+    LineSplitter lines([&](std::string_view line) {
+      const base::Json current = metadata.json();
+      base::with_parsed(line, [&](const base::Json& event) {
+        const auto type = base::text(event, {"type"});
+        const base::Json& object = base::at(event, {"object"});
+        if (type != "ADDED" && type != "MODIFIED") return enough.trigger();
+        if (name_of(object) != name_of(current) ||
+            version_number(version_of(object)) < version_number(version_of(current)))
+          return;
+        reply = {.code = 200, .body = base::to_json(object)};
+        enough.trigger();
+      });
+    });
+    const BodySink sink = [&lines](std::string_view piece) { lines.feed(piece); };
+    const auto slash = path.rfind('/');
+    Request request{.path = fmt::format("{}?watch=1&resourceVersion=0&fieldSelector=metadata.name%3D{}",
+                                        path.substr(0, slash), path.substr(slash + 1)),
+                    .bulk = true};
+    co_await perform(nullptr, std::move(request), sink, &enough);
+    co_return reply;
   }
 
   Task<bool> is_unserved(const Request& request) {
@@ -223,6 +274,9 @@ class Client::State {
   base::log::OutageLog unauthorized_;
   std::shared_ptr<const Identity> identity_ = std::make_shared<const Identity>();
   unsigned gateway_errors_ = 0;
+  // The GETs that are under way, oldest first.
+  std::list<std::string> reads_;
+  base::Signal read_ended_;
   std::map<std::pair<std::string, int>, prometheus::Counter*> counters_;
 };
 
@@ -235,18 +289,13 @@ Client::~Client() {
   drop_connections();
 }
 
-Task<Reply> Client::send(Request request) { return state_->perform(state_, std::move(request), nullptr, nullptr); }
+Task<Reply> Client::send(Request request) { return state_->perform(state_, std::move(request)); }
 
 Task<Reply> Client::stream(Request request, BodySink sink, Interrupt* interrupt) {
   return state_->perform(state_, std::move(request), std::move(sink), interrupt);
 }
 
-Task<Reply> Client::get(std::string path) {
-  const auto send = [state = state_](Request request, BodySink sink, Interrupt* interrupt) {
-    return state->perform(state, std::move(request), std::move(sink), interrupt);
-  };
-  return state_->large_reads.get(send, std::move(path));
-}
+Task<Reply> Client::get(std::string path) { return state_->get(state_, std::move(path)); }
 
 void Client::drop_connections() { state_->transport->close_all("the connection was dropped"); }
 

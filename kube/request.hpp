@@ -58,7 +58,6 @@ struct Reply {
   [[nodiscard]] bool object_missing() const {
     return code == 404 && !base::text(status(), {"details", "name"}).empty();
   }
-  [[nodiscard]] bool conflict() const { return code == 409 && !status().is_null(); }
   // Another write came first, so reading again helps. It does not help with a webhook's 409 or a field manager's.
   [[nodiscard]] bool lost_race() const;
   // The failure, or the server's own explanation.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/metrics.hpp"
-#include "net/connection.hpp"
 #include "net/flow.hpp"
 
 namespace net {
@@ -20,33 +19,19 @@ constexpr int kMostRefusals = 5;
 
 }  // namespace
 
-struct Transport::Dialer {
-  Endpoint endpoint;
-  Traffic traffic;
-  Identity identity;
-  // Made when first needed, since the system's roots take 0.8 MiB.
-  TlsContexts tls;
-};
-
 Transport::Transport(Endpoint endpoint, const std::string& name)
-    : dialer_(new Dialer{
-          .endpoint = std::move(endpoint),
-          .traffic = {
-              .sent = base::metrics::counter("worksync_link_sent_bytes_total", "Bytes sent to a server, with TLS.",
-                                             {{"server", name}}),
-              .received = base::metrics::counter("worksync_link_received_bytes_total",
-                                                 "Bytes received from a server, with TLS.", {{"server", name}})}}) {
-  if (Route::of(dialer_->endpoint).tls && !dialer_->endpoint.authority_pem.empty())
-    dialer_->tls.server = make_tls_context(dialer_->endpoint, {});
+    : endpoint_(std::move(endpoint)),
+      traffic_{base::metrics::counter("worksync_link_sent_bytes_total", "Bytes sent to a server, with TLS.",
+                                      {{"server", name}}),
+               base::metrics::counter("worksync_link_received_bytes_total", "Bytes received from a server, with TLS.",
+                                      {{"server", name}})} {
+  if (Route::of(endpoint_).tls && !endpoint_.authority_pem.empty()) tls_.server = make_tls_context(endpoint_, {});
 }
 
-Transport::~Transport() = default;
-
 void Transport::present(const Identity& identity) {
-  const Identity& old = dialer_->identity;
-  if (identity.certificate_pem == old.certificate_pem && identity.key_pem == old.key_pem) return;
-  dialer_->tls = {.server = make_tls_context(dialer_->endpoint, identity)};
-  dialer_->identity = identity;
+  if (identity.certificate_pem == identity_.certificate_pem && identity.key_pem == identity_.key_pem) return;
+  tls_ = {.server = make_tls_context(endpoint_, identity)};
+  identity_ = identity;
   for (const auto& each : connections_) each->retire("the client certificate changed");
 }
 
@@ -134,14 +119,13 @@ Task<Transport::ConnectionPtr> Transport::connection_for(const Call& call, Respo
 }
 
 Transport::ConnectionPtr Transport::dial(const Route& route) {
-  TlsContexts& tls = dialer_->tls;
-  if (route.tls && !tls.server) tls.server = make_tls_context(dialer_->endpoint, dialer_->identity);
+  if (route.tls && !tls_.server) tls_.server = make_tls_context(endpoint_, identity_);
   // As in kubectl, a proxy is trusted by the server's authority, and may ask for the client's certificate.
-  if (route.proxy && route.proxy->kind == Route::Proxy::Kind::https && !tls.proxy)
-    tls.proxy = make_tls_context(dialer_->endpoint, dialer_->identity);
+  if (route.proxy && route.proxy->kind == Route::Proxy::Kind::https && !tls_.proxy)
+    tls_.proxy = make_tls_context(endpoint_, identity_);
   std::erase_if(connections_, [](const ConnectionPtr& each) { return each->closed(); });
-  ConnectionPtr connection = connections_.emplace_back(std::make_shared<Connection>(route, dialer_->traffic));
-  base::spawn(Connection::run(connection, tls));
+  ConnectionPtr connection = connections_.emplace_back(std::make_shared<Connection>(route, traffic_));
+  base::spawn(Connection::run(connection, tls_));
   sweep_by(Clock::now() + kStall);
   return connection;
 }

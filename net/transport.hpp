@@ -5,15 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/async.hpp"
-#include "net/endpoint.hpp"
-#include "net/message.hpp"
-#include "net/route.hpp"
+#include "net/connection.hpp"
 
 namespace net {
-
-class Connection;
-class Exchange;
 
 // HTTP to one endpoint. Over HTTP/2 one connection carries everything, up to the server's limit of streams; over
 // HTTP/1.1 each request in flight has its own. Its owner holds it by a shared_ptr.
@@ -32,9 +26,6 @@ class Transport : public std::enable_shared_from_this<Transport> {
 
   // `name` labels its metrics. Throws Error if the endpoint's authority cannot be read.
   Transport(Endpoint endpoint, const std::string& name);
-  ~Transport();
-  Transport(const Transport&) = delete;
-  Transport& operator=(const Transport&) = delete;
 
   // Never throws. A request is sent again if the server refused its stream, or had closed a kept connection.
   base::Task<Response> round_trip(const Call& call);
@@ -45,7 +36,6 @@ class Transport : public std::enable_shared_from_this<Transport> {
   void close_all(const std::string& reason);
 
  private:
-  struct Dialer;
   using ConnectionPtr = std::shared_ptr<Connection>;
 
   // Null, with the cause in `failure`, if there is none to be had.
@@ -57,7 +47,11 @@ class Transport : public std::enable_shared_from_this<Transport> {
   static base::Task<> keep_sweeping(std::shared_ptr<Transport> self);
   void sweep();
 
-  const std::unique_ptr<Dialer> dialer_;
+  const Endpoint endpoint_;
+  const Traffic traffic_;
+  Identity identity_;
+  // Made when first needed, since the system's roots take 0.8 MiB.
+  TlsContexts tls_;
   // Oldest first.
   std::vector<ConnectionPtr> connections_;
   // The last connection could carry only one request, so nobody waits for another's.

@@ -41,15 +41,13 @@ Json laid_over(const Json& on_hub, Json rendered) {
 PublishStep update_step(const Json& on_hub, Json rendered, std::string_view set) {
   const auto generation = base::integer(on_hub, {"metadata", "generation"});
   const auto record = kube::annotation(on_hub, kPublishedSpec);
+  // Otherwise somebody has edited the spec since it was published, and may have edited it back.
   const bool record_holds = record.ends_with(fmt::format("/{}", generation));
   if (!record_holds && !has_spec(on_hub)) return {Action::read};
 
   Json wanted = laid_over(on_hub, std::move(rendered));
   kube::set_label(wanted, kPublishedSet, set);
-  // The hub's side came through the JSON parser, which reads some long fractions one bit off.
-  const bool same_spec =
-      record_holds ? record == spec_record(wanted, generation)
-                   : base::parse_json(base::to_json(base::at(wanted, {"spec"}))) == base::at(on_hub, {"spec"});
+  const bool same_spec = spec_record(wanted, generation) == (record_holds ? record : spec_record(on_hub, generation));
   if (same_spec && base::at(wanted, {"metadata"}) == base::at(on_hub, {"metadata"})) return {Action::none, on_hub};
   kube::set_annotation(wanted, kPublishedSpec, spec_record(wanted, generation + (same_spec ? 0 : 1)));
   return {Action::update, std::move(wanted)};

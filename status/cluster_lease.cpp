@@ -44,8 +44,7 @@ base::WallTime next_renew_time(base::WallTime last, base::WallTime now) {
 ClusterLease::ClusterLease(kube::Client& hub, Options options)
     : hub_(hub),
       options_(std::move(options)),
-      duration_(options_.duration > base::Duration(0) ? options_.duration : Options().duration),
-      interval_(std::max(std::chrono::duration_cast<base::Duration>(duration_ * options_.renew_fraction),
+      interval_(std::max(std::chrono::duration_cast<base::Duration>(options_.duration * options_.renew_fraction),
                          kShortestRenewalInterval)) {}
 
 void ClusterLease::set_cluster_uid(std::string_view uid) {
@@ -142,7 +141,7 @@ Json ClusterLease::renewal() const {
                                    {"uid", cluster_uid_}});
 
   base::Object spec{{"holderIdentity", options_.cluster},
-                    {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(duration_).count()},
+                    {"leaseDurationSeconds", std::chrono::ceil<std::chrono::seconds>(options_.duration).count()},
                     {"renewTime", base::micro_timestamp(renewed_at_)}};
   return base::Object{{"metadata", std::move(metadata)}, {"spec", std::move(spec)}};
 }

@@ -40,7 +40,6 @@ class ClusterLease {
 
   kube::Client& hub_;
   Options options_;
-  base::Duration duration_;
   base::Duration interval_;
   std::string cluster_uid_;
   base::Signal owned_;

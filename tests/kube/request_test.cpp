@@ -71,12 +71,11 @@ TEST(Reply, OnlyAStatusSaysWhatIsMissingForbiddenOrInConflict) {
   EXPECT_TRUE(refusal(404, "NotFound", "").not_found());
   EXPECT_TRUE(refusal(404, "NotFound", "").object_missing());
   EXPECT_TRUE(refusal(403, "Forbidden", "").forbidden());
-  EXPECT_TRUE(refusal(409, "Conflict", "").conflict());
   for (const char* body : {"", "404 page not found", "{}", R"({"details":{"name":"web"}})"}) {
     const Reply missing{.code = 404, .body = body};
     EXPECT_FALSE(missing.not_found() || missing.object_missing()) << body;
     EXPECT_FALSE((Reply{.code = 403, .body = body}.forbidden())) << body;
-    EXPECT_FALSE((Reply{.code = 409, .body = body}.conflict())) << body;
+    EXPECT_FALSE((Reply{.code = 409, .body = body}.lost_race())) << body;
   }
 }
 

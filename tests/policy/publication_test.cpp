@@ -113,14 +113,14 @@ TEST_F(Publication, TellsWhatChangedByTheMetadataAlone) {
   EXPECT_EQ(reads, 0);
 }
 
-TEST_F(Publication, ReadsAWorkThatWasEditedOrThatAnOlderReleaseWrote) {
+TEST_F(Publication, ReadsAWorkThatWasEditedAndPutsItBackIfItDiffers) {
   publish(config_map("a") + spread());
   base::ensure(work(), {"spec", "suspendDispatching"}) = true;
   base::ensure(work(), {"metadata", "generation"}) = 2;
   EXPECT_EQ(publish(config_map("a") + spread()).back(), PlannedAction::update);
   EXPECT_FALSE(base::flag(work(), {"spec", "suspendDispatching"}));
 
-  base::erase(work(), {"metadata", "annotations", kPublishedSpec});
+  base::ensure(work(), {"metadata", "generation"}) = 9;
   EXPECT_EQ(publish(config_map("a") + spread()).back(), PlannedAction::none);
   EXPECT_EQ(reads, 2);
 }
