@@ -4,7 +4,6 @@
 
 #include <boost/range/adaptor/reversed.hpp>
 
-#include "apply/fingerprint.hpp"
 #include "apply/list_matching.hpp"
 #include "apply/managed_fields.hpp"
 
@@ -13,6 +12,43 @@ namespace {
 
 using base::Json;
 using interpret::Retention;
+
+// 0 if nothing of it counts.
+std::uint64_t hash_without(const Json& value, const std::vector<const Json*>& left_out) {
+  if (std::ranges::binary_search(left_out, &value)) return 0;
+  if (base::fields(value).empty() && base::items(value).empty()) return base::hash_json(value);
+  std::uint64_t hash = 0;
+  for (const auto& field : base::fields(value)) {
+    if (const auto part = hash_without(field.value(), left_out)) hash += base::hash_text(field.key(), part);
+  }
+  for (const auto& entry : base::items(value)) {
+    if (const auto part = hash_without(entry, left_out)) hash = base::hash_text("entry", (3 * hash) + part);
+  }
+  return hash;
+}
+
+// False for an object's status and the server's bookkeeping. `parent` is a JSON pointer.
+bool is_content(std::string_view parent, std::string_view key) {
+  if (parent.empty()) return key != "status";
+  return parent != "/metadata" || key == "labels" || key == "annotations" || key == "finalizers" ||
+         key == "ownerReferences";
+}
+
+// A hash of the content of `live`, without the values in `left_out`, the maps and lists that hold nothing else, and the
+// labels and annotations that `desired` lacks. It is stored, and a change to it costs one dry run for each object.
+std::uint64_t fingerprint_of(const Json& live, const Json& desired, std::vector<const Json*> left_out) {
+  left_out.push_back(base::find(live, {"status"}));
+  for (const auto& field : base::fields(live, {"metadata"})) {
+    if (!is_content("/metadata", field.key())) left_out.push_back(&field.value());
+  }
+  for (const std::string_view map : {"labels", "annotations"}) {
+    for (const auto& field : base::fields(live, {"metadata", map})) {
+      if (base::find(desired, {"metadata", map, field.key()}) == nullptr) left_out.push_back(&field.value());
+    }
+  }
+  std::ranges::sort(left_out);
+  return hash_without(live, left_out);
+}
 
 // Past this, admission's work inside atomic values is replaced like the hub's own.
 constexpr std::size_t kMostMutations = 256;

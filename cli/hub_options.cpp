@@ -2,7 +2,7 @@
 
 #include "config/config_error.hpp"
 #include "config/endpoints.hpp"
-#include "kube/selector_syntax.hpp"
+#include "kube/selector.hpp"
 
 namespace cli {
 

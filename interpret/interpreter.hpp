@@ -6,7 +6,7 @@
 
 #include "base/async.hpp"
 #include "base/json.hpp"
-#include "interpret/retained.hpp"
+#include "interpret/kind_rules.hpp"
 #include "interpret/rule.hpp"
 
 namespace interpret {

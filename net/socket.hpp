@@ -10,7 +10,7 @@
 
 #include "base/async.hpp"
 #include "net/route.hpp"
-#include "net/tls_session.hpp"
+#include "net/tls.hpp"
 
 namespace net {
 

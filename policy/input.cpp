@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "kube/selector.hpp"
 #include "policy/helm.hpp"
-#include "policy/home.hpp"
 #include "policy/kinds.hpp"
 #include "policy/marks.hpp"
 #include "policy/scope.hpp"

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/json.hpp"
+#include "policy/source.hpp"
 
 namespace policy {
 
@@ -19,5 +20,9 @@ class Scopes {
  private:
   std::map<std::string, bool> defined_;
 };
+
+// Takes the namespace off cluster-scoped objects, and gives `home` to the namespaced ones that have none. If `home` is
+// empty they go to `default`, unless the rest of the input is for one other namespace: then it throws base::Error.
+void settle_namespaces(std::vector<Source>& sources, const Scopes& scopes, std::string_view home, Warnings& warnings);
 
 }  // namespace policy

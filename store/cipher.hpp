@@ -1,15 +1,33 @@
 #pragma once
 
+#include <array>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "store/key_file.hpp"
+#include "base/error.hpp"
 
 struct evp_cipher_ctx_st;
 
 namespace store {
+
+using Key = std::array<unsigned char, 32>;
+// The first seals the store. The others open one that was sealed before the key was changed.
+using Keys = std::vector<Key>;
+
+// The key is missing or wrong, which says nothing against the store. The message holds nothing of the key file's.
+class KeyError : public base::Error {
+ public:
+  using base::Error::Error;
+};
+
+// One key of 64 hex digits on each line. Throws KeyError.
+Keys parse_keys(std::string_view text);
+// None for an empty path. Throws KeyError.
+Keys read_keys(const std::filesystem::path& file);
 
 // AES-256-GCM. A sealed value is a random nonce of 12 bytes, the ciphertext, and a tag of 16 bytes.
 class Cipher {

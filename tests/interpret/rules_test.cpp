@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "interpret/bulkhead.hpp"
 #include "interpret/interpreter.hpp"
+#include "interpret/rule.hpp"
 #include "interpret/webhook.hpp"
 #include "tests/interpret/objects.hpp"
 

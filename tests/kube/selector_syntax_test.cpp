@@ -1,8 +1,7 @@
-#include "kube/selector_syntax.hpp"
-
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
+#include "kube/selector.hpp"
 
 namespace kube {
 namespace {

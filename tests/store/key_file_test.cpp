@@ -1,7 +1,6 @@
-#include "store/key_file.hpp"
-
 #include <gmock/gmock.h>
 
+#include "store/cipher.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace store {
