@@ -1,11 +1,9 @@
 #include "cli/command_line.hpp"
 
 #include <fmt/ranges.h>
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 
 #include "base/nearest.hpp"
+#include "base/text.hpp"
 #include "config/config_error.hpp"
 #include "config/load.hpp"
 #include "config/table.hpp"
@@ -23,42 +21,29 @@ std::string with_default(std::string_view help, std::string_view value) {
   return value.empty() ? std::string(help) : fmt::format("{} Default: {}.", help, value);
 }
 
-std::string_view default_of(const Option& option) {
-  return option.default_value.empty() && !option.choices.empty() ? option.choices.front() : option.default_value;
-}
-
-std::vector<FlagSpec> settings_flags(bool in_help) {
+std::vector<Option> settings_flags(bool in_help) {
   config::Settings defaults;
-  std::vector<FlagSpec> flags{{.name = "config",
-                               .placeholder = "FILE",
-                               .help = fmt::format("The configuration file. Flags beat it. With neither this nor "
-                                                   "--cluster-name: {}.",
-                                                   config::kUsualFile)}};
+  std::vector<Option> flags{{.name = "config",
+                             .placeholder = "FILE",
+                             .help = fmt::format("The configuration file. Flags beat it. With neither this nor "
+                                                 "--cluster-name: {}.",
+                                                 config::kUsualFile)}};
   for (const config::Setting& setting : config::table(defaults)) {
     const bool everyday = std::ranges::count(kEverydayKeys, setting.key) > 0;
-    const char* heading = everyday ? "Options" : "Other settings, each with its [key] in the file";
     flags.push_back(
-        {.name = std::string(setting.flag),
-         .letter = setting.flag.size() == 1 ? setting.flag.front() : '\0',
-         .is_switch = setting.binding.shape == config::Shape::boolean,
+        {.name = setting.flag,
          .placeholder = std::string(setting.binding.placeholder),
          .help = fmt::format("{} [{}]", with_default(setting.help, setting.binding.default_text), setting.key),
-         .heading = in_help && !setting.key.empty() ? heading : ""});
+         .letter = setting.flag.size() == 1 ? setting.flag.front() : '\0',
+         .shown = !in_help || setting.key.empty() ? Shown::never : (everyday ? Shown::first : Shown::last)});
   }
   return flags;
 }
 
-std::vector<FlagSpec> flags_of(const Command& command, bool settings_in_help) {
-  std::vector<FlagSpec> flags;
-  flags.reserve(command.options.size());
-  for (const Option& option : command.options) {
-    flags.push_back({.name = std::string(option.name),
-                     .letter = option.letter,
-                     .is_switch = option.placeholder.empty(),
-                     .placeholder = option.choices.empty() ? std::string(option.placeholder)
-                                                           : fmt::to_string(fmt::join(option.choices, "|")),
-                     .help = with_default(option.help, default_of(option)) + (option.required ? " Required." : "")});
-  }
+std::vector<Option> flags_of(const Command& command, bool settings_in_help) {
+  std::vector<Option> flags = command.options;
+  for (Option& flag : flags)
+    flag.help = with_default(flag.help, flag.default_value) + (flag.required ? " Required." : "");
   if (command.takes_settings) std::ranges::move(settings_flags(settings_in_help), std::back_inserter(flags));
   return flags;
 }
@@ -67,19 +52,19 @@ std::vector<FlagSpec> flags_of(const Command& command, bool settings_in_help) {
 struct TypedFlag {
   std::string name;
   std::optional<std::string> value;
-  const FlagSpec* spec = nullptr;
+  const Option* spec = nullptr;
 };
 
 bool looks_like_flag(const std::string& word) { return word.size() > 1 && word.front() == '-'; }
 
-TypedFlag take_apart(const std::string& word, const std::vector<FlagSpec>& flags) {
+TypedFlag take_apart(const std::string& word, const std::vector<Option>& flags) {
   const bool is_long = word.starts_with("--");
   const std::size_t end = is_long ? std::min(word.find('='), word.size()) : 2;
   TypedFlag typed{.name = word.substr(0, end)};
   std::ranges::replace(typed.name, '_', '-');
   if (end < word.size()) typed.value = word.substr(word[end] == '=' ? end + 1 : end);
   const auto found = std::ranges::find_if(
-      flags, [&](const FlagSpec& flag) { return is_long ? typed.name == "--" + flag.name : flag.letter == word[1]; });
+      flags, [&](const Option& flag) { return is_long ? typed.name.substr(2) == flag.name : flag.letter == word[1]; });
   if (found != flags.end()) typed.spec = &*found;
   return typed;
 }
@@ -96,7 +81,7 @@ std::string take_command_name(Words& words) {
     if (word.empty()) continue;
     const TypedFlag typed = take_apart(word, flags);
     if (typed.spec == nullptr && !(typed.value && word.starts_with("--"))) break;
-    if (!typed.value && !typed.spec->is_switch) ++index;
+    if (!typed.value && !typed.spec->is_switch()) ++index;
   }
   return {};
 }
@@ -119,9 +104,9 @@ const Command& choose_command(const std::vector<Command>& commands, Words& words
                  base::nearest(name, names));
 }
 
-// By their names. Go's flags have spellings that CLI11 lacks: `_` for `-`, `-v=4`, and `--zones=` for an empty value.
-// So CLI11 only lays out the help. Empty if that is asked for.
-std::optional<config::Flags> parse_flags(const Words& words, const std::vector<FlagSpec>& flags, Words& positionals) {
+// The values by flag, or nothing if help is asked for. No library has Go's spellings, which karmada-agent takes: `_`
+// for `-`, `-v=4`, and `--zones=` for an empty value.
+std::optional<config::Flags> parse_flags(const Words& words, const std::vector<Option>& flags, Words& positionals) {
   config::Flags given;
   for (auto word = words.begin(); word != words.end(); ++word) {
     if (*word == "--") {
@@ -136,77 +121,73 @@ std::optional<config::Flags> parse_flags(const Words& words, const std::vector<F
     TypedFlag typed = take_apart(*word, flags);
     if (typed.spec == nullptr) {
       Words names{"help"};
-      for (const FlagSpec& flag : flags) names.push_back(flag.name);
+      for (const Option& flag : flags) names.emplace_back(flag.name);
       const std::string name = word->substr(0, word->find('='));
       config::reject("{} is not a flag; the nearest is --{}", name, base::nearest(name, names));
     }
-    if (!typed.value && !typed.spec->is_switch && word + 1 == words.end())
+    if (!typed.value && !typed.spec->is_switch() && word + 1 == words.end())
       config::reject("{} needs a value", typed.name);
-    if (!typed.value) typed.value = typed.spec->is_switch ? "true" : *++word;
-    given[typed.spec->name].push_back(*typed.value);
+    if (!typed.value) typed.value = typed.spec->is_switch() ? "true" : *++word;
+    given[std::string(typed.spec->name)].push_back(*typed.value);
   }
   return given;
 }
 
-std::string opening_of(const Command& command, const std::vector<Command>& commands) {
-  std::string opening(command.summary);
-  if (!command.name.empty()) return opening;
-  opening += "\n\nCommands, each with a --help of its own:\n";
-  for (const Command& each : commands) {
-    if (!each.name.empty()) opening += fmt::format("  {:<12}{}\n", each.name, each.summary);
-  }
-  return opening;
-}
-
-std::string footer_of(const Command& command) {
-  std::string footer;
-  if (command.name.empty()) {
-    footer =
-        "A switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and does "
-        "nothing.\n\n";
-  } else if (command.takes_settings) {
-    footer = "It also takes the agent's settings as flags: see worksync --help.\n\n";
-  }
-  return footer + fmt::format("Examples:\n  {}", fmt::join(command.examples, "\n  "));
+// What is too long for the first column has its help on the next line.
+std::string help_row(const std::string& typed, std::string_view help) {
+  constexpr std::size_t kColumn = 42;
+  if (typed.size() >= kColumn) return fmt::format("  {}\n{}", typed, help_row("", help));
+  return fmt::format("  {:<{}}{}\n", typed, kColumn, help);
 }
 
 std::string help_of(const Command& command, const std::string& title, const std::vector<Command>& commands) {
-  CLI::App parser(opening_of(command, commands), title);
-  parser.footer(footer_of(command));
-  parser.set_help_flag("-h,--help", "Print this help.");
-  parser.get_formatter()->column_width(44);
-  parser.get_formatter()->label("Positionals", "Arguments");
-  for (const FlagSpec& flag : flags_of(command, command.name.empty())) {
-    const std::string names = flag.letter != 0 ? fmt::format("-{},--{}", flag.letter, flag.name) : "--" + flag.name;
-    parser.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.placeholder)->group(flag.heading);
+  const bool is_agent = command.name.empty();
+  std::string help = fmt::format("{}\n", command.summary);
+  if (is_agent) help += "\nCommands, each with a --help of its own:\n";
+  for (const Command& each : commands) {
+    if (is_agent && !each.name.empty()) help += fmt::format("  {:<12}{}\n", each.name, each.summary);
   }
   const Positionals& wanted = command.positionals;
-  if (wanted.placeholder.empty()) return parser.help();
-  CLI::Option* option = parser.add_option(std::string(wanted.placeholder), CLI::callback_t(), std::string(wanted.help));
-  option->required(wanted.required);
-  if (wanted.many) option->expected(1, -1)->allow_extra_args();
-  return parser.help();
+  const std::string word = fmt::format("{}{}", wanted.placeholder, wanted.many ? "..." : "");
+  help += fmt::format("\nUsage: {} [OPTIONS]", title);
+  if (!word.empty())
+    help +=
+        fmt::format(" {}\n\nArguments:\n{}", wanted.required ? word : "[" + word + "]", help_row(word, wanted.help));
+  help += (word.empty() ? "\n\nOptions:\n" : "\nOptions:\n") + help_row("-h,--help", "Print this help.");
+  std::string settings;
+  for (const Option& flag : flags_of(command, is_agent)) {
+    const std::string letter = flag.letter != 0 ? fmt::format("-{},", flag.letter) : "";
+    const std::string row = help_row(fmt::format("{}--{} {}", letter, flag.name, flag.placeholder), flag.help);
+    if (flag.shown != Shown::never) (flag.shown == Shown::first ? help : settings) += row;
+  }
+  if (is_agent) {
+    help += "\nOther settings, each with its [key] in the file:\n" + settings +
+            "\nA switch is turned off as in --leader-elect=false. Every other flag of karmada-agent is accepted and "
+            "does nothing.\n";
+  } else if (command.takes_settings) {
+    help += "\nIt also takes the agent's settings as flags: see worksync --help.\n";
+  }
+  return help + fmt::format("\nExamples:\n  {}\n", fmt::join(command.examples, "\n  "));
 }
 
 void settle_option(const Option& option, Words given, Arguments& arguments) {
   const auto is_on = [&] { return config::parse_boolean(given.back()); };
-  if (option.placeholder.empty() && !given.empty() && !config::or_reject(fmt::format("--{}: ", option.name), is_on))
-    return;
-  if (given.empty() && !default_of(option).empty()) given.emplace_back(default_of(option));
+  if (option.is_switch() && !given.empty() && !config::or_reject(fmt::format("--{}: ", option.name), is_on)) return;
+  if (given.empty() && !option.default_value.empty()) given.push_back(option.default_value);
   if (option.required && (given.empty() || given.back().empty())) config::reject("--{} is required", option.name);
+  const Words choices = base::split(option.placeholder, '|');
   for (const std::string& value : given) {
-    if (!option.choices.empty() && std::ranges::count(option.choices, value) == 0) {
-      config::reject("--{}: \"{}\" is not one of {}", option.name, value, fmt::join(option.choices, ", "));
-    }
+    if (choices.size() > 1 && std::ranges::count(choices, value) == 0)
+      config::reject("--{}: \"{}\" is not one of {}", option.name, value, fmt::join(choices, ", "));
   }
   if (!given.empty()) arguments.options.emplace(option.name, std::move(given));
 }
 
 }  // namespace
 
-std::vector<FlagSpec> offered_flags(const Command& command) {
+std::vector<Option> offered_flags(const Command& command) {
   auto flags = flags_of(command, true);
-  std::erase_if(flags, [](const FlagSpec& flag) { return flag.heading.empty(); });
+  std::erase_if(flags, [](const Option& flag) { return flag.shown == Shown::never; });
   return flags;
 }
 

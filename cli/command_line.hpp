@@ -7,20 +7,8 @@
 
 namespace cli {
 
-// An option of a command or a setting of the agent, as the parser, the help and the completions see it.
-struct FlagSpec {
-  std::string name;
-  char letter = 0;
-  bool is_switch = false;
-  // Such as "FILE", or the choices, as in "text|json".
-  std::string placeholder;
-  std::string help;
-  // Empty: left out of the help.
-  std::string heading = "Options";
-};
-
-// Without karmada-agent's flags that do nothing.
-std::vector<FlagSpec> offered_flags(const Command& command);
+// A command's options and the agent's settings, with their whole help. Without karmada-agent's flags that do nothing.
+std::vector<Option> offered_flags(const Command& command);
 
 struct Invocation {
   // Null: the user asked for help.

@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
 
+#include <fmt/ranges.h>
+
 namespace cli {
 
 // Each is defined in the file of its name, and `resume` beside `pause`.
@@ -33,11 +35,11 @@ std::vector<std::string> Arguments::values(std::string_view option) const {
   return found == options.end() ? std::vector<std::string>() : found->second;
 }
 
-Option output_option(std::vector<std::string> formats) {
+Option output_option(const std::vector<std::string>& formats) {
   return {.name = "output",
-          .placeholder = "FORMAT",
+          .placeholder = fmt::to_string(fmt::join(formats, "|")),
           .help = "How to print the result.",
-          .choices = std::move(formats),
+          .default_value = formats.front(),
           .letter = 'o'};
 }
 

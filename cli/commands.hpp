@@ -7,21 +7,25 @@
 
 #include "config/settings.hpp"
 
-// A command is described by plain values, so that only one unit includes the parser.
+// A command is described by plain values, from which come its parsing, its help, its manual page and its completions.
 namespace cli {
+
+// Where in the help an option is.
+enum class Shown : std::uint8_t { first, last, never };
 
 struct Option {
   // Without the dashes.
   std::string_view name;
-  // Such as "FILE". Empty: a switch, which takes no value.
-  std::string_view placeholder;
-  std::string_view help;
-  // Not empty: the only values allowed, the first of them being the default.
-  std::vector<std::string> choices;
-  std::string_view default_value;
+  // Such as "FILE", or the only values allowed, as in "text|json". Empty: a switch, which takes no value.
+  std::string placeholder;
+  std::string help;
+  std::string default_value;
   bool required = false;
   // A one-letter name, or 0.
   char letter = 0;
+  Shown shown = Shown::first;
+
+  [[nodiscard]] bool is_switch() const { return placeholder.empty(); }
 };
 
 struct Positionals {
@@ -69,7 +73,7 @@ struct Command {
 };
 
 // `--output` and `-o`. The first format is the default.
-Option output_option(std::vector<std::string> formats);
+Option output_option(const std::vector<std::string>& formats);
 
 // Such as "v0.1.0".
 std::string_view version();

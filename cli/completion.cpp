@@ -45,9 +45,9 @@ std::string bash_script(const Commands& commands) {
   for (const Command& command : commands) {
     std::string flags = "--help";
     std::string values;
-    for (const FlagSpec& flag : offered_flags(command)) {
-      flags += " --" + flag.name;
-      if (flag.is_switch) continue;
+    for (const Option& flag : offered_flags(command)) {
+      flags += fmt::format(" --{}", flag.name);
+      if (flag.is_switch()) continue;
       const std::string letter = flag.letter != 0 ? fmt::format("|-{}", flag.letter) : "";
       values += fmt::format("        --{}{}) offer=({}) ;;\n", flag.name, letter, bash_values(flag.placeholder));
     }
@@ -86,9 +86,9 @@ std::string zsh_script(const Commands& commands) {
   std::string cases;
   for (const Command& command : commands) {
     cases += fmt::format("    '{}') _arguments \"--help[Print the help]\"", command.name);
-    for (const FlagSpec& flag : offered_flags(command)) {
-      cases += fmt::format(" \\\n      \"*--{}{}[{}]{}\"", flag.name, flag.is_switch ? "" : "=", brief(flag.help),
-                           flag.is_switch ? "" : ":value:" + zsh_values(flag.placeholder));
+    for (const Option& flag : offered_flags(command)) {
+      cases += fmt::format(" \\\n      \"*--{}{}[{}]{}\"", flag.name, flag.is_switch() ? "" : "=", brief(flag.help),
+                           flag.is_switch() ? "" : ":value:" + zsh_values(flag.placeholder));
     }
     const std::string words =
         command.name.empty() ? command_names(commands, "|") : std::string(command.positionals.placeholder);
@@ -119,10 +119,10 @@ std::string fish_script(const Commands& commands) {
       script += fmt::format("{} -a {} -d \"{}\"\n", start(""), command.name, brief(command.summary));
     if (!command.positionals.placeholder.empty())
       script += fmt::format("{} {}\n", start(command.name), fish_values(command.positionals.placeholder));
-    for (const FlagSpec& flag : offered_flags(command)) {
+    for (const Option& flag : offered_flags(command)) {
       script += fmt::format("{} -l {}{}{} -d \"{}\"\n", start(command.name), flag.name,
                             flag.letter != 0 ? fmt::format(" -s {}", flag.letter) : "",
-                            flag.is_switch ? "" : " -r " + fish_values(flag.placeholder), brief(flag.help));
+                            flag.is_switch() ? "" : " -r " + fish_values(flag.placeholder), brief(flag.help));
     }
   }
   return script;

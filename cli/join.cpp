@@ -208,7 +208,7 @@ Command join_command() {
            {.name = "config",
             .placeholder = "FILE",
             .help = "The file to write; hub.kubeconfig goes beside it.",
-            .default_value = config::kUsualFile},
+            .default_value = std::string(config::kUsualFile)},
            {"force", "", "Replace an earlier join's files, keeping copies."},
            {"dry-run", "", "Verify the hub and print the configuration, but change nothing."}},
       .positionals = {.placeholder = "HUB", .help = "The hub's HOST:PORT.", .required = true, .many = true},

@@ -22,9 +22,9 @@ std::string roff_section(const Command& command) {
   };
   if (!command.positionals.placeholder.empty())
     add(std::string(command.positionals.placeholder), command.positionals.help);
-  for (const FlagSpec& flag : offered_flags(own)) {
+  for (const Option& flag : offered_flags(own)) {
     const std::string letter = flag.letter != 0 ? fmt::format("-{}, ", flag.letter) : "";
-    add(fmt::format("{}--{}{}{}", letter, flag.name, flag.is_switch ? "" : " ", flag.placeholder), flag.help);
+    add(fmt::format("{}--{}{}{}", letter, flag.name, flag.is_switch() ? "" : " ", flag.placeholder), flag.help);
   }
   section += ".PP\nExamples:\n.RS\n.nf\n";
   for (const std::string_view example : command.examples) section += roff_line(example);

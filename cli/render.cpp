@@ -61,7 +61,7 @@ std::vector<Option> with_render_options(std::vector<Option> own) {
   own.push_back({.name = "skipped-propagating-namespaces",
                  .placeholder = "LIST",
                  .help = "Regular expressions for the namespaces whose objects are left out. Empty: none.",
-                 .default_value = kube::kUsuallySkipped});
+                 .default_value = std::string(kube::kUsuallySkipped)});
   own.push_back({.name = "strict", .help = "Fail if a template goes to no cluster."});
   return own;
 }

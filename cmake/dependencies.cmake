@@ -16,7 +16,6 @@ find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)
 find_package(OpenSSL 3 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(SQLite3 REQUIRED)
-find_package(CLI11 REQUIRED)
 # The C++ build of Lua unwinds the stack on an error, where the C build would skip destructors.
 pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1-c++)
 pkg_check_modules(libyaml REQUIRED IMPORTED_TARGET yaml-0.1)

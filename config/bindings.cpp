@@ -269,7 +269,7 @@ Binding feature_gates(Settings::Features& features) {
 }
 
 Binding ignored(Shape shape) {
-  return {.shape = shape, .set = [](const Given&) {}};
+  return {.shape = shape, .placeholder = shape == Shape::boolean ? "" : "TEXT", .set = [](const Given&) {}};
 }
 
 Binding scope_namespaces(kube::Scope::Patterns& field) { return patterns(field, require_namespace_pattern); }

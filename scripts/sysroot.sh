@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # those scripts read it
 declare -A processors=([amd64]=x86_64 [arm64]=aarch64)
 sysroot_packages=(libc6-dev libstdc++-12-dev libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libssl-dev
-  libyaml-cpp-dev libsqlite3-dev liblua5.1-0-dev libyaml-dev libcli11-dev zlib1g-dev libnghttp2-dev libabsl-dev
+  libyaml-cpp-dev libsqlite3-dev liblua5.1-0-dev libyaml-dev zlib1g-dev libnghttp2-dev libabsl-dev
   coreutils ca-certificates tzdata)
 source_packages=(fmtlib spdlog prometheus-cpp cpp-httplib)
 
