@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "apply/managed_fields.hpp"
-#include "base/error.hpp"
 #include "work/keys.hpp"
 
 namespace apply {

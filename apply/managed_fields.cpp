@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/error.hpp"
 #include "kube/object.hpp"
 #include "work/keys.hpp"
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include <absl/strings/str_replace.h>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

@@ -1,7 +1,6 @@
 #include "base/nearest.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 
 #include "base/text.hpp"

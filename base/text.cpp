@@ -5,7 +5,6 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
-#include <boost/algorithm/string/trim.hpp>
 #include <boost/locale/utf.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>

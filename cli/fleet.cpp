@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "cli/hub_options.hpp"
 #include "cli/terminal.hpp"
-#include "config/config_error.hpp"
 #include "hub/fleet_view.hpp"
 #include "hub/heartbeats.hpp"
 #include "hub/rollout.hpp"

@@ -1,6 +1,5 @@
 #include <absl/strings/str_replace.h>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "cli/command_line.hpp"
 

@@ -4,7 +4,6 @@
 #include <array>
 
 #include <openssl/hmac.h>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/error.hpp"
 #include "base/log.hpp"

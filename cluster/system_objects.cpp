@@ -1,7 +1,5 @@
 #include "cluster/system_objects.hpp"
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/object.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include <boost/algorithm/string/trim.hpp>
 #include <boost/url/parse.hpp>
 
 #include "base/nearest.hpp"

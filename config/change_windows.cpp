@@ -8,7 +8,6 @@
 
 #include <absl/time/time.h>
 #include <boost/algorithm/string/predicate.hpp>
-#include <boost/algorithm/string/trim.hpp>
 
 #include "base/json_patch.hpp"
 #include "base/nearest.hpp"

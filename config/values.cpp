@@ -5,9 +5,6 @@
 #include <cmath>
 #include <cstdlib>
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/url/parse.hpp>
-
 #include "base/text.hpp"
 #include "config/config_error.hpp"
 

@@ -2,8 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <boost/algorithm/string/trim.hpp>
-
 #include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"

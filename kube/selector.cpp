@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/algorithm/string/trim.hpp>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <boost/beast/http/basic_parser.hpp>
 
 #include "base/error.hpp"

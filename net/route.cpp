@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/url.hpp>
 

@@ -3,7 +3,6 @@
 #include <span>
 
 #include <fmt/format.h>
-#include <boost/algorithm/string/case_conv.hpp>
 
 #include "base/text.hpp"
 #include "policy/workload.hpp"

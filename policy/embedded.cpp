@@ -1,7 +1,6 @@
 #include "policy/embedded.hpp"
 
 #include <absl/strings/str_replace.h>
-#include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.hpp"
 #include "base/json_patch.hpp"

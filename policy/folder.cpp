@@ -5,8 +5,6 @@
 #include <array>
 #include <cstring>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/text.hpp"
 #include "work/keys.hpp"
 

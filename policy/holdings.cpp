@@ -1,7 +1,5 @@
 #include "policy/holdings.hpp"
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/text.hpp"
 #include "policy/marks.hpp"
 #include "work/keys.hpp"

@@ -1,7 +1,5 @@
 #include "policy/kinds.hpp"
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/text.hpp"
 
 namespace policy {

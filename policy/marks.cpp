@@ -1,6 +1,5 @@
 #include "policy/marks.hpp"
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/uuid/name_generator_sha1.hpp>
 #include <boost/uuid/uuid_io.hpp>
 

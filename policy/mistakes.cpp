@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "base/error.hpp"

@@ -3,8 +3,6 @@
 #include <functional>
 #include <span>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "kube/selector.hpp"

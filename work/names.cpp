@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "base/text.hpp"
 #include "kube/object.hpp"
 #include "kube/request.hpp"
