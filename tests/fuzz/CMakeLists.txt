@@ -9,7 +9,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 # Only the parsers are linked, so no input can start a plugin or open a connection.
 file(GLOB parsers ${PROJECT_SOURCE_DIR}/base/json*.cpp ${PROJECT_SOURCE_DIR}/base/yaml*.cpp)
 foreach(parser base/gunzip base/text base/time kube/framing kube/kubeconfig kube/quantity kube/selector net/exchange
-               net/flow net/http1 net/http2 net/http2_flow net/route net/tunnel)
+               net/flow net/http1 net/http2 net/route net/tunnel)
   list(APPEND parsers ${PROJECT_SOURCE_DIR}/${parser}.cpp)
 endforeach()
 add_library(fuzzed_parsers STATIC EXCLUDE_FROM_ALL ${parsers})
