@@ -96,7 +96,7 @@ void Agent::start() {
     show_state();
   });
   if (hub_ != nullptr && !settings_.controllers.cluster_status) {
-    // With no Lease on the hub for a witness, any outage may have been a restore.
+    // Without a Lease on the hub to compare with, any outage of the member may have been a restore.
     hub_->on_link_change([this](bool up) {
       if (up) hub_->doubt_history();
     });

@@ -29,12 +29,12 @@ class InterpreterFeed {
   void follow_hub(kube::Client& hub);
   // In place of those two, for a command. What cannot be read stays as it was stored. `hub` may be null.
   base::Task<> read_once(kube::Client* hub);
-  // After the store has lost its content.
+  // Stores the rules anew, after the store has lost its content.
   void store_again();
 
   // Until then an update could overwrite a field that some rule retains.
   [[nodiscard]] bool usable() const;
-  // Since the last follow_hub().
+  // Whether the hub's rules have been listed since the last follow_hub().
   [[nodiscard]] bool hub_listed() const { return hub_listed_; }
 
  private:

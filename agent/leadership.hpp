@@ -34,7 +34,7 @@ class Leadership {
     return !facts_.karmada_agent_live && (election_.seat() == Seat::ours || state_.is_caretaker());
   }
   [[nodiscard]] bool needs_hub() const { return state_.may_read_hub() && !facts_.karmada_agent_live; }
-  // It has Works to act on, or is rightly standing by.
+  // Whether the agent has Works to act on, or is standing by as it should.
   [[nodiscard]] bool ready() const;
   // Null without a hub.
   [[nodiscard]] cluster::KarmadaAgentLease* karmada_agent() { return karmada_agent_ ? &*karmada_agent_ : nullptr; }

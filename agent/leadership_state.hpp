@@ -23,7 +23,7 @@ class LeadershipState {
     source_answered,
     // The copy on disk is no longer this store, so the Lease must stop naming it.
     disk_disowned,
-    // It may have been restored, with a Lease that names an earlier token.
+    // The member may have been restored, with a Lease that names an earlier token.
     member_returned,
     // Somebody else renews the cluster's Lease on the hub.
     heartbeat_contested,
@@ -39,7 +39,7 @@ class LeadershipState {
     // The member's Lease names the store that last had a complete list: this one, another, or none.
     bool lease_names_us = false;
     bool lease_names_another = false;
-    // It has taken the token that was last offered, or may not be written.
+    // The Lease has taken the token that was last offered, or may not be written.
     bool token_taken = false;
   };
 
@@ -53,7 +53,7 @@ class LeadershipState {
 
   [[nodiscard]] controller::Mode mode() const { return mode_; }
   [[nodiscard]] unsigned term() const { return in_term_ ? terms_ : 0; }
-  // It led until the member went away, and goes on telling the hub so unless another agent does.
+  // This agent led until the member went away, and goes on telling the hub so unless another agent does.
   [[nodiscard]] bool is_caretaker() const { return caretaker_; }
   [[nodiscard]] bool is_store_trusted() const { return facts_.lease_names_us; }
   [[nodiscard]] bool source_answers() const { return source_answers_; }

@@ -118,7 +118,7 @@ class Comparer {
       note_overruled(*place.stated);
   }
 
-  // It goes into the fingerprint, since the Work's message must follow it.
+  // An overruled value goes into the fingerprint, since the Work's message must follow it.
   void note_overruled(const Json& stated) {
     if (stated.is_structured() && is_blank(stated)) return;
     result_.altered.push_back(path_);

@@ -29,7 +29,7 @@ struct Controls {
   KeepPolicy keep = KeepPolicy::unstated;
   // An immutable change is made by deleting the object, and what blocks it is pruned first.
   bool recreate = false;
-  // Its Work does not wait for a change window.
+  // The object's Work does not wait for a change window.
   bool urgent = false;
   std::vector<base::Pointer> ignored;
   std::vector<work::Dependency> dependencies;

@@ -23,7 +23,7 @@ class FieldOwners {
   explicit FieldOwners(const base::Json& object);
 
   [[nodiscard]] FieldOwners field(std::string_view key) const;
-  // One for each entry of the list that is here.
+  // The owners of each entry of the list at this field.
   [[nodiscard]] std::vector<FieldOwners> entries(const base::Array& list) const;
   // The fields that tell this list's entries apart; none if it has no such keys.
   [[nodiscard]] std::vector<std::string> list_keys() const;
@@ -34,7 +34,7 @@ class FieldOwners {
   [[nodiscard]] bool made_by_others() const;
   // The record has nothing below this place: the value is atomic, or was empty when it was written.
   [[nodiscard]] bool is_leaf() const;
-  // It lies inside such a value, so the record cannot tell our part of it from admission's.
+  // This field lies inside a value that is owned whole, so the record cannot tell our part of it from admission's.
   [[nodiscard]] bool is_inside_leaf() const;
 
  private:

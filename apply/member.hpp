@@ -42,7 +42,7 @@ struct Member {
 
   // Null if there is no such object. Throws base::Error.
   [[nodiscard]] base::Task<base::Json> read(const kube::Resource& resource, const kube::ObjectKey& key) const;
-  // These throw base::Error.
+  // The following throw base::Error.
   [[nodiscard]] base::Task<Written> write(const kube::Resource& resource, kube::Request request) const;
   // Deletes just this version of the object.
   [[nodiscard]] base::Task<Written> remove(const kube::Resource& resource, const base::Json& live) const;

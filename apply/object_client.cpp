@@ -11,7 +11,7 @@ namespace {
 using base::Json;
 using base::Task;
 
-// With its suffix, short enough for every kind.
+// A name of this length, plus its suffix, is short enough for every kind.
 constexpr std::size_t kLongestStandInName = 40;
 
 // A hub's own server has validated a template, and may be newer than the member. Nobody has validated anything else.

@@ -25,14 +25,14 @@ bool needs_no_read(const Manifest& manifest, const interpret::Interpreter& inter
 enum class Drift : std::uint8_t {
   possible,
   none,
-  // And it holds nothing that an update would have to keep.
+  // No change, and the object holds nothing that an update would have to keep.
   none_and_wholly_ours,
 };
 Drift drift_of(const Manifest& manifest, const base::Json& live, const LastApplied& last_applied,
                const interpret::Interpreter& interpreter);
 
 struct Applied {
-  // As it now is. Null if it has changed, come or gone since it was read.
+  // The object after the write. Null if it has changed, come or gone since it was read.
   base::Json object;
   LastApplied last_applied;
   bool wholly_ours = false;

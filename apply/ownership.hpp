@@ -19,7 +19,7 @@ enum class Claim : std::uint8_t {
   update,
   adopt,
   refuse,
-  // It cannot be judged without a complete list of Works.
+  // Ownership cannot be judged without a complete list of Works.
   wait,
 };
 

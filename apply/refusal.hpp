@@ -11,7 +11,7 @@ namespace apply {
 bool is_immutable_change(std::string_view message);
 // Another object has the port, the quota or the host that this one needs.
 bool is_contention(std::string_view message);
-// A quota may be freed, and a Namespace that is being deleted may be made again.
+// A quota may be freed, and a Namespace that is being deleted may be recreated.
 bool is_passing_refusal(std::string_view message);
 
 // Whether `other` is the object that the message is about.

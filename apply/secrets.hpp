@@ -11,7 +11,7 @@ namespace apply {
 std::string redacted(std::string message, const base::Json& object);
 
 // Replaces the values in two states of one Secret by marks that show only whether each differs. Either may be null.
-// So too each annotation, of any kind of object, that may hold a copy of a Secret.
+// Also masks each annotation, of any kind of object, that may hold a copy of a Secret.
 void mask_secrets(base::Json& before, base::Json& after);
 
 }  // namespace apply

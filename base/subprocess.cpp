@@ -79,7 +79,7 @@ std::string output_of(const std::string& program, std::vector<std::string> argum
     pollfd readable{.fd = size == 0 ? -1 : ends[0], .events = POLLIN};
     if (size <= 0) poll(&readable, 1, 10);
     if (output.size() <= kMostOutput && Clock::now() <= deadline) continue;
-    // With all that it started.
+    // Kills the whole process group, so that nothing the program started lives on.
     if (!ended && kill(-child, SIGKILL) == 0) waitpid(child, nullptr, 0);
     if (output.size() > kMostOutput) fail("it printed more than the limit of 1 MiB");
     fail("it took longer than the limit of {} s", static_cast<double>(time_limit.count()) / 1000);

@@ -6,7 +6,7 @@
 namespace cli {
 namespace {
 
-constexpr std::string_view kKarmadaRelease = "v1.18.2";
+constexpr std::string_view kKarmadaVersion = "v1.18.2";
 
 std::string short_commit() { return std::string(build_info::kCommit.substr(0, 7)); }
 
@@ -18,10 +18,10 @@ int print_version(const Arguments& arguments) {
                                                        {"date", build_info::kDate},
                                                        {"compiler", build_info::kCompiler},
                                                        {"platform", build_info::kPlatform},
-                                                       {"karmadaAgent", kKarmadaRelease}}));
+                                                       {"karmadaAgent", kKarmadaVersion}}));
   } else {
     fmt::print("worksync {} (commit {}, {}), a replacement for karmada-agent {}\n", version(), short_commit(),
-               build_info::kPlatform, kKarmadaRelease);
+               build_info::kPlatform, kKarmadaVersion);
   }
   return 0;
 }

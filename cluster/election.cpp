@@ -73,7 +73,7 @@ base::Task<> Election::step() {
     if (holder_of(lease_) != options_.identity && observer_.held(began)) co_return set_seat(Seat::taken);
 
     const bool seated = !resigning_ && (!options_.enabled || options_.eligible());
-    // Before the release is sent: from then on another agent may be writing.
+    // Stop leading before the Lease is given up: from then on another agent may be writing.
     if (!seated) set_seat(Seat::vacant);
     const std::string naming = store_to_name_;
     if (Json next = next_lease(seated && options_.enabled); next != lease_) {

@@ -42,7 +42,7 @@ class Election {
   base::Task<> run();
   // Gives the seat up for good, so that a standby need not wait.
   base::Task<> resign();
-  // After eligible() has changed its mind.
+  // Call when the answer of eligible() has changed.
   void reconsider() { wakeup_.set(); }
 
   // Ours only until the renew deadline, even if this process was frozen meanwhile.

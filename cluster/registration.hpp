@@ -24,7 +24,7 @@ struct Membership {
 };
 
 // The name or the cluster ID is another Cluster's, so the Works under this name are not for this member.
-// It is no base::Error, which callers retry.
+// Not derived from base::Error, because callers retry those.
 class IdentityTaken : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

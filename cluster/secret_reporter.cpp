@@ -115,11 +115,11 @@ base::Task<> SecretReporter::report_all(std::string cluster_id) {
   }
 }
 
-// Deleting the Secret is how a token is replaced, so it is made again. Null once its account is gone.
+// Deleting the Secret is how a token is replaced, so the Secret is recreated. Null once its account is gone.
 base::Task<base::Json> SecretReporter::token_secret(std::string account) {
   const kube::Reply found = co_await member_.get(kube::api_path("v1", "serviceaccounts", membership_.ns, account));
   if (found.not_found()) {
-    base::log::warn("a reported ServiceAccount was deleted; a restart makes it again", {{"name", account}});
+    base::log::warn("a reported ServiceAccount was deleted; restart the agent to recreate it", {{"name", account}});
     co_return nullptr;
   }
   require(found, "read the member's ServiceAccount");

@@ -15,7 +15,7 @@ base::Json system_object(std::string_view api_version, std::string_view kind, st
                          std::string_view name);
 // Without a namespace, a ClusterRole.
 base::Json role(std::string_view ns, std::string_view name, base::Array rules);
-// It has the role's name.
+// The binding has the role's name.
 base::Json binding_of(const base::Json& role, base::Object subject);
 
 // Only for kinds whose plural adds an "s".

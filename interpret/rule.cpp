@@ -9,7 +9,7 @@
 namespace interpret {
 namespace {
 
-// For a while after a lane has stalled, hardly anyone waits in it.
+// For a while after a lane has stalled, few calls may wait in it.
 constexpr base::Duration kTroubleLasts = std::chrono::minutes(1);
 constexpr base::Duration kPatienceInTrouble{50};
 // Nothing says when an object is gone, so past this many the records start afresh.

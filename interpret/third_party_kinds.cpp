@@ -21,7 +21,7 @@ RetainedFields retain_pod_labels(const Json& /*desired*/, const Json& /*live*/) 
   return {{"/spec/template/metadata/labels", Retention::other_entries}};
 }
 
-// As a status script's result has it.
+// Drops empty values, as Karmada does from a status script's result.
 Json without_blanks(const Json& value) {
   if (!value.is_structured()) return kube::keep(value);
   base::Array items;
@@ -73,7 +73,7 @@ Json mpi_job_status(const Json& live) {
 bool one_of(std::string_view word, Choices words) { return std::ranges::find(words, word) != words.end(); }
 
 // With no reasons given, any will do.
-bool holds(const Json& live, std::string_view type, Choices reasons = {}) {
+bool has_true_condition(const Json& live, std::string_view type, Choices reasons = {}) {
   return std::ranges::any_of(base::items(live, {"status", "conditions"}), [&](const Json& each) {
     return base::text(each, {"type"}) == type && base::text(each, {"status"}) == "True" &&
            (reasons.size() == 0 || one_of(base::text(each, {"reason"}), reasons));
@@ -144,11 +144,11 @@ Verdict flink(const Json& live) {
                 {"CANCELED", "CANCELLING", "FAILED", "FAILING", "FINISHED", "RESTARTING", "RUNNING", "SUSPENDED"});
 }
 
-Verdict flux_reconciled(const Json& live) { return holds(live, "Ready", {"ReconciliationSucceeded"}); }
+Verdict flux_reconciled(const Json& live) { return has_true_condition(live, "Ready", {"ReconciliationSucceeded"}); }
 
-Verdict flux_source(const Json& live) { return holds(live, "Ready", {"Succeeded"}); }
+Verdict flux_source(const Json& live) { return has_true_condition(live, "Ready", {"Succeeded"}); }
 
-Verdict flux_chart(const Json& live) { return holds(live, "Ready", {"Succeeded", "ChartPullSucceeded"}); }
+Verdict flux_chart(const Json& live) { return has_true_condition(live, "Ready", {"Succeeded", "ChartPullSucceeded"}); }
 
 Verdict notebook(const Json& live) {
   const Json& state = base::at(live, {"status", "containerState"});
@@ -160,21 +160,21 @@ Verdict notebook(const Json& live) {
 }
 
 Verdict training_job(const Json& live) {
-  return base::at(live, {"status", "conditions"}).is_array() && !holds(live, "Failed");
+  return base::at(live, {"status", "conditions"}).is_array() && !has_true_condition(live, "Failed");
 }
 
 Verdict mpi_job(const Json& live) {
-  return !base::items(live, {"status", "conditions"}).empty() && !holds(live, "Failed");
+  return !base::items(live, {"status", "conditions"}).empty() && !has_true_condition(live, "Failed");
 }
 
 Verdict kyverno_policy(const Json& live) {
   const Json& ready = base::at(live, {"status", "ready"});
-  return ready.is_bool() ? ready.get_bool() : holds(live, "Ready", {"Succeeded"});
+  return ready.is_bool() ? ready.get_bool() : has_true_condition(live, "Ready", {"Succeeded"});
 }
 
 Verdict ray_cluster(const Json& live) {
-  return holds(live, "HeadPodReady") && holds(live, "RayClusterProvisioned") &&
-         !holds(live, "RayClusterReplicaFailure");
+  return has_true_condition(live, "HeadPodReady") && has_true_condition(live, "RayClusterProvisioned") &&
+         !has_true_condition(live, "RayClusterReplicaFailure");
 }
 
 Verdict ray_job(const Json& live) {
@@ -183,7 +183,7 @@ Verdict ray_job(const Json& live) {
          (deployment == "Complete" && base::text(live, {"status", "jobStatus"}) == "SUCCEEDED");
 }
 
-Verdict ray_service(const Json& live) { return holds(live, "Ready"); }
+Verdict ray_service(const Json& live) { return has_true_condition(live, "Ready"); }
 
 Verdict spark_application(const Json& live) {
   const Json& state = base::at(live, {"status", "applicationState", "state"});

@@ -33,7 +33,7 @@ std::optional<GroupPath> GroupPath::of(const Request& request) {
 
 bool GroupPath::ruled_out_by(const base::Json& list) const {
   if (plural.empty() || base::text(list, {"groupVersion"}) != api_version) return false;
-  // A CRD that was made again with the other scope has its name, but not its paths.
+  // A CRD that was recreated with the other scope has its name, but not its paths.
   return std::ranges::none_of(base::items(list, {"resources"}), [this](const base::Json& each) {
     return base::text(each, {"name"}) == plural &&
            (base::flag(each, {"namespaced"}) ? in_namespace || whole_collection : !in_namespace);

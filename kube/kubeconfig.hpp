@@ -47,7 +47,7 @@ struct Access {
     bool skip_verification = false;
     std::string tls_server_name;
     std::string proxy_url;
-    // For the plugin.
+    // Passed on to the credential plugin.
     base::Json exec_extension;
   } cluster;
 

@@ -57,7 +57,7 @@ std::string stamp_of(const KubeconfigSource& source, const Access::User& user) {
 }
 
 // Follows a kubeconfig and the files that it names. While they are broken or half replaced, the last good ones hold.
-// So they do while their file system hangs.
+// The same goes while their file system hangs.
 class FileCredentials final : public Credentials, public std::enable_shared_from_this<FileCredentials> {
  public:
   FileCredentials(KubeconfigSource source, Access access) : source_(std::move(source)) {

@@ -113,7 +113,7 @@ class Watch::Follower {
 
   Task<Reply> watch() {
     const auto began = base::Clock::now();
-    // One that the server ends in time keeps its connection, where one that we give up on costs a handshake.
+    // A watch that the server ends keeps its connection. One that we give up on costs a handshake.
     const base::Duration length =
         selection_.vital ? kLongestSilence - base::jittered(20s) : base::jittered(kLongestWatch);
     const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", length / 1s,

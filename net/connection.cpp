@@ -51,7 +51,7 @@ void Connection::start(Exchange& exchange) {
   flush_soon();
 }
 
-void Connection::release(Exchange& exchange) {
+void Connection::detach(Exchange& exchange) {
   std::erase(exchanges_, &exchange);
   protocol_->forget(exchange);
   idle_since_ = Clock::now();
@@ -119,7 +119,7 @@ Clock::time_point Connection::enforce_deadlines(Clock::time_point now) {
       each->note_progress();
     }
     if (each->deadline() <= now) each->fail("timed out waiting for the server", Exchange::Outcome::timed_out);
-    // Its deadline may come nearer, and a stalled reply's share of the link goes to others only at a flush.
+    // A deadline may come nearer, and a stalled reply's share of the link goes to others only at a flush.
     next = std::min({next, each->deadline(), now + each->request().timeout});
     if (!each->request().endless) next = std::min(next, now + kStall);
   }

@@ -21,8 +21,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   base::Task<bool> wait_for_opening(base::Clock::time_point deadline) { return opening_ended_.wait_until(deadline); }
 
   void start(Exchange& exchange);
-  // Once the exchange has ended.
-  void release(Exchange& exchange);
+  // Call once the exchange has ended.
+  void detach(Exchange& exchange);
 
   // Ends what has been silent for too long, and tells when to look again.
   base::Clock::time_point enforce_deadlines(base::Clock::time_point now);
@@ -41,7 +41,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   [[nodiscard]] bool retired() const { return retired_; }
   [[nodiscard]] bool idle() const { return protocol_ && exchanges_.empty(); }
   [[nodiscard]] bool has_room() const;
-  // It has brought an answer, so if it is found closed, that says nothing about the server.
+  // The connection has brought an answer, so finding it closed says nothing about the server.
   [[nodiscard]] bool proven() const { return proven_; }
   [[nodiscard]] const std::string& failure() const { return failure_; }
   [[nodiscard]] const Socket& socket() const { return *socket_; }

@@ -41,7 +41,7 @@ std::vector<Grant> share_budget(std::vector<Download> downloads, std::int64_t bu
 
   std::vector<Grant> grants;
   for (const Download& each : downloads) {
-    // Its size is unknown, so it is taken to be of the order of what has come. Many small ones then move at once.
+    // A reply's size is unknown, so it is guessed from what has come. Many small replies then move at once.
     const std::int64_t share = each.bulk ? budget : std::clamp(2 * each.received, kSmallestShare, budget);
     const std::int64_t wanted = std::max<std::int64_t>(0, share - each.window);
     if (!each.bulk && each.window > 2 * each.received) continue;

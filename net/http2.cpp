@@ -315,7 +315,7 @@ void Http2::note_queue_moved(std::int64_t bytes) {
   }
 }
 
-// It leaves with the request, and so spares most replies a second round trip.
+// This grant leaves with the request, and so spares most replies a second round trip.
 void Http2::grant_on_opening(std::int32_t id) {
   Stream* stream = find(id);
   if (stream == nullptr) return;

@@ -60,7 +60,7 @@ Task<Response> Transport::round_trip(const Call& call) {
     sweep_by(std::min(exchange.deadline(), Clock::now() + kStall));
     if (!exchange.ended()) co_await ended.wait_until(Clock::time_point::max());
     if (call.interrupt != nullptr) call.interrupt->on_trigger(nullptr);
-    connection->release(exchange);
+    connection->detach(exchange);
     if (connections_.size() > 1) sweep_by(Clock::now() + kSpareRest);
 
     Response& response = exchange.response();
@@ -106,7 +106,7 @@ Task<Transport::ConnectionPtr> Transport::connection_for(const Call& call, Respo
       failure = {.failure = error.what(), .unreachable = true};
       co_return nullptr;
     }
-    // It goes on opening if this request gives up, so that a slow handshake serves the next.
+    // The connection goes on opening if this request gives up, so that a slow handshake serves the next.
     const bool in_time = co_await coming->wait_for_opening(deadline);
     if (!in_time || coming->closed()) {
       failure = {.failure = in_time ? coming->failure() : "timed out waiting for the server",

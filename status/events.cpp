@@ -105,7 +105,7 @@ base::Task<kube::Reply> EventSink::send(const Event& event) {
                         .accept = kube::media::kMetadata};
     const kube::Reply patched = co_await hub_.send(std::move(patch));
     if (!patched.not_found()) co_return patched;
-    // It has expired.
+    // The earlier Event has expired.
     counts_[identity] = 1;
   }
   kube::Request create{.method = "POST",

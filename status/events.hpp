@@ -13,7 +13,7 @@ struct Event {
   // An ObjectReference, from about_work() or about_template(). Null: there is nothing to attach the Event to.
   base::Json subject;
   std::string_view component;
-  // One that ends in "Failed" is a Warning.
+  // A reason that ends in "Failed" makes the Event a Warning.
   std::string_view reason;
   std::string message;
 };

@@ -25,7 +25,7 @@ class Inventory {
 
   // A Cluster's `status.nodeSummary`.
   [[nodiscard]] base::Json node_summary() const;
-  // Its `status.resourceSummary`, given its `spec.resourceModels`. Worked out again only after a change.
+  // The Cluster's `status.resourceSummary`, given its `spec.resourceModels`. Worked out again only after a change.
   const base::Json& resource_summary(const base::Array& models);
 
  private:

@@ -64,7 +64,7 @@ void SliceReporter::work_changed(kube::Change change, const Json& work) {
   if (!exists) return;
   if (options_.service_exports && holds_kind(work, kExportApiVersion, "ServiceExport")) {
     export_works_.emplace(name);
-    // Its kind may have arrived with it.
+    // The ServiceExport's CRD may have arrived with this Work.
     if (std::exchange(exports_unserved_, false) && export_watch_) export_watch_->relist();
     news_.set();
   } else if (options_.multi_cluster_services && !kube::is_terminating(work) &&
@@ -223,7 +223,7 @@ base::Task<> SliceReporter::write_due() {
 
 base::Task<bool> SliceReporter::write(std::string name) {
   const Json report = value_named(reports_, name);
-  // It is looked at again when the hub has let it go.
+  // The report is looked at again once the hub has deleted it.
   if (kube::is_terminating(report)) co_return true;
   const Json slice = value_named(slices_, name);
   const Json wanted = wanted_report(report, slice, interests_in(slice), ns_);

@@ -15,7 +15,7 @@ namespace store {
 namespace {
 
 constexpr std::array kTableNames{"works", "records", "statuses", "orphans", "named_values", "revisions"};
-// Its one row is an empty value, sealed. That tells a wrong key from a damaged row.
+// This table's one row is an empty value, sealed. That tells a wrong key from a damaged row.
 constexpr std::string_view kKeyCheck = "key_check";
 constexpr int kWritable = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 

@@ -207,7 +207,7 @@ void Store::sync_however_long() {
 bool Store::await_checkpoint() {
   if (!checkpoint_.valid()) return true;
   if (checkpoint_.wait_until(checkpoint_overdue_) != std::future_status::ready) {
-    // So that the owner comes back for what is left to do.
+    // Makes the store's owner call again for what is left to do.
     listeners.written();
     return false;
   }

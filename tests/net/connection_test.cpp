@@ -34,7 +34,7 @@ TEST(Connection, AQuietOneIsDeadOnlyIfAPingGetsNoAnswer) {
     connection->enforce_deadlines(heard + 45s);
     EXPECT_EQ(watch.response().failure, alive ? "" : "the connection is dead: a PING got no answer");
     connection->close("the test is over");
-    connection->release(watch);
+    connection->detach(watch);
   }
 }
 
