@@ -31,7 +31,7 @@ ProtectSystem=strict
 StateDirectory=worksync
 )";
     std::vector<std::string> all;
-    for (const Finding& finding : judge_unit(shown, settings_)) all.push_back(finding.detail);
+    for (const inspect::Finding& finding : judge_unit(shown, settings_)) all.push_back(finding.detail);
     return all;
   }
 
