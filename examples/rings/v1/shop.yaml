@@ -1,4 +1,4 @@
-# The first release. docs/guides/release.md takes it, and the two after it, through a fleet.
+# The first release. docs/start/tutorial.md takes it, and the two after it, through a fleet.
 apiVersion: v1
 kind: Namespace
 metadata:
