@@ -16,7 +16,7 @@ make_guest_root() {
   rm -rf $guest_files
   mkdir $guest_files
   mmdebstrap --quiet --variant=apt --include="linux-image-cloud-amd64,systemd-sysv,udev,dbus,dropbear-bin,iptables" \
-    --include="containerd,runc,containernetworking-plugins,busybox-static,passwd,$1" bookworm $guest_files/new "$mirror"
+    --include="containerd,runc,containernetworking-plugins,busybox-static,passwd${1:+,$1}" bookworm $guest_files/new "$mirror"
   mv $guest_files/new $guest_files/root
 }
 
