@@ -123,7 +123,7 @@ TEST_F(Lifecycle, AnOperatorOutlivesItsObjectThroughAPruneARestartAndANewStore) 
   EXPECT_THAT(diff_of(work, {config_map("rest")}, first), HasSubstr(fmt::format("once Kiln {}/one has gone", ns)));
 
   Agent& second = start_agent();
-  await_message(work, "Deleted", "one (example.com/cool-down)");
+  await_message(work, "Deleted", "one (finalizers: example.com/cool-down)");
   eventually("it is counted", [&] { return second.metric("worksync_deletions_waiting") == 1; });
   second.kill();
   std::filesystem::remove_all(scratch.path() / "state");
