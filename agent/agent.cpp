@@ -73,6 +73,7 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
                        },
                    .reviewed =
                        [this] {
+                         controller_.record().reconsider();
                          controller_.set_mode(leadership_.state().mode());
                          show_state();
                        }}) {}
@@ -116,7 +117,14 @@ void Agent::start() {
   interpreters_.start({.changed = [this] { controller_.rules_changed(); }, .progressed = [this] { review_rules(); }});
   if (hub_ == nullptr) follow_source();
   if (events_) base::spawn(events_->run());
-  controller_.start();
+  controller_.start({.term = [this] { return leadership_.term(); },
+                     .standing_changed = [this] { leadership_.set_record(controller_.record().standing()); },
+                     .cache_replaced =
+                         [this] {
+                           interpreters_.recall_hub_rules();
+                           overrides_.recall_cluster_labels();
+                           source_->relist();
+                         }});
   leadership_.start();
   base::spawn(keep_member_checked());
   base::spawn(keep_store());
@@ -142,6 +150,11 @@ base::Task<> Agent::join_hub(unsigned term) {
   kube::Retry retry("registering the cluster", {.first = 1s}, *hub_, &member_);
   cluster::KarmadaAgentLease& karmada_agent = *leadership_.karmada_agent();
   while (leadership_.state().term() == term) {
+    // A Work that came before the record would be judged by its status, and then be fetched again.
+    if (!controller_.record().standing().is_read) {
+      co_await base::sleep(10ms);
+      continue;
+    }
     const bool answered = co_await karmada_agent.look();
     if (answered && karmada_agent.live()) {
       co_await base::sleep(1s);

@@ -77,6 +77,13 @@ base::Task<> InterpreterFeed::read_once(kube::Client* hub) {
   hub_rules_.reset();
 }
 
+void InterpreterFeed::recall_hub_rules() {
+  const Json stored = store_.json(kStoredHubRules);
+  if (hub_listed_ || stored.is_null() || !settings_.directory.empty()) return store_again();
+  take(configuration_.hub, stored);
+  listeners_.progressed();
+}
+
 void InterpreterFeed::store_again() {
   if (!configuration_.hub.is_null()) store_.set_value(kStoredHubRules, base::to_json(configuration_.hub));
   if (!configuration_.local.is_null()) store_.set_value(kStoredLocalRules, base::to_json(configuration_.local));

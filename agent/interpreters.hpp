@@ -31,6 +31,8 @@ class InterpreterFeed {
   base::Task<> read_once(kube::Client* hub);
   // Stores the rules anew, after the store has lost its content.
   void store_again();
+  // After the store has been filled from the member's record.
+  void recall_hub_rules();
 
   // Until then an update could overwrite a field that some rule retains.
   [[nodiscard]] bool usable() const;

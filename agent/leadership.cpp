@@ -15,12 +15,15 @@ using controller::Mode;
 
 // The store's name in the member's Lease: its latest token, after the one before while that is being replaced.
 constexpr std::string_view kStoreTokens = "tokens";
+constexpr std::string_view kWithoutRecord = ".unrecorded";
 
 }  // namespace
 
 bool is_named_store(store::Store& store, std::string_view named) {
   return std::ranges::count(base::split(store.value(kStoreTokens), ','), named) > 0;
 }
+
+bool went_without_record(std::string_view named) { return named.ends_with(kWithoutRecord); }
 
 Leadership::Leadership(const config::Settings& settings, std::string identity, store::Store& store,
                        kube::Client& member, kube::Client* hub, Listeners listeners)
@@ -39,7 +42,7 @@ Leadership::Leadership(const config::Settings& settings, std::string identity, s
                          .eligible =
                              [this] {
                                gather_facts();
-                               return state_.source_answers() || !facts_.lease_names_another;
+                               return state_.source_answers() || !facts_.lease_names_another || !record_was_tried_;
                              },
                          .on_change = [this] { review(); }}),
       state_(hub != nullptr) {
@@ -79,6 +82,22 @@ void Leadership::note(Event event) {
   // No pass may begin on a list that is no longer current. The store's events come from inside its own calls.
   if (event == Event::source_listed || event == Event::source_current || event == Event::source_lost) return review();
   if (event != Event::source_progressed) review_due_.set();
+}
+
+void Leadership::set_record(controller::RecordKeeper::Standing standing) {
+  // The Lease must say whether the record is being kept.
+  if (standing.is_read && standing.is_failing != record_.is_failing)
+    state_.note(Event::disk_disowned, base::Clock::now());
+  // Without a record to act on, the source gets its time to answer before the seat is given up.
+  if (standing.is_read && !record_.is_read) state_.note(Event::source_answered, base::Clock::now());
+  record_ = standing;
+  if (standing.is_read) record_was_tried_ = !standing.vouches;
+  review_due_.set();
+}
+
+controller::RecordKeeper::Term Leadership::term() const {
+  if (state_.term() == 0) return {};
+  return {state_.term(), lease_names_another_store_, went_without_record(election_.named_store())};
 }
 
 void Leadership::set_readiness(bool overrides_ready, bool rules_ready) {
@@ -121,7 +140,12 @@ base::Task<> Leadership::keep_reviewing() {
 
 void Leadership::gather_facts() {
   facts_.seat = election_.seat();
-  facts_.lease_names_us = is_named_store(store_, election_.named_store());
+  if (facts_.seat != Seat::ours) record_ = {};
+  if (facts_.seat == Seat::taken) record_was_tried_ = false;
+  const bool is_named = is_named_store(store_, election_.named_store());
+  lease_names_another_store_ = !is_named && !election_.named_store().empty();
+  facts_.record_read = record_.is_read;
+  facts_.lease_names_us = is_named || record_.vouches;
   facts_.lease_names_another = !facts_.lease_names_us && !election_.named_store().empty();
   facts_.token_taken = election_.named_store() == offered_token_ || election_.forbidden();
   const bool paused = karmada_agent_ && karmada_agent_->live();
@@ -160,7 +184,7 @@ void Leadership::carry_out(LeadershipState::Action action) {
       if (facts_.seat != Seat::vacant) base::log::warn("no longer the leader");
       return;
     case LeadershipState::Action::offer_token:
-      offered_token_ = base::random_uuid();
+      offered_token_ = base::random_uuid() + std::string(record_.is_failing ? kWithoutRecord : "");
       store_.set_value(kStoreTokens, std::string(election_.named_store()) + "," + offered_token_);
       store_.supersede_disk();
       store_.sync();

@@ -3,11 +3,14 @@
 #include "agent/leadership_state.hpp"
 #include "cluster/karmada_agent_lease.hpp"
 #include "config/settings.hpp"
+#include "controller/record_keeper.hpp"
 #include "store/store.hpp"
 
 namespace agent {
 
 bool is_named_store(store::Store& store, std::string_view named);
+// Whether the agent whose store the Lease names could not write the record, which is then behind the member.
+bool went_without_record(std::string_view named);
 
 // Feeds LeadershipState, carries out its actions, and holds back every request that this agent may not make.
 class Leadership {
@@ -27,6 +30,8 @@ class Leadership {
   base::Task<> resign() { return election_.resign(); }
 
   void note(Event event);
+  void set_record(controller::RecordKeeper::Standing standing);
+  [[nodiscard]] controller::RecordKeeper::Term term() const;
   void set_readiness(bool overrides_ready, bool rules_ready);
 
   [[nodiscard]] const LeadershipState& state() const { return state_; }
@@ -59,6 +64,10 @@ class Leadership {
 
   LeadershipState state_;
   LeadershipState::Facts facts_;
+  controller::RecordKeeper::Standing record_;
+  // This agent has led and found no record to act on, so it leaves the seat to a better placed one.
+  bool record_was_tried_ = false;
+  bool lease_names_another_store_ = false;
   std::string offered_token_;
   bool hub_open_ = false;
   base::Event review_due_;

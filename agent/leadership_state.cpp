@@ -37,19 +37,20 @@ std::vector<LeadershipState::Action> LeadershipState::review(const Facts& facts,
     if (token_ == Token::kept) token_ = Token::none;
   }
   // A new token for each term, so that a copy of the state directory from an earlier one is stale.
-  if (in_term_ && listed_ && (token_ == Token::none || (token_ == Token::offered && facts.token_taken))) {
+  if (in_term_ && listed_ && facts.record_read &&
+      (token_ == Token::none || (token_ == Token::offered && facts.token_taken))) {
     actions.push_back(token_ == Token::none ? Action::offer_token : Action::keep_token);
     token_ = token_ == Token::none ? Token::offered : Token::kept;
   }
   // A stale store can do nothing without its source, and would only keep a better placed agent waiting.
-  if (in_term_ && has_hub_ && facts.lease_names_another && !listed_ && source_failing_ && source_quiet &&
-      std::exchange(source_answers_, false)) {
+  if (in_term_ && has_hub_ && facts.record_read && facts.lease_names_another && !listed_ && source_failing_ &&
+      source_quiet && std::exchange(source_answers_, false)) {
     actions.push_back(Action::reconsider_seat);
   }
 
   mode_ = facts.lease_names_us && patience_over_ ? Mode::offline : Mode::idle;
   if (source_current && token_ == Token::kept && facts.rules_ready) mode_ = Mode::online;
-  if (!in_term_ || facts.karmada_agent_live || !facts.overrides_ready) mode_ = Mode::idle;
+  if (!in_term_ || facts.karmada_agent_live || !facts.overrides_ready || !facts.record_read) mode_ = Mode::idle;
   return actions;
 }
 

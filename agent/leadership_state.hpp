@@ -36,7 +36,10 @@ class LeadershipState {
     // The site's overrides have been read, or have failed to be. The hub's interpreters have been listed.
     bool overrides_ready = true;
     bool rules_ready = true;
-    // The member's Lease names the store that last had a complete list: this one, another, or none.
+    // The member's record has been read in this term, or cannot be.
+    bool record_read = true;
+    // The member's Lease names the store that last had a complete list: this one, another, or none. A store that the
+    // record vouches for counts as named.
     bool lease_names_us = false;
     bool lease_names_another = false;
     // The Lease has taken the token that was last offered, or may not be written.

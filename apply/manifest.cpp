@@ -90,6 +90,8 @@ void make_ready(Manifest& manifest, const work::Owner& owner, const Customize& c
   if (customize) manifest.overridden_by = customize(object);
   manifest.override_failed = false;
   if (manifest.key.kind != "Secret" || !manifest.key.group.empty()) return;
+  if (manifest.key.name.starts_with(work::kRecordPrefix))
+    base::fail("Secrets named {}... hold the agent's own record, and no Work may have one", work::kRecordPrefix);
   require_text_values(object);
   fold_string_data(object);
 }

@@ -51,6 +51,7 @@ base::Json DeletionGuard::save(Now now) const {
 }
 
 void DeletionGuard::restore(const base::Json& saved, Now now) {
+  admitted_.clear();
   for (const auto& each : base::items(saved)) {
     const auto when = base::parse_timestamp(base::text(each)).value_or(now.wall);
     // After the clock has stepped back, a deletion seems to lie ahead. It counts as just made.

@@ -41,6 +41,7 @@ Cell store_cell(const Json& all) {
   std::string text(base::text(all, {"store", "directory"}));
   if (const auto cause = base::text(all, {"store", "cause"}); !cause.empty()) text = cause;
   if (base::flag(all, {"store", "stale"})) text += ", stale: newer Works have been listed elsewhere";
+  if (base::text(all, {"worksFrom"}) == "record") text += "; Works are shown as the member's record has them";
   if (base::text(all, {"worksFrom"}) == "hub") text += "; Works are shown as the hub has them";
   return {text};
 }
@@ -85,6 +86,8 @@ std::vector<Row> heading_rows(const Json& all, bool elects) {
                         hub.is_null() ? Row{{"Source:"}, cell_of(all, "directory")} : link_row("Hub:", hub),
                         {{"Leader:"}, leader_cell(all, elects)},
                         {{"Store:"}, store_cell(all)}};
+  if (const auto cause = base::text(all, {"record", "cause"}); !cause.empty())
+    rows.push_back({{"Record:"}, {fmt::format("cannot be read: {}", cause), Colour::yellow}});
   if (base::at(all, {"agentRunning"}) == false)
     rows.push_back(
         {{"Agent:"}, {"not running: no agent applies or repairs, and what follows may be old", Colour::red}});

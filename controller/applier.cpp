@@ -16,7 +16,6 @@ namespace {
 using base::Json;
 using base::Task;
 
-constexpr std::string_view kRecentDeletions = "deletions";
 constexpr base::Duration kPollNewKind{100};
 constexpr int kPollsForANewKind = 30;
 constexpr base::Duration kLagOfAWatch{500};
@@ -176,7 +175,7 @@ class Applier::Pass {
 
   Task<> find_removed_job(const std::string& key, const apply::Manifest& manifest, Observation& seen) {
     seen.removed_job = kube::is_terminating(seen.live) ? seen.live : Json();
-    const status::JobRun marked = status::marked_run(now_.reported(key), manifest.run);
+    const status::JobRun marked = entry_.find(key)->last_run.of(manifest.run);
     const bool was_running =
         marked == status::JobRun::started || (marked == status::JobRun::none && is_same_manifest(key, seen));
     if (!seen.live.is_null() || applier_.watches_ == nullptr || !was_running) co_return;
@@ -206,7 +205,8 @@ class Applier::Pass {
       history = apply::Updater::History::others_object;
       // A rollback must spare the object even if the agent is killed right after the write.
       entry_.find(step.key)->adopted = true;
-      commit();
+      co_await commit_to_record();
+      if (listener_.must_stop()) co_return;
     }
 
     const apply::ObjectWriter writer(member_, *seen.resource, manifest);
@@ -342,6 +342,11 @@ class Applier::Pass {
     cache_.store.commit();
   }
 
+  Task<> commit_to_record() {
+    commit();
+    if (auto written = listener_.await_record()) co_await std::move(*written);
+  }
+
   void note_in_inventory(const plan::ManifestResult& result, bool asked) {
     const Step& step = result.step;
     InventoryEntry* object = entry_.find(step.key);
@@ -410,13 +415,19 @@ class Applier::Pass {
 
 Applier::Applier(const apply::Member& member, WorkCache& cache, apply::DeletionGuard guard, MemberWatches* watches)
     : member_(member), cache_(cache), guard_(std::move(guard)), watches_(watches) {
-  guard_.restore(cache.store.json(kRecentDeletions), {});
+  recall_deletions();
 }
+
+void Applier::recall_deletions() { guard_.restore(cache_.store.json(kRecentDeletions), {}); }
 
 Task<std::optional<Observed>> Applier::run(WorkEntry& entry, Revision& revision, const Json& status,
                                            plan::PlanContext now, Listener listener) {
   now.applied_before = !status::find_condition(status, status::kApplied).is_null();
-  now.reported_applied = status::is_applied(status, revision.generation);
+  // A store that was filled from the member's record has no status until the hub is back.
+  const bool has_landed = status.is_null() && now.store_is_latest && revision.stage == Revision::Stage::whole &&
+                          !revision.is_member && revision.permits.writes != release::Permits::Writes::change;
+  now.applied_before |= has_landed;
+  now.reported_applied = has_landed || status::is_applied(status, revision.generation);
   now.confined = !member_.scope.has_every_namespace();
   const plan::StatusEntries entries = plan::entries_by_key(status);
   now.reported = [&entries](const std::string& key) { return entries.contains(key) ? entries.at(key) : Json(); };

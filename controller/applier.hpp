@@ -19,12 +19,17 @@ class Applier {
     std::function<void(const std::string& key, const base::Json& live)> read = [](const auto&, const auto&) {};
     // Awaited before each write, if it gives a task.
     std::function<std::optional<base::Task<>>()> before_write;
+    // Awaited before a write that another node must know of, if it gives a task.
+    std::function<std::optional<base::Task<>>()> await_record = [] { return std::nullopt; };
     // Asked after each step.
     std::function<bool()> must_stop = [] { return false; };
   };
   // Empty if it had to stop. `status` is the Work's, and the guard's part of `now` is filled in here.
   base::Task<std::optional<Observed>> run(WorkEntry& entry, Revision& revision, const base::Json& status,
                                           plan::PlanContext now, Listener listener);
+
+  // Reads the deletion guard's count from the store again.
+  void recall_deletions();
 
  private:
   class Pass;

@@ -31,6 +31,7 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
       member_(member),
       source_(source),
       cache_(store, trust_of(settings)),
+      record_(member.client, settings, cache_),
       queue_(std::max(1, workers_ * 7 / 8),
              {.first = settings.sync.retry_base_delay, .longest = settings.sync.retry_max_delay}),
       pauses_(member.client, settings, cache_),
@@ -41,7 +42,7 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
       recorder_(settings.cluster.name, store, events),
       applier_(member, cache_, {settings.deletion_guard.limit, settings.deletion_guard.window},
                settings.controllers.work_status ? &watches_ : nullptr),
-      reconciler_(gatekeeper_, queue_, applier_, source, recorder_, mode_) {
+      reconciler_(gatekeeper_, queue_, record_, applier_, source, recorder_, mode_) {
   cache_.claims.is_paused = [this](const plan::Claimant& work) { return !pauses_.of(*cache_.find(work.name)).empty(); };
   cache_.claims.on_untracked = [this](const std::string& key, const plan::Claimant& by) {
     queue_others_wanting(key, by);
@@ -57,7 +58,13 @@ Controller::Controller(const config::Settings& settings, store::Store& store, co
   };
 }
 
-void Controller::start() {
+void Controller::start(RecordKeeper::Listeners record_listeners) {
+  record_listeners.cache_replaced = [this, others = std::move(record_listeners.cache_replaced)] {
+    applier_.recall_deletions();
+    others();
+    rules_changed();
+  };
+  base::spawn(record_.run(std::move(record_listeners)));
   store_.listeners.written = [this] { untidy_.set(); };
   member_.client.on_link_change([this](bool up) {
     if (!up) return;
@@ -119,6 +126,7 @@ base::Task<> Controller::drain(base::Duration patience) {
   const auto deadline = base::Clock::now() + patience;
   draining_ = true;
   while (in_hand_ > 0 && base::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
+  if (member_.client.link_up()) co_await record_.flush();
 }
 
 bool Controller::is_old_news(kube::Change change, const Json& work) const {

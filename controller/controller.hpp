@@ -13,7 +13,8 @@ class Controller {
              status::EventSink* events);
 
   // Starts the workers. They wait for a mode other than idle.
-  void start();
+  void start(RecordKeeper::Listeners record_listeners);
+  RecordKeeper& record() { return record_; }
   void set_mode(Mode mode);
   // Lets the passes in hand end, within this time.
   base::Task<> drain(base::Duration patience);
@@ -38,7 +39,10 @@ class Controller {
   void rules_changed();
   void set_customization(apply::Customize customize);
   // The store has lost its content. The source must list again.
-  void forget_stored() { cache_.forget_stored(); }
+  void forget_stored() {
+    cache_.forget_stored();
+    record_.read_again();
+  }
 
   void set_check_before_writes(std::function<std::optional<base::Task<bool>>()> check) {
     reconciler_.before_write = std::move(check);
@@ -64,6 +68,7 @@ class Controller {
   Mode mode_ = Mode::idle;
   WorkCache cache_;
   Intake intake_{cache_};
+  RecordKeeper record_;
   WorkQueue queue_;
   Pauses pauses_;
   MemberWatches watches_;

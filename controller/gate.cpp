@@ -71,6 +71,7 @@ release::Facts Gate::gather_facts() const {
   release::Facts facts = with_.facts_for(entry_, source_);
   facts.wanted = wanted_;
   facts.blocked = blocked_;
+  facts.lacks_way_back = !list_ && with_.cache.lacks_part_of(release::way_back_from(in_force_));
   facts.suspended &= !revision.is_member || !entry_.is_deleted();
   if (wanted_ && with_.cache.trust.has_keys()) facts.refusal = "it is not signed";
   return facts;

@@ -43,12 +43,18 @@ Json marked_as_deleted(Json work) {
   return work;
 }
 
-// A store that has just learnt of a Work knows only from the Work's status what earlier agents have done.
-void resume_from_status(WorkEntry& entry, const Json& work) {
+// Of a Work that neither the store nor the member's record knows, only its status tells what earlier agents have done.
+void resume_from_status(plan::ClaimIndex& claims, WorkEntry& entry, const Json& work) {
   const Json& said = base::at(work, {"status"});
   const auto newest = release::share({.members = {{entry.name, entry.revisions.front().digest}}});
   entry.in_force = plan::infer_in_force(work, said, newest);
   if (status::is_deletion_blocked(said)) entry.stored.guard = plan::Guard::blocked;
+  for (const auto& reported : base::items(said, {"manifestStatuses"})) {
+    const auto key = status::key_of_entry(reported);
+    if (!names_an_object(key)) continue;
+    if (entry.find(pack(key)) == nullptr) claims.track(entry, pack(key)).read_only = status::is_read_only(reported);
+    entry.find(pack(key))->last_run = status::run_mark_in(reported);
+  }
 }
 
 }  // namespace
@@ -112,7 +118,9 @@ WorkEntryPtr Intake::entry_for(const Json& work, bool from_folder) {
 }
 
 Intake::Taken Intake::take(const Json& work, bool from_folder) {
+  const WorkEntryPtr known = cache_.find(kube::name_of(work));
   const WorkEntryPtr entry = entry_for(work, from_folder);
+  const bool is_new = entry != known;
   WorkEntry::AtSource& at_source = entry->at_source;
   const SeenMetadata before = std::exchange(at_source.seen, SeenMetadata::of(work));
   at_source.in_list = true;
@@ -121,10 +129,9 @@ Intake::Taken Intake::take(const Json& work, bool from_folder) {
     changed = std::exchange(at_source.awaited, false);
     changed |= std::exchange(entry->stored.absent, false);
     entry->stored.outdated = entry->stored.keeps_objects = false;
-    const bool is_new = entry->revisions.empty();
     changed |= take_body(*entry, work);
     changed |= !from_folder && take_status(*entry, work);
-    if (is_new && !entry->list && !cache_.trust.has_keys()) resume_from_status(*entry, work);
+    if (is_new && !entry->list && !cache_.trust.has_keys()) resume_from_status(cache_.claims, *entry, work);
   } else if (before.metadata != at_source.seen.metadata) {
     Json whole = cache_.whole(*entry);
     base::ensure(whole, {"metadata"}) = base::at(work, {"metadata"});
@@ -188,11 +195,6 @@ bool Intake::take_status(WorkEntry& entry, const Json& work) {
   const bool judged_by_us =
       base::integer(applied, {"observedGeneration"}, -1) == base::integer(work, {"metadata", "generation"});
   entry.stored.finalizer_settled |= base::text(applied, {"status"}) == "True" || (judged_by_us && readable);
-  for (const auto& reported : base::items(on_hub, {"manifestStatuses"})) {
-    const auto key = status::key_of_entry(reported);
-    if (names_an_object(key) && entry.find(pack(key)) == nullptr)
-      cache_.claims.track(entry, pack(key)).read_only = status::is_read_only(reported);
-  }
   return true;
 }
 

@@ -94,6 +94,7 @@ base::Task<std::optional<std::string>> Lists::lead(WorkEntry& list, Facts::Sourc
 Facts Lists::gather_facts(WorkEntry& list, Facts::Source source) {
   ListState& state = *list.list;
   Facts facts = with_.facts_for(list, source);
+  facts.lacks_way_back = cache_.lacks_part_of(release::way_back_from(list.in_force));
   // A list that is merely absent asks for nothing.
   if (list.is_deleted()) return facts;
   facts.refusal = state.problem;

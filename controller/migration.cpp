@@ -48,6 +48,9 @@ WorkEntry migrate_work(store::Store& store, const std::string& name) {
   const Json last_ready = take_row(store, Table::values, "last-ready/" + name);
   const release::Trial trial{base::Duration(base::integer(take_row(store, Table::values, "trial/" + name), {"spent"}))};
   const Json said = base::parse_json_clipped(store.get(Table::statuses, name).value_or("null"));
+  for (const auto& [key, reported] : plan::entries_by_key(said)) {
+    if (InventoryEntry* object = entry.find(key)) object->last_run = status::run_mark_in(reported);
+  }
   if (status::is_deletion_blocked(said)) entry.stored.guard = plan::Guard::blocked;
   if (base::flag(record, {"admitted"})) entry.stored.guard = plan::Guard::approved;
   if (work.is_null()) entry.stored.body = 0;

@@ -24,6 +24,11 @@ void Orphans::add(const std::string& key, const work::Owner& last_owner, bool ha
   check_soon(key);
 }
 
+void Orphans::restore(std::string_view key, std::string_view row) {
+  known_.insert(base::hash_text(key));
+  store_.put(Table::orphans, key, std::string(row));
+}
+
 void Orphans::check_soon(const std::string& key) {
   if (!has(key)) return;
   unchecked_.push_back(key);

@@ -17,6 +17,8 @@ class Orphans {
   void add(const std::string& key, const work::Owner& last_owner, bool handed_over = false);
   // The id that the object had when its Work left it to another. Empty if it is not such an orphan.
   [[nodiscard]] std::string handed_over_by(const std::string& key) const;
+  // `row` is as add() has stored it, on another node.
+  void restore(std::string_view key, std::string_view row);
   void check_soon(const std::string& key);
   void remove(const std::string& key);
   [[nodiscard]] bool has(std::string_view key) const { return known_.contains(base::hash_text(key)); }

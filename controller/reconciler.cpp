@@ -173,6 +173,7 @@ class Reconciler::Pass {
         .interpreter = with_.gatekeeper_.member.interpreter,
         .online = source_ != release::Facts::Source::away,
         .claims_known = source_ != release::Facts::Source::arriving,
+        .store_is_latest = with_.record_.standing().vouches,
         .thorough = revision_.permits.verifies,
         .first_try = entry_.queue.failures == 0,
         .retry_dropped_fields = entry_.field_retries.is_due(began_),
@@ -183,6 +184,7 @@ class Reconciler::Pass {
                            const Observation& seen) { with_.recorder_.record_result(revision_, manifest, seen); },
         .read = [this](const std::string& key, const Json& live) { pauses_.note_if_annotated(key, live); },
         .before_write = [this, &before] { return check_before_write(before); },
+        .await_record = [this] { return with_.record_.before_write(entry_); },
         .must_stop = [this] { return is_superseded() || is_newly_paused() || !pauses_.is_known(); }};
     if (listener.must_stop()) co_return std::nullopt;
     co_return co_await with_.applier_.run(entry_, revision_, before, std::move(now), std::move(listener));
@@ -194,11 +196,13 @@ class Reconciler::Pass {
     if (!std::exchange(looked_for_pause_, true) && entry_.objects.size() > 1)
       keys = Gatekeeper::unfollowed(entry_, before);
     auto check = with_.mode_ == Mode::online && with_.before_write ? with_.before_write() : std::nullopt;
-    if (keys.empty() && !check) return std::nullopt;
-    return run_checks(std::move(check), std::move(keys));
+    auto recorded = with_.record_.before_write(entry_);
+    if (keys.empty() && !check && !recorded) return std::nullopt;
+    return run_checks(std::move(recorded), std::move(check), std::move(keys));
   }
 
-  Task<> run_checks(std::optional<Task<bool>> check, std::vector<std::string> keys) {
+  Task<> run_checks(std::optional<Task<>> recorded, std::optional<Task<bool>> check, std::vector<std::string> keys) {
+    if (recorded) co_await std::move(*recorded);
     if (check) co_await std::move(*check);
     co_await with_.gatekeeper_.look_for_pause(std::move(keys));
   }

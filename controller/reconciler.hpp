@@ -4,6 +4,7 @@
 #include "controller/gate.hpp"
 #include "controller/lists.hpp"
 #include "controller/mode.hpp"
+#include "controller/record_keeper.hpp"
 #include "controller/recorder.hpp"
 #include "controller/reporter.hpp"
 
@@ -12,11 +13,12 @@ namespace controller {
 // Brings the member and the source in line with one Work.
 class Reconciler {
  public:
-  Reconciler(const Gatekeeper& gatekeeper, WorkQueue& queue, Applier& applier, source::Source& source,
-             Recorder& recorder, const Mode& mode)
+  Reconciler(const Gatekeeper& gatekeeper, WorkQueue& queue, RecordKeeper& record, Applier& applier,
+             source::Source& source, Recorder& recorder, const Mode& mode)
       : gatekeeper_(gatekeeper),
         lists_(gatekeeper, &queue),
         reporter_(gatekeeper.cache, source, recorder, mode),
+        record_(record),
         applier_(applier),
         recorder_(recorder),
         mode_(mode) {}
@@ -37,6 +39,7 @@ class Reconciler {
   const Gatekeeper& gatekeeper_;
   Lists lists_;
   Reporter reporter_;
+  RecordKeeper& record_;
   Applier& applier_;
   Recorder& recorder_;
   const Mode& mode_;

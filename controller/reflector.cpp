@@ -28,7 +28,10 @@ base::Task<base::Array> Reflector::reflect(const Observed& observed) {
       co_await reflect_live(seen, seen.live, entry);
     }
     note_follow_up(seen);
-    if (manifest.run != 0 && !status::is_read_only(entry)) note_run(manifest, seen, entry);
+    if (InventoryEntry* object = manifest.run != 0 && !status::is_read_only(entry) ? entry_.find(key) : nullptr) {
+      note_run(manifest, seen, *object);
+      status::put_run_mark(entry, object->last_run);
+    }
   }
   // What is dropped but not yet pruned stays listed, so that an agent that lost its store still prunes it.
   for (const auto& object : entry_.objects) {
@@ -61,28 +64,24 @@ base::Task<> Reflector::reflect_live(const Observation& seen, const base::Json& 
   recorder_.record_reflection(revision_, live, earlier_[key], entry);
 }
 
-void Reflector::note_run(const apply::Manifest& job, const Observation& seen, base::Json& entry) {
+void Reflector::note_run(const apply::Manifest& job, const Observation& seen, InventoryEntry& object) {
   using status::JobRun;
-  const std::string& key = seen.result->step.key;
-  InventoryEntry* object = entry_.find(key);
-  status::carry_over_run_mark(entry, earlier_[key]);
-  if (object == nullptr) return;
-  JobRun run = status::marked_run(entry, job.run);
-  const bool is_of_this_manifest = object->last_applied.manifest_hash == seen.manifest_hash;
   if (!seen.ended_in({Verb::finished})) {
-    if (seen.result->ours && is_of_this_manifest) status::mark_run(entry, job.run, status::run_of(seen.live));
+    if (seen.result->ours && object.last_applied.manifest_hash == seen.manifest_hash)
+      object.last_run = {job.run, status::run_of(seen.live)};
     if (!seen.live.is_null() || seen.removed_job.is_null()) return;
-    // It was removed unfinished and is not back yet. A restart must not take it for one that ended unseen.
-    status::mark_run(entry, job.run, JobRun::none);
-    object->last_applied.manifest_hash = 0;
+    // The Job was removed unfinished and is not back yet. A restart must not take it for one that ended unseen.
+    object.last_run = {};
+    object.last_applied.manifest_hash = 0;
     return;
   }
+  JobRun run = object.last_run.of(job.run);
   if (run <= JobRun::started && !seen.removed_job.is_null()) run = status::run_of(seen.removed_job);
-  if (run == JobRun::none) run = object->readiness.has_completed() ? JobRun::complete : JobRun::started;
-  status::mark_run(entry, job.run, run);
+  if (run == JobRun::none) run = object.readiness.has_completed() ? JobRun::complete : JobRun::started;
+  object.last_run = {job.run, run};
   if (const auto ended = status::readiness_of_removed_job(run);
-      run == JobRun::started || object->readiness.state != ended.state || object->readiness.caveat != ended.caveat)
-    object->readiness = ended;
+      run == JobRun::started || object.readiness.state != ended.state || object.readiness.caveat != ended.caveat)
+    object.readiness = ended;
 }
 
 }  // namespace controller

@@ -30,7 +30,7 @@ class Reflector {
  private:
   base::Task<> reflect_live(const Observation& seen, const base::Json& live, base::Json& entry);
   void note_follow_up(const Observation& seen);
-  void note_run(const apply::Manifest& job, const Observation& seen, base::Json& entry);
+  static void note_run(const apply::Manifest& job, const Observation& seen, InventoryEntry& object);
 
   interpret::Interpreter& interpreter_;
   Recorder& recorder_;

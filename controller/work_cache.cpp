@@ -61,6 +61,13 @@ bool WorkCache::is_needed(const WorkEntry& member) const {
          (release::names(member.in_force, member.name) || (list && release::names(list->in_force, member.name)));
 }
 
+bool WorkCache::lacks_part_of(const release::ReleasePtr& release) const {
+  return release && std::ranges::any_of(release->members, [&](const release::Member& each) {
+           const WorkEntryPtr entry = each.idle ? nullptr : find(each.work);
+           return entry && !entry->has_revision(each.digest);
+         });
+}
+
 void WorkCache::save(WorkEntry& entry) {
   if (entry.at_source.gone) return;
   std::string text = base::to_json(entry.to_record());
@@ -83,8 +90,6 @@ void WorkCache::forget_stored() {
   for (const auto& [name, entry] : entries_) {
     entry->stored.body = entry->stored.status = entry->at_source.status = entry->saved = 0;
     entry->revisions.clear();
-    entry->accepted = {};
-    entry->in_force = release::Nothing();
   }
 }
 

@@ -6,6 +6,9 @@
 
 namespace controller {
 
+// The name of a value in the store: the times that the deletion guard counts.
+inline constexpr std::string_view kRecentDeletions = "deletions";
+
 // Which Works there are, kept in step with the store.
 class WorkCache {
  public:
@@ -21,6 +24,8 @@ class WorkCache {
   [[nodiscard]] std::vector<WorkEntryPtr> members_of(const WorkEntry& list) const;
   // Whether a release, in force or to go back to, has this member.
   [[nodiscard]] bool is_needed(const WorkEntry& member) const;
+  // Whether a Work lacks its revision of this release, as when the member's record holds no manifests.
+  [[nodiscard]] bool lacks_part_of(const release::ReleasePtr& release) const;
   WorkEntryPtr add(WorkEntry entry);
   void save(WorkEntry& entry);
   void drop(WorkEntry& entry);

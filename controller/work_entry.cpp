@@ -5,7 +5,15 @@ namespace {
 
 // One list of fields serves both directions, so that they cannot disagree.
 template <class T, class Visit>
-void each_stored_field_of_object(T& object, Visit visit) {
+void each_stored_field_of_object(T& object, Detail detail, Visit visit) {
+  visit("listed", object.listed);
+  visit("overwrite", object.overwrite);
+  visit("keep", object.keep);
+  visit("readOnly", object.read_only);
+  visit("adopted", object.adopted);
+  visit("runOf", object.last_run.spec);
+  visit("run", object.last_run.run);
+  if (detail == Detail::lasting) return;
   visit("manifestHash", object.last_applied.manifest_hash);
   visit("fingerprint", object.last_applied.fingerprint);
   visit("mutations", object.last_applied.mutations);
@@ -21,32 +29,28 @@ void each_stored_field_of_object(T& object, Visit visit) {
   visit("judgedManifest", object.follow_up.manifest);
   visit("staleStatus", object.follow_up.stale_status);
   visit("reportedVersion", object.reported_version);
-  visit("listed", object.listed);
-  visit("overwrite", object.overwrite);
-  visit("keep", object.keep);
-  visit("readOnly", object.read_only);
   visit("refused", object.refused);
   visit("settled", object.settled);
   visit("current", object.current);
-  visit("adopted", object.adopted);
 }
 
 template <class T, class Visit>
-void each_stored_field_of_work(T& entry, Visit visit) {
+void each_stored_field_of_work(T& entry, Detail detail, Visit visit) {
   visit("id", entry.id);
   visit("suspended", entry.suspended);
   visit("terminating", entry.terminating);
   visit("uid", entry.stored.uid);
-  visit("body", entry.stored.body);
-  visit("status", entry.stored.status);
   visit("guard", entry.stored.guard);
   visit("fromFolder", entry.stored.from_folder);
   visit("finalizerSettled", entry.stored.finalizer_settled);
-  visit("outdated", entry.stored.outdated);
   visit("rollbackUnannounced", entry.stored.rollback_unannounced);
   visit("absent", entry.stored.absent);
   visit("keepsObjects", entry.stored.keeps_objects);
   visit("set", entry.set);
+  if (detail == Detail::lasting) return;
+  visit("body", entry.stored.body);
+  visit("status", entry.stored.status);
+  visit("outdated", entry.stored.outdated);
   visit("version", entry.at_source.seen.version);
   visit("generation", entry.at_source.seen.generation);
   visit("statusWriters", entry.at_source.seen.status_writers);
@@ -98,9 +102,9 @@ bool WorkEntry::has_revision(const release::Digest& digest) const {
   return std::ranges::count(revisions, digest, &StoredRevision::digest) > 0;
 }
 
-base::Json WorkEntry::to_record() const {
+base::Json WorkEntry::to_record(Detail detail) const {
   base::Object record(20);
-  each_stored_field_of_work(*this, writing_to(record));
+  each_stored_field_of_work(*this, detail, writing_to(record));
   record["release"] = release::to_json(in_force);
   if (list) record["list"] = {{"sequence", list->sequence}, {"signer", list->signer}};
   if (!revisions.empty() && accepted != revisions.front().digest) record["accepted"] = accepted.hex();
@@ -108,13 +112,13 @@ base::Json WorkEntry::to_record() const {
   for (const auto& revision : revisions) generations[revision.digest.hex()] = revision.generation;
   base::Object& by_key = record["objects"].emplace_object();
   for (const auto& object : objects)
-    each_stored_field_of_object(object, writing_to(by_key[object.key].emplace_object()));
+    each_stored_field_of_object(object, detail, writing_to(by_key[object.key].emplace_object()));
   return record;
 }
 
 WorkEntry WorkEntry::from_record(std::string_view name, const base::Json& record) {
   WorkEntry entry{std::string(name)};
-  each_stored_field_of_work(entry, reading_from(record));
+  each_stored_field_of_work(entry, Detail::all, reading_from(record));
   entry.in_force = release::in_force_from(base::at(record, {"release"}));
   for (const auto& field : base::fields(record, {"revisions"}))
     entry.revisions.push_back({release::Digest::parse(field.key()), base::integer(field.value())});
@@ -128,7 +132,7 @@ WorkEntry WorkEntry::from_record(std::string_view name, const base::Json& record
   }
   for (const auto& field : base::fields(record, {"objects"})) {
     InventoryEntry& object = entry.objects.emplace_back(InventoryEntry{.key = field.key()});
-    each_stored_field_of_object(object, reading_from(field.value()));
+    each_stored_field_of_object(object, Detail::all, reading_from(field.value()));
     // Until the watch's first list says otherwise.
     object.observed_version = object.reported_version;
   }

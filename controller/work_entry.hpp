@@ -35,6 +35,9 @@ class FieldRetries {
 
 enum class Urgency : std::uint8_t { none, backlog, overdue, fresh };
 
+// `lasting`: only what no agent could find out again from the member and the source of Works.
+enum class Detail : std::uint8_t { lasting, all };
+
 // What is known of a set beside the state of its release. The entry of the set's list has it.
 struct ListState {
   // These two are stored: the highest sequence that the site has taken, and the fingerprint of the key that signed it.
@@ -122,7 +125,7 @@ struct WorkEntry : plan::Claimant {
 
   explicit WorkEntry(std::string work) : Claimant{.name = std::move(work)} {}
   static WorkEntry from_record(std::string_view name, const base::Json& record);
-  [[nodiscard]] base::Json to_record() const;
+  [[nodiscard]] base::Json to_record(Detail detail = Detail::all) const;
   [[nodiscard]] bool has_unreported_status() const {
     return !stored.from_folder && !stored.absent && stored.status != at_source.status;
   }

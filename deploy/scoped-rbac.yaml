@@ -33,7 +33,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: worksync}
 subjects:
   - {kind: ServiceAccount, name: worksync, namespace: worksync}
 ---
-# The leader's Lease, and the one that holds the pauses.
+# The leader's Lease, the one that holds the pauses, and the Secrets of the record.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -46,6 +46,7 @@ metadata:
   namespace: karmada-system
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, update, delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -8,6 +8,7 @@
 #include "inspect/selection.hpp"
 #include "inspect/snapshot.hpp"
 #include "inspect/work_summary.hpp"
+#include "status/work_status.hpp"
 #include "store/directory_lock.hpp"
 
 namespace inspect {
@@ -39,13 +40,39 @@ base::Array orphan_entries(store::Store& store) {
   return orphans;
 }
 
-base::Array release_entries(controller::WorkCache& cache, const std::set<std::string>& works) {
+// The member's record holds no status, so that of a Work from there says only what is in force.
+Json last_status(Snapshot& snapshot, const controller::WorkEntry& entry) {
+  Json said = snapshot.cache.status(entry);
+  if (!said.is_null() || !snapshot.is_from_record) return said;
+  const controller::WorkEntryPtr list = snapshot.cache.list_of(entry);
+  const release::InForce& in_force = (list ? *list : entry).in_force;
+  const release::ReleasePtr landed = release::landed_in(in_force);
+  const auto* rolled_back = std::get_if<release::RolledBack>(&in_force);
+  if (rolled_back != nullptr && !release::names(release::Settled{landed}, entry.name, &entry.accepted)) {
+    status::put_work_condition(said, status::rolled_back(rolled_back->cause, {}), 0, "");
+  } else if (!std::holds_alternative<release::Rolling>(in_force) &&
+             release::names(release::Settled{landed}, entry.name, &entry.accepted)) {
+    status::put_work_condition(said, status::applied(false), 0, "");
+  }
+  return said;
+}
+
+release::Report report_from_state(const controller::WorkEntry& list) {
+  const release::ReleasePtr landed = release::landed_in(list.in_force);
+  const auto* rolled_back = std::get_if<release::RolledBack>(&list.in_force);
+  return {.running = landed ? landed->name : "",
+          .wanted = list.list->list ? list.list->list->name : "",
+          .state = rolled_back != nullptr ? release::Report::State::rolled_back : release::Report::State::progressing,
+          .cause = rolled_back != nullptr ? rolled_back->cause : "only the leader knows whether it is ready"};
+}
+
+base::Array release_entries(Snapshot& snapshot, const std::set<std::string>& works) {
+  controller::WorkCache& cache = snapshot.cache;
   base::Array releases;
   for (const auto& [set, list] : cache.lists) {
     const auto is_shown = [&](const controller::WorkEntryPtr& each) { return works.contains(each->name); };
     if (!is_shown(list) && std::ranges::none_of(cache.members_of(*list), is_shown)) continue;
-    const auto report =
-        release::report_in(cache.status(*list)).value_or(release::Report{.cause = "it has not been judged yet"});
+    const auto report = release::report_in(cache.status(*list)).value_or(report_from_state(*list));
     releases.emplace_back(Object{{"set", set},
                                  {"running", report.running},
                                  {"wanted", report.wanted},
@@ -96,7 +123,7 @@ Json scope_entry(const kube::Scope& scope) {
 
 // The store knows what the hub has not been told yet, so the hub speaks only where the store cannot.
 bool read_hub_instead(Snapshot& snapshot, Link& hub) {
-  if (!snapshot.stale && !snapshot.cache.entries().empty()) return false;
+  if (!snapshot.stale && !snapshot.is_from_record && !snapshot.cache.entries().empty()) return false;
   if (!hub.up()) return false;
   for (const auto& record : snapshot.sorted()) snapshot.cache.drop(*record);
   try {
@@ -119,7 +146,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   base::Array works;
   for (const auto& name : names) {
     const auto record = snapshot.cache.find(name);
-    if (!record->list) works.push_back(summarize_work(snapshot.cache.work(*record), snapshot.cache.status(*record)));
+    if (!record->list) works.push_back(summarize_work(snapshot.cache.work(*record), last_status(snapshot, *record)));
   }
   // A Work that is gone still has orphans, and a pause of all names no Work.
   names.insert({std::string(only), ""});
@@ -142,8 +169,9 @@ Json overview(const config::Settings& settings, std::string_view only) {
   all["pauses"] = concerning(pause_entries(settings, links.member));
   all["store"] = Object{
       {"directory", settings.state_directory.string()}, {"stale", snapshot.stale}, {"cause", snapshot.store_problem}};
-  all["worksFrom"] = from_hub ? "hub" : "store";
-  all["releases"] = release_entries(snapshot.cache, names);
+  all["record"] = Object{{"cause", snapshot.record_problem}};
+  all["worksFrom"] = from_hub ? "hub" : snapshot.is_from_record ? "record" : "store";
+  all["releases"] = release_entries(snapshot, names);
   all["works"] = std::move(works);
   all["repairs"] = concerning(base::items(snapshot.store.json(controller::kRecentRepairs)));
   all["orphans"] = concerning(orphan_entries(snapshot.store));

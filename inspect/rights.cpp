@@ -96,6 +96,12 @@ std::vector<Right> member_rights(const config::Settings& settings) {
        election.enabled
            ? ""
            : "stored Works are not acted on while their source is away, and worksync pause has no effect"}};
+  rights.push_back({"",
+                    "secrets",
+                    {"get", "list", "watch", "create", "update", "delete"},
+                    election.ns,
+                    "",
+                    "no record is kept in the member, and another node cannot take over without the hub"});
   if (settings.scope.has_cluster_kind("", "Namespace")) {
     rights.push_back({"", "namespaces", {"get", "list", "watch"}});
   } else {

@@ -5,6 +5,7 @@
 #include "agent/leadership.hpp"
 #include "base/log.hpp"
 #include "controller/intake.hpp"
+#include "controller/record.hpp"
 
 namespace inspect {
 namespace {
@@ -31,17 +32,23 @@ Snapshot::Snapshot(const config::Settings& settings, Links& links)
   if (!links.member.up()) return;
   const kube::Reply reply = base::run(links.member.client->get(
       cluster::lease_path(settings.leader_election.ns, cluster::election_lease_name(settings.cluster.name))));
-  try {
-    lease = reply.json();
-  } catch (const base::Error&) {
-    return;
-  }
+  if (reply.ok()) lease = reply.json();
   const auto named = kube::annotation(lease, cluster::kStoreAnnotation);
   stale = store_problem.empty() && !named.empty() && !agent::is_named_store(store, named);
+  controller::Record record(*links.member.client, settings, cache);
+  try {
+    const auto found = base::run(record.read(agent::went_without_record(named)));
+    is_from_record = found.restored;
+    stale &= !found.has_contents;
+  } catch (const base::Error& error) {
+    record_problem = error.what();
+  }
 }
 
 void Snapshot::refresh() {
   if (links_.hub && !links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
+  // As the agent would. A store that the record has not put right is worse than none.
+  if (stale && !is_from_record) controller::RecordRows(cache, false).forget_releases();
   auto overrides = agent::local_overrides(settings_, store);
   const auto source = agent::source_of_works(settings_, links_.hub ? &*links_.hub->client : nullptr, overrides,
                                              [this](const auto& visit) { cache.each_whole(visit); });

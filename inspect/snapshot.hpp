@@ -27,6 +27,10 @@ class Snapshot {
   base::Json lease;
   // Another store has had a newer list of Works.
   bool stale = false;
+  // The member's record was later than the store, and the copy has been filled from it.
+  bool is_from_record = false;
+  // Why the record cannot be read, or empty.
+  std::string record_problem;
 
  private:
   const config::Settings& settings_;

@@ -5,7 +5,7 @@
 
 #include "apply/object_writer.hpp"
 #include "plan/follow_up.hpp"
-#include "status/readiness.hpp"
+#include "status/finished_job.hpp"
 
 namespace plan {
 
@@ -26,6 +26,7 @@ struct InventoryEntry {
   apply::LastApplied last_applied;
   status::Readiness readiness;
   FollowUp follow_up;
+  status::RunMark last_run;
   // What the status describes, and what the watch last showed.
   Version reported_version = 0;
   Version observed_version = 0;

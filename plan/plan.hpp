@@ -127,6 +127,8 @@ struct PlanContext {
   bool online = true;
   // Every Work that was known when this one last changed has arrived, so all claims are known.
   bool claims_known = true;
+  // The member's record shows that no other agent has acted on newer Works.
+  bool store_is_latest = false;
   // Ask about every object, also those that are known to be right.
   bool thorough = false;
   bool first_try = false;

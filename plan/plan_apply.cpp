@@ -58,7 +58,7 @@ std::optional<Step> Planner::for_manifest(std::size_t index) const {
 
 bool Planner::has_run(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   if (manifest.run == 0 || (!seen.live.is_null() && seen.removed_job.is_null())) return false;
-  const status::JobRun marked = status::marked_run(now.reported(object.key), manifest.run);
+  const status::JobRun marked = object.last_run.of(manifest.run);
   if (marked > status::JobRun::started) return true;
   if (marked == status::JobRun::none && object.last_applied.manifest_hash != seen.manifest_hash) return false;
   // The Job was started. It is put back only if the watch saw it go before it had finished.
@@ -98,7 +98,11 @@ Step Planner::absent(const Manifest& manifest, const Observation& seen, const In
 
 Step Planner::present(const Manifest& manifest, const Observation& seen, const InventoryEntry& object) const {
   const Json& live = seen.live;
-  const bool changes_revision = object.last_applied.manifest_hash != 0 && hub_changed(object, seen, now);
+  // A store that was filled from the member's record has written nothing, but knows that a change is under way.
+  const bool is_changing = revision.permits.writes == release::Permits::Writes::change || revision.undoes() ||
+                           revision.stage == Revision::Stage::on_trial;
+  const bool changes_revision =
+      object.last_applied.manifest_hash != 0 ? hub_changed(object, seen, now) : is_changing && now.store_is_latest;
   const Claims claims = claims_on(object.key, live);
   // Sets may share a Namespace. The first to write it owns it, and hands it over when it leaves.
   if (revision.is_member && claims.owner && manifest.key.kind == "Namespace" && manifest.key.group.empty())

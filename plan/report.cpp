@@ -33,7 +33,7 @@ std::pair<ReportState, std::string> state_of_set(const release::Decision& decisi
   if (has_ended && outcome.readiness == release::Outcome::Readiness::ready) return {ReportState::ready, why};
   if (!why.empty() || outcome.suspended) return {ReportState::held, why.empty() ? outcome.cause : why};
   // While there is a way back, a failure is either about to pass or about to be a rollback.
-  const bool may_go_back = !has_ended && release::way_back_from(in_force) && release::target_of(in_force)->trial;
+  const bool may_go_back = decision.permits.recheck_in.has_value();
   const bool has_failed = outcome.readiness == release::Outcome::Readiness::failed && !may_go_back;
   return {has_failed ? ReportState::failed : ReportState::progressing, outcome.cause};
 }

@@ -64,7 +64,9 @@ void tick(Trial& trial, base::Duration limit, const Outcome& outcome, Time now) 
 }
 
 // For Rolling and OnTrial. Gives the next state, or else says in `permits` what the verdict waits for.
-std::optional<InForce> judge_trial(auto& state, const Outcome& outcome, Time now, Permits& permits) {
+std::optional<InForce> judge_trial(auto& state, const Outcome& outcome, const Facts& facts, Time now,
+                                   Permits& permits) {
+  const bool can_go_back = state.back_to && !facts.lacks_way_back;
   const base::Duration limit = *state.to->trial;
   Trial& trial = state.trial;
   if (outcome.suspended) trial = {.spent = trial.spent};
@@ -74,8 +76,8 @@ std::optional<InForce> judge_trial(auto& state, const Outcome& outcome, Time now
   if (trial.ready_for) permits.recheck_in = std::min(tick_of(limit), soak_of(limit) - *trial.ready_for);
   const bool failed = outcome.readiness == Readiness::failed &&
                       trial.refused_for.value_or(kPatienceWithARefusal) >= kPatienceWithARefusal;
-  permits.verifies = trial.verifying = state.back_to && !trial.ready_for && (failed || trial.spent >= limit);
-  if (trial.ready_for || !state.back_to) return std::nullopt;
+  permits.verifies = trial.verifying = can_go_back && !trial.ready_for && (failed || trial.spent >= limit);
+  if (trial.ready_for || !can_go_back) return std::nullopt;
   permits.recheck_in = permits.verifies ? tick_of(limit) : std::min(tick_of(limit), limit - trial.spent);
   if (outcome.refused) permits.recheck_in = std::min<base::Duration>(*permits.recheck_in, 2s);
   if (!permits.verifies || !outcome.verified) return std::nullopt;
@@ -96,9 +98,9 @@ void progress(InForce& in_force, const Facts& facts, Time now, Permits& permits)
   }
   std::optional<InForce> next;
   if (auto* rolling = std::get_if<Rolling>(&in_force)) {
-    if (to->trial) next = judge_trial(*rolling, outcome, now, permits);
+    if (to->trial) next = judge_trial(*rolling, outcome, facts, now, permits);
   } else if (auto* on_trial = std::get_if<OnTrial>(&in_force); on_trial != nullptr && to->trial) {
-    next = judge_trial(*on_trial, outcome, now, permits);
+    next = judge_trial(*on_trial, outcome, facts, now, permits);
   } else {
     next = Settled{to, outcome.readiness == Readiness::ready ? to : way_back_from(in_force)};
   }

@@ -35,6 +35,8 @@ struct Facts {
   bool executes = true;
   bool reflects = true;
   bool suspended = false;
+  // The store lacks manifests of the last release that was ready, so nothing can be rolled back to it.
+  bool lacks_way_back = false;
   // Each is the explanation of a hold, and empty if there is none.
   std::string pause;
   std::string closed_window;

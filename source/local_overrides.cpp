@@ -48,7 +48,10 @@ void LocalOverrides::read_once() {
 }
 
 void LocalOverrides::set_cluster_labels(const base::Object& labels) {
-  if (folder_.empty() || !storage_.save(kStoredClusterLabels, base::to_json(labels))) return;
+  if (!folder_.empty() && storage_.save(kStoredClusterLabels, base::to_json(labels))) recall_cluster_labels();
+}
+
+void LocalOverrides::recall_cluster_labels() {
   if (const Json stored = storage_.load(kStoredOverrides); overrides_ && !stored.is_null())
     accept(unpacked_files(stored));
 }

@@ -22,6 +22,8 @@ class LocalOverrides {
   // In place of follow(), for a command.
   void read_once();
   void set_cluster_labels(const base::Object& labels);
+  // After the stored labels have changed.
+  void recall_cluster_labels();
   // After the store has lost its content.
   void store_again() { wanted_again_ = true; }
 

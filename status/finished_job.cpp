@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "kube/object.hpp"
 
 namespace status {
 namespace {
 
-std::string run_mark(std::uint64_t spec, JobRun run) {
-  static constexpr std::array kWords{"", "started", "finished-complete", "finished-failed"};
-  return run == JobRun::none ? "" : fmt::format("{}-{:016x}", kWords.at(static_cast<std::size_t>(run)), spec);
-}
+constexpr std::array<std::string_view, 4> kRunWords{"", "started", "finished-complete", "finished-failed"};
 
 }  // namespace
 
@@ -22,21 +20,19 @@ JobRun run_of(const base::Json& job) {
   return says("Complete") || phase == "Succeeded" ? JobRun::complete : JobRun::started;
 }
 
-void mark_run(base::Json& entry, std::uint64_t spec, JobRun run) {
-  base::ensure(entry, {"identifier", "resource"}) = run_mark(spec, run);
+void put_run_mark(base::Json& entry, const RunMark& mark) {
+  if (mark.run == JobRun::none) return;
+  base::ensure(entry, {"identifier", "resource"}) =
+      fmt::format("{}-{:016x}", kRunWords.at(static_cast<std::size_t>(mark.run)), mark.spec);
 }
 
-void carry_over_run_mark(base::Json& entry, const base::Json& earlier) {
-  const auto mark = base::text(earlier, {"identifier", "resource"});
-  if (mark.starts_with("finished-") || mark.starts_with("started-"))
-    base::ensure(entry, {"identifier", "resource"}) = mark;
-}
-
-JobRun marked_run(const base::Json& entry, std::uint64_t spec) {
-  for (const JobRun run : {JobRun::started, JobRun::complete, JobRun::failed}) {
-    if (base::text(entry, {"identifier", "resource"}) == run_mark(spec, run)) return run;
-  }
-  return JobRun::none;
+RunMark run_mark_in(const base::Json& entry) {
+  const auto text = base::text(entry, {"identifier", "resource"});
+  const auto dash = text.rfind('-');
+  const auto* word = std::ranges::find(kRunWords, text.substr(0, dash));
+  if (dash == std::string_view::npos || word == kRunWords.end()) return {};
+  return {base::parse_as<std::uint64_t>(text.substr(dash + 1), 16).value_or(0),
+          static_cast<JobRun>(word - kRunWords.begin())};
 }
 
 Readiness readiness_of_removed_job(JobRun run) {

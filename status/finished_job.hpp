@@ -4,7 +4,8 @@
 
 #include "status/readiness.hpp"
 
-// That a Job has run is kept in its entry of the Work's status, which outlives both the Job and the store.
+// That a Job has run is kept in the inventory and the member's record. Its entry of the Work's status says so too, for
+// an agent that has neither.
 namespace status {
 
 enum class JobRun : std::uint8_t { none, started, complete, failed };
@@ -13,10 +14,17 @@ enum class JobRun : std::uint8_t { none, started, complete, failed };
 JobRun run_of(const base::Json& job);
 inline bool has_finished(const base::Json& job) { return run_of(job) > JobRun::started; }
 
-// In `identifier.resource`, which Karmada leaves empty and does not compare. `spec` is the manifest's `run`.
-void mark_run(base::Json& entry, std::uint64_t spec, JobRun run);
-void carry_over_run_mark(base::Json& entry, const base::Json& earlier);
-JobRun marked_run(const base::Json& entry, std::uint64_t spec);
+struct RunMark {
+  // The `run` of the manifest that was run.
+  std::uint64_t spec = 0;
+  JobRun run = JobRun::none;
+
+  [[nodiscard]] JobRun of(std::uint64_t manifest_run) const { return spec == manifest_run ? run : JobRun::none; }
+};
+
+// In an entry's `identifier.resource`, which Karmada leaves empty and does not compare.
+void put_run_mark(base::Json& entry, const RunMark& mark);
+RunMark run_mark_in(const base::Json& entry);
 
 // For a Job that is gone, and was last seen in this state.
 Readiness readiness_of_removed_job(JobRun run);

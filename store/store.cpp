@@ -162,6 +162,7 @@ void Store::each(Table table, const RowVisitor& visit) {
 void Store::put(Table table, std::string_view key, std::optional<std::string> value) {
   pending_bytes_ += 128 + (value ? value->capacity() : 0);
   pending_[{table, std::string(key)}] = std::move(value);
+  listeners.row_changed(table, key);
   listeners.written();
 }
 

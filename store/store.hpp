@@ -19,6 +19,7 @@ class Store {
   struct Listeners {
     // There is something to commit.
     std::function<void()> written = [] {};
+    std::function<void(Table, std::string_view key)> row_changed = [](Table, std::string_view) {};
     // The file on disk has stopped following the content.
     std::function<void()> degraded = [] {};
     // The content is gone.

@@ -10,9 +10,13 @@ inline constexpr std::string_view kClusterApiVersion = "cluster.karmada.io/v1alp
 inline constexpr std::string_view kFinalizer = "karmada.io/execution-controller";
 inline constexpr std::string_view kClusterLeaseNamespace = "karmada-cluster";
 
+// What the names of the Secrets that hold the member's record begin with.
+inline constexpr std::string_view kRecordPrefix = "worksync-record-";
+
 // Labels.
 inline constexpr std::string_view kManaged = "karmada.io/managed";
 inline constexpr std::string_view kPermanentId = "work.karmada.io/permanent-id";
+inline constexpr std::string_view kRecord = "worksync.io/record";
 inline constexpr std::string_view kReleaseOf = "worksync.io/release-of";
 
 // Annotations.

@@ -25,7 +25,8 @@ Audited read_audit_event(const Json& event) {
   const bool read = request.verb == "get" || request.verb == "list" || request.verb == "watch" ||
                     request.resource == "selfsubjectaccessreviews" ||
                     base::text(event, {"requestURI"}).find("dryRun=") != std::string_view::npos;
-  request.write = !read && request.resource != "leases" && request.resource != "clusters/status";
+  request.write =
+      !read && request.resource != "leases" && request.resource != "clusters/status" && !request.is_of_the_record();
   return request;
 }
 

@@ -24,8 +24,10 @@ struct Audited {
   std::string name;
   int code = 0;
 
-  // Dry runs and heartbeats (Leases and the Cluster's status) are not counted as writes.
+  // Dry runs, heartbeats (Leases and the Cluster's status) and the member's record are not counted as writes.
   bool write = false;
+
+  [[nodiscard]] bool is_of_the_record() const { return name.starts_with("worksync-record-"); }
 };
 std::ostream& operator<<(std::ostream& out, const Audited& request);
 
