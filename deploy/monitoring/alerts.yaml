@@ -98,3 +98,15 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} Works have gone back to an earlier revision, since the newest did not become ready."
+      - alert: WorksyncReleaseStuck
+        expr: worksync_releases{state=~"Behind|Failed"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The releases of {{ $value }} sets are {{ $labels.state }}."
+      - alert: WorksyncRecordFailing
+        expr: worksync_record_failing == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The record in the member cannot be kept, so no other node can take over without the hub.

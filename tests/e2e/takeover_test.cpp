@@ -120,7 +120,7 @@ TEST_F(Takeover, ARecordThatIsDeletedDamagedOrOlderIsRebuiltAndCostsNothing) {
     eventually("it is rebuilt", [&] { return base::at(member().get(head()), {"data"}) != harm; });
     EXPECT_EQ(live_value("till"), "2");
   }
-  EXPECT_THAT(agent.output(), testing::AllOf(HasSubstr("has been deleted"), HasSubstr("cannot be used")));
+  EXPECT_THAT(agent.log(), testing::AllOf(HasSubstr("has been deleted"), HasSubstr("cannot be used")));
   agent.stop();
   hub_link.cut();
   member().remove(config_map("till"));
@@ -173,7 +173,7 @@ TEST_F(Takeover, ARecordWithAnotherKeyDeletesNothing) {
   Agent& second = start_agent(node("b"));
   deliver("proof-of-life", {config_map("proof")});
   stays("nothing else is written", [&] { return writes(member()).size() == 1; });
-  EXPECT_THAT(second.output(), HasSubstr("stateKeyFile"));
+  EXPECT_THAT(second.log(), HasSubstr("stateKeyFile"));
 }
 
 // Each release has a number and a migration of its own, and every third never becomes ready.
@@ -208,7 +208,7 @@ class RandomTakeovers : public Takeover {
   bool was_rolled_back() {
     std::ptrdiff_t told = 0;
     for (Agent* each : all_agents_)
-      told += std::ranges::count_if(base::split(each->output(), '\n'),
+      told += std::ranges::count_if(base::split(each->log(), '\n'),
                                     [](const auto& line) { return line.find("going back") != line.npos; });
     return std::exchange(rollbacks_told_, told) < told;
   }

@@ -87,3 +87,16 @@ tests:
       - {expr: *firing, eval_time: 40m, exp_samples: [{labels: '{alertname="WorksyncDependencyWait"}', value: 1}]}
       - {expr: *firing, eval_time: 11h}
       - {expr: *firing, eval_time: 13h, exp_samples: [{labels: '{alertname="WorksyncPauseForgotten"}', value: 1}]}
+
+  - name: a release that stays behind and a record that is not kept are told when they last, and a held release never
+    interval: 5m
+    input_series:
+      - {series: 'up{job="worksync"}', values: 1x20}
+      - {series: 'worksync_releases{state="Behind"}', values: 0x5 1x14}
+      - {series: 'worksync_releases{state="Held"}', values: 1x20}
+      - {series: worksync_record_failing, values: 1x4 0x15}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 10m}
+      - {expr: *firing, eval_time: 18m, exp_samples: [{labels: '{alertname="WorksyncRecordFailing"}', value: 1}]}
+      - {expr: *firing, eval_time: 50m}
+      - {expr: *firing, eval_time: 70m, exp_samples: [{labels: '{alertname="WorksyncReleaseStuck"}', value: 1}]}
