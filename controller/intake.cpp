@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "plan/assembly.hpp"
 #include "source/source.hpp"
 #include "status/work_status.hpp"
 #include "work/keys.hpp"
@@ -46,8 +47,11 @@ Json marked_as_deleted(Json work) {
 // Of a Work that neither the store nor the member's record knows, only its status tells what earlier agents have done.
 void resume_from_status(plan::ClaimIndex& claims, WorkEntry& entry, const Json& work) {
   const Json& said = base::at(work, {"status"});
-  const auto newest = release::share({.members = {{entry.name, entry.revisions.front().digest}}});
-  entry.in_force = plan::infer_in_force(work, said, newest);
+  release::Member newest{entry.name, entry.revisions.front().digest};
+  // A hook's status says `Applied` also for a revision that was not due, so its object is only left alone.
+  if (!entry.set.empty() && std::ranges::any_of(base::items(work, {"spec", "workload", "manifests"}), plan::is_hook))
+    newest = {.work = entry.name, .idle = true};
+  entry.in_force = plan::infer_in_force(work, said, release::share({.members = {std::move(newest)}}));
   if (status::is_deletion_blocked(said)) entry.stored.guard = plan::Guard::blocked;
   for (const auto& reported : base::items(said, {"manifestStatuses"})) {
     const auto key = status::key_of_entry(reported);

@@ -179,7 +179,7 @@ void Lists::take_in_joiners(WorkEntry& list, const ReleasePtr& wanted) {
     const ReleasePtr back_to = release::way_back_from(own);
     const Member* role = release::member_in(wanted, member->name);
     if (landed && role != nullptr && role->hook) {
-      // A hook's status says `Applied` also for a revision that was not due, so its object is only left alone.
+      // Nothing says whether the hook's revision was ever due, so its object is only left alone.
       const Member left_alone{.work = member->name, .idle = true};
       joiners.push_back({left_alone, left_alone});
     } else if (landed) {

@@ -25,7 +25,19 @@ std::optional<int> phase_at(std::string_view occasion, const std::vector<std::st
   return lists("post") ? std::optional(kPostHooks) : std::nullopt;
 }
 
+release::Hook hook_of(const base::Json& manifest) {
+  const auto occasions =
+      base::split(absl::AsciiStrToLower(std::string(kube::annotation(manifest, "helm.sh/hook"))), ',');
+  return {phase_at("install", occasions), phase_at("upgrade", occasions),
+          apply::runs_to_completion(kube::ObjectKey::of(manifest))};
+}
+
 }  // namespace
+
+bool is_hook(const base::Json& manifest) {
+  const release::Hook hook = hook_of(manifest);
+  return hook.wave_at_install || hook.wave_at_upgrade;
+}
 
 Assembly::Assembly(const release::List& list)
     : release_{.members = list.members,
@@ -46,11 +58,8 @@ void Assembly::add(std::size_t index, const Revision& revision) {
   if (manifests.size() != 1 || member.wave == kNamespacesAndCrds) return;
 
   const apply::Manifest& manifest = manifests.front();
-  const auto occasions =
-      base::split(absl::AsciiStrToLower(std::string(kube::annotation(manifest.object, "helm.sh/hook"))), ',');
-  const release::Hook hook{phase_at("install", occasions), phase_at("upgrade", occasions),
-                           apply::runs_to_completion(manifest.key)};
-  if (!hook.wave_at_install && !hook.wave_at_upgrade) return;
+  if (!is_hook(manifest.object)) return;
+  const release::Hook hook = hook_of(manifest.object);
   member.hook = hook;
   // As in Helm, a weight that is no number is 0.
   int weight = 0;

@@ -29,6 +29,8 @@ class Assembly {
   std::vector<HookOrder> hooks_;
 };
 
+// Whether Helm would run the manifest at an installation or an upgrade.
+bool is_hook(const base::Json& manifest);
 // Makes a hook's Job or Pod that of this run, so that an earlier release's is recreated.
 void mark_run(apply::Manifest& hook, std::uint64_t run);
 

@@ -77,8 +77,10 @@ Step Planner::unread(const Manifest& manifest, const Observation& seen, const In
   if (now.thorough || seen.asked || manifest.is_hook_run || revision.only_observes() ||
       manifest.age == Manifest::Age::waiting || claims_on(object.key, nullptr).contested)
     return {Verb::read};
-  const bool is_new = now.first_try && !now.applied_before && object.reported_version == 0 &&
-                      now.reported(object.key).is_null() &&
+  // A store that was filled from the member's record has seen no object, although most of them exist.
+  const bool is_new = now.first_try && revision.permits.writes == release::Permits::Writes::change &&
+                      !now.applied_before && object.reported_version == 0 &&
+                      object.last_run.run == status::JobRun::none && now.reported(object.key).is_null() &&
                       (manifest.uses(Strategy::replace) || manifest.uses(Strategy::create_only));
   if (is_new && std::ranges::none_of(observed.manifests, &Observation::races)) return {Verb::create};
   const bool is_as_left = now.online && object.wholly_ours && object.is_untouched() && hub_changed(object, seen, now);
