@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -32,11 +33,12 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return lines;
 }
 
-pid_t start_process(std::vector<std::string> command, std::vector<std::string> variables, int output) {
+pid_t start_process(std::vector<std::string> command, std::vector<std::string> variables, int input, int output) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (input >= 0) posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
+  if (input < 0) posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
@@ -58,15 +60,22 @@ pid_t start_process(std::vector<std::string> command, std::vector<std::string> v
 }  // namespace
 
 std::string output_of(const std::string& program, std::vector<std::string> arguments,
-                      const std::map<std::string, std::string>& variables, Duration time_limit) {
+                      const std::map<std::string, std::string>& variables, Duration time_limit,
+                      std::string_view input) {
   constexpr std::size_t kMostOutput = std::size_t{1} << 20;
   const auto deadline = Clock::now() + time_limit;
   arguments.insert(arguments.begin(), program);
+  // A file in memory, since a pipe would block us on a program that does not read.
+  int input_file = input.empty() ? -1 : memfd_create("input", MFD_CLOEXEC);
+  const std::unique_ptr<int, void (*)(int*)> input_owner(input_file < 0 ? nullptr : &input_file,
+                                                         [](int* file) { close(*file); });
+  if (!input.empty() && pwrite(input_file, input.data(), input.size(), 0) != std::ssize(input))
+    fail("cannot give it its input: {}", std::strerror(errno));
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot start it: {}", std::strerror(errno));
   const std::unique_ptr<int, void (*)(int*)> reading_end(ends.data(), [](int* end) { close(*end); });
   fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  const pid_t child = start_process(std::move(arguments), environment_with(variables), ends[1]);
+  const pid_t child = start_process(std::move(arguments), environment_with(variables), input_file, ends[1]);
   std::string output;
   int status = 0;
   // The pipe's end is no sign that the program has ended: a helper that it left running may hold the pipe open.
