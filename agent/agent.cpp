@@ -48,8 +48,9 @@ void show_link(const std::string& server, bool up) {
 }  // namespace
 
 Agent::Agent(const config::Settings& settings, std::string identity, kube::Client& member, kube::Client* hub,
-             Probes& probes)
+             Probes& probes, std::string_view version)
     : settings_(settings),
+      version_(version),
       probes_(probes),
       member_(member),
       hub_(hub),
@@ -204,6 +205,7 @@ void Agent::report_cluster(const cluster::Registered& registered) {
     if (!cluster.is_null()) overrides_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
   };
   const status::ReportOptions options{.cluster = settings_.cluster.name,
+                                      .agent_version = version_,
                                       .period = chosen.update_frequency,
                                       .success_threshold = chosen.success_threshold,
                                       .failure_threshold = chosen.failure_threshold,

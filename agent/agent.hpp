@@ -15,8 +15,8 @@ namespace agent {
 class Agent {
  public:
   // `hub` is null when a folder is the source.
-  Agent(const config::Settings& settings, std::string identity, kube::Client& member, kube::Client* hub,
-        Probes& probes);
+  Agent(const config::Settings& settings, std::string identity, kube::Client& member, kube::Client* hub, Probes& probes,
+        std::string_view version);
 
   void start();
   // Finishes the writes in hand, saves the store and gives up the lead.
@@ -35,6 +35,7 @@ class Agent {
   void show_state();
 
   const config::Settings& settings_;
+  const std::string version_;
   Probes& probes_;
   kube::Client& member_;
   kube::Client* hub_;

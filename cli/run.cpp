@@ -59,7 +59,8 @@ base::Task<> serve(const config::Settings& settings, kube::Client& member, kube:
   std::optional<agent::Agent> agent;
   const bool has_directory = co_await wait_for_directory(lock, probes, stop);
   if (has_directory) {
-    agent.emplace(settings, boost::asio::ip::host_name() + "_" + lock.holder_id(), member, hub, probes).start();
+    agent.emplace(settings, boost::asio::ip::host_name() + "_" + lock.holder_id(), member, hub, probes, version())
+        .start();
     co_await stop.wakeup.wait();
   }
   agent::systemd::notify("STOPPING=1");

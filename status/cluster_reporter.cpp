@@ -173,6 +173,7 @@ class ClusterReporter {
 
   [[nodiscard]] Json wanted_status() {
     Json status = base::fields(cluster_, {"status"});
+    base::ensure(status, {"agentVersion"}) = options_.agent_version;
     const auto now = base::wall_now();
     if (const auto verdict = damper_.verdict(reported_readiness(cluster_))) put_readiness(status, *verdict, now);
     if (damper_.latest() != Probe::ready || !says_ready(status)) return status;

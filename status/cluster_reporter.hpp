@@ -9,6 +9,8 @@ namespace status {
 
 struct ReportOptions {
   std::string cluster;
+  // Of this program. Karmada's own API server drops it from the status.
+  std::string agent_version;
   base::Duration period = std::chrono::seconds(10);
   base::Duration success_threshold = std::chrono::seconds(30);
   base::Duration failure_threshold = std::chrono::seconds(30);
