@@ -22,8 +22,49 @@ namespace {
 using base::Json;
 
 Colour colour_of_state(std::string_view state) {
-  if (state == "ready") return Colour::green;
-  return state == "failed" ? Colour::red : Colour::yellow;
+  if (state == "ready" || state == "Ready") return Colour::green;
+  const bool is_bad = state == "failed" || state == "Failed" || state == "RolledBack" || state == "Untrusted";
+  return is_bad ? Colour::red : Colour::yellow;
+}
+
+std::string or_dash(std::string_view text) { return std::string(text.empty() ? "-" : text); }
+
+Row title_row(std::initializer_list<const char*> titles) {
+  Row row;
+  for (const char* title : titles) row.push_back({title, Colour::bold});
+  return row;
+}
+
+// Such as "shop=v1 (v2 RolledBack), till=v7".
+Cell releases_cell(const base::Array& releases) {
+  Cell cell;
+  for (const Json& each : releases) {
+    const auto state = base::text(each, {"state"});
+    const auto wanted = base::text(each, {"wanted"});
+    const auto running = base::text(each, {"running"});
+    cell.text += fmt::format("{}{}={}", cell.text.empty() ? "" : ", ", base::text(each, {"set"}), or_dash(running));
+    if (state == "Ready") continue;
+    cell.text += wanted == running ? fmt::format(" ({})", state) : fmt::format(" ({} {})", or_dash(wanted), state);
+    if (cell.colour != Colour::red) cell.colour = colour_of_state(state);
+  }
+  return {or_dash(cell.text), cell.colour};
+}
+
+// One row for each item, with these of its fields, after an empty line. Nothing if there is no item.
+void print_items(const base::Array& items, Row titles, std::initializer_list<std::string_view> fields) {
+  if (items.empty()) return;
+  std::vector<Row> rows{std::move(titles)};
+  for (const Json& item : items) {
+    Row& row = rows.emplace_back();
+    for (const auto field : fields) {
+      const Json& value = base::at(item, {field});
+      std::string text = value.is_number() ? base::to_json(value) : std::string(base::text(value));
+      const Colour colour = field == "state" ? colour_of_state(text) : Colour::plain;
+      row.push_back({field == *std::rbegin(fields) ? std::move(text) : or_dash(text), colour});
+    }
+  }
+  print_line("");
+  print_rows(rows);
 }
 
 Row site_row(const Json& cluster, base::WallTime now) {
@@ -36,19 +77,27 @@ Row site_row(const Json& cluster, base::WallTime now) {
     const auto count = base::integer(cluster, {"works", state});
     row.push_back({std::to_string(count), count > 0 ? colour_of_state(state) : Colour::plain});
   }
+  row.push_back({or_dash(base::text(cluster, {"agentVersion"}))});
+  row.push_back(releases_cell(base::items(cluster, {"releases"})));
   return row;
 }
 
-void print_site_works(const base::Array& details) {
-  if (details.empty()) return print_line("It has no Works.");
-  std::vector<Row> rows(1);
-  for (const char* title : {"WORK", "OBJECT", "STATE", "CAUSE"}) rows[0].push_back({title, Colour::bold});
-  for (const auto& each : details) {
-    const auto field = [&](std::string_view name) { return std::string(base::text(each, {name})); };
-    rows.push_back(
-        {{field("name")}, {field("objects")}, {field("state"), colour_of_state(field("state"))}, {field("cause")}});
+void print_site(const Json& cluster) {
+  const auto& releases = base::items(cluster, {"releases"});
+  print_items(releases, title_row({"SET", "RUNNING", "WANTED", "STATE", "CAUSE"}),
+              {"set", "running", "wanted", "state", "cause"});
+  base::Array history;
+  for (const Json& each : releases) {
+    for (const Json& entry : base::items(each, {"history"}))
+      base::ensure(history.emplace_back(entry), {"set"}) = base::at(each, {"set"});
   }
-  print_rows(rows);
+  print_items(history, title_row({"SET", "RELEASE", "PUBLISHED", "BY", "STATE", "MESSAGE"}),
+              {"set", "name", "time", "user", "state", "message"});
+  const auto& works = base::items(cluster, {"details"});
+  print_items(works, title_row({"WORK", "OBJECT", "STATE", "CAUSE"}), {"name", "objects", "state", "cause"});
+  if (!works.empty()) return;
+  print_line("");
+  print_line("It has no Works.");
 }
 
 std::string fleet_in_a_line(const base::Array& clusters) {
@@ -61,19 +110,20 @@ std::string fleet_in_a_line(const base::Array& clusters) {
   return fmt::format("Sites: {}. Connected: {}. With every Work ready: {}.", clusters.size(), connected, ready);
 }
 
-// Prints FleetView::report() for people.
 void print_fleet(const Json& report, base::WallTime now) {
   const auto& clusters = base::items(report, {"clusters"});
   if (clusters.empty()) return print_line("There is no Cluster to show.");
-  std::vector<Row> rows(1);
-  for (const char* title : {"CLUSTER", "CONNECTED", "LAST SEEN"}) rows[0].push_back({title, Colour::bold});
+  std::vector<Row> rows{title_row({"CLUSTER", "CONNECTED", "LAST SEEN"})};
   for (const auto state : hub::kRolloutStates)
     rows[0].push_back({boost::to_upper_copy(std::string(state)), Colour::bold});
+  std::ranges::move(title_row({"AGENT", "RELEASES"}), std::back_inserter(rows[0]));
   for (const auto& cluster : clusters) rows.push_back(site_row(cluster, now));
   print_rows(rows);
+  if (base::find(clusters[0], {"details"}) != nullptr) return print_site(clusters[0]);
+  print_items(base::items(report, {"releases"}), title_row({"SET", "RUNNING", "SITES"}), {"set", "running", "sites"});
+  print_items(base::items(report, {"agents"}), title_row({"AGENT", "SITES"}), {"version", "sites"});
   print_line("");
-  const Json* details = base::find(clusters[0], {"details"});
-  details != nullptr ? print_site_works(base::items(*details)) : print_line(fleet_in_a_line(clusters));
+  print_line(fleet_in_a_line(clusters));
 }
 
 class FleetReader {
@@ -215,12 +265,13 @@ int show_fleet(const Arguments& arguments) {
 
 Command fleet_command() {
   return {.name = "fleet",
-          .summary = "Show which sites call in to the hub, and how many of their Works are ready, behind or failed.",
+          .summary = "Show which sites call in to the hub, which releases they run, and how their Works fare.",
           .examples = {"worksync fleet --karmada-kubeconfig hub.kubeconfig", "worksync fleet --clusters ring=0 --watch",
                        "worksync fleet shop-17 --output json"},
           .options = with_hub_options({{.name = "watch", .help = "Go on, and show each change.", .letter = 'w'},
                                        output_option({"text", "json"})}),
-          .positionals = {.placeholder = "CLUSTER", .help = "Show only this site, with each Work and its cause."},
+          .positionals = {.placeholder = "CLUSTER",
+                          .help = "Show only this site, with its history, and each Work and its cause."},
           .run = show_fleet};
 }
 

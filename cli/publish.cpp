@@ -1,3 +1,5 @@
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "cli/hub_options.hpp"
 #include "cli/render.hpp"
 #include "config/config_error.hpp"
@@ -8,52 +10,87 @@
 namespace cli {
 namespace {
 
-// Zero without the flag.
-base::Duration time_to_wait(const Arguments& arguments) {
-  if (!arguments.has("wait")) return base::Duration(0);
-  const auto time = config::or_reject("--wait: ", [&] { return config::parse_duration(arguments.value("wait")); });
-  if (time.count() <= 0) config::reject("--wait takes a time above zero, such as 5m");
+// Empty without the flag.
+std::optional<base::Duration> time_given(const Arguments& arguments, std::string_view flag) {
+  if (!arguments.has(flag)) return std::nullopt;
+  const auto time =
+      config::or_reject(fmt::format("--{}: ", flag), [&] { return config::parse_duration(arguments.value(flag)); });
+  if (time.count() <= 0) config::reject("--{} takes a time above zero, such as 5m", flag);
   return time;
 }
 
-int publish(const Arguments& arguments) {
-  const std::string set = arguments.value("set");
-  if (set.empty() || !kube::is_label_value(set)) config::reject("--set takes a name that is valid as a label's value");
-  const bool dry_run = arguments.has("dry-run");
-  const base::Duration patience = time_to_wait(arguments);
-  const bool waits = patience.count() > 0 && !dry_run;
-  const hub::ClusterChoice choice = cluster_choice(arguments);
-  const auto options = render_options(arguments);
-  kube::Client hub(operators_endpoint(arguments), {.name = "hub"});
-  const auto input = policy::Input::from(policy::read_paths(arguments.positionals), options.home);
+double percent_to_wait_for(const Arguments& arguments) {
+  if (!arguments.has("min-ready")) return 100;
+  if (!arguments.has("wait")) config::reject("--min-ready needs --wait");
+  const std::string text = arguments.value("min-ready");
+  const auto percent = text.ends_with('%') ? base::parse_as<double>(text.substr(0, text.size() - 1)) : std::nullopt;
+  if (!percent || !(*percent > 0 && *percent <= 100))
+    config::reject("--min-ready takes a share of the sites above 0%, such as 90%");
+  return *percent;
+}
 
-  const auto clusters = base::run(hub::read_hub_clusters(hub));
-  std::vector<std::string> tainted;
-  for (const auto& cluster : clusters) {
-    if (policy::has_no_schedule_taint(input.completed(cluster))) tainted.emplace_back(kube::name_of(cluster));
-  }
-  policy::HubRenderer renderer(input, clusters, policy::published_ids(base::run(hub::read_hub_bindings(hub))), options,
-                               base::run(hub::read_hub_holdings(hub, tainted, set)));
-  hub::PublishOutput output(dry_run);
-  hub::ReadinessWait release;
-  hub::Publisher publisher(hub, renderer, choice, output,
-                           {.set = set,
-                            .dry_run = dry_run,
-                            .prunes = arguments.has("prune"),
-                            .allows_mass_prune = arguments.has("allow-mass-prune"),
-                            .release = waits ? &release : nullptr});
-  if (waits && clusters.empty()) base::fail("the hub has no Cluster to wait for");
+std::string release_name(const Arguments& arguments) {
+  constexpr std::size_t kLongestName = 128;
+  std::string name = arguments.value("release");
+  if (arguments.has("release") && (name.empty() || name.size() > kLongestName || base::printable(name) != name))
+    config::reject("--release takes a name of 1 to {} printable characters", kLongestName);
+  return name;
+}
+
+std::string release_message(const Arguments& arguments) {
+  // Ten of them travel to the site with each list.
+  constexpr std::size_t kLongestMessage = 500;
+  std::vector<std::string> lines = base::split(arguments.value("message"), '\n');
+  std::ranges::transform(lines, lines.begin(), base::printable);
+  return base::shortened(fmt::to_string(fmt::join(lines, "\n")), kLongestMessage);
+}
+
+hub::Signer signer_given(const Arguments& arguments) {
+  const bool has_key = arguments.has("sign-key");
+  if (!has_key && !arguments.has("sign-command")) return {};
+  const std::string_view flag = has_key ? "sign-key" : "sign-command";
+  const std::string value = arguments.value(flag);
+  if (has_key && arguments.has("sign-command")) config::reject("give --sign-key or --sign-command, not both");
+  if (value.empty()) config::reject("--{} is empty", flag);
+  if (!arguments.has("prune"))
+    config::reject("--{} needs --prune, since a signed list names only what the input gives", flag);
+  if (!has_key) return hub::command_signer(value);
+  return hub::key_signer(config::or_reject(fmt::format("--sign-key {}: ", base::printable(value)),
+                                           [&] { return release::Key::private_from(base::read_file(value)); }));
+}
+
+int publish(const Arguments& arguments) {
+  const hub::PublishOptions options{.set = arguments.value("set"),
+                                    .dry_run = arguments.has("dry-run"),
+                                    .prunes = arguments.has("prune"),
+                                    .allows_mass_prune = arguments.has("allow-mass-prune"),
+                                    .release = release_name(arguments),
+                                    .trial = time_given(arguments, "rollback-after"),
+                                    .message = release_message(arguments),
+                                    .signer = signer_given(arguments)};
+  if (options.set.empty() || !kube::is_label_value(options.set))
+    config::reject("--set takes a name that is valid as a label's value");
+  const auto patience = time_given(arguments, "wait");
+  const bool waits = patience && !options.dry_run;
+  hub::ReadinessWait wait(options.set, percent_to_wait_for(arguments));
+  const hub::ClusterChoice choice = cluster_choice(arguments);
+  const auto rendering = render_options(arguments);
+  kube::Client hub(operators_endpoint(arguments), {.name = "hub"});
+  const auto input = policy::Input::from(policy::read_paths(arguments.positionals), rendering.home);
+
+  hub::PublishOutput output(options.dry_run);
+  hub::Publisher publisher(hub, options, output);
+  base::run(publisher.prepare(input, rendering, choice));
+  if (waits && publisher.sites().empty()) base::fail("the hub has no Cluster to wait for");
   base::run(publisher.check());
   base::run(publisher.write());
-  // What failed to be written may be the successor of what would be pruned.
-  if (arguments.has("prune") && !output.failed()) {
-    base::run(publisher.prune());
-  } else {
-    publisher.list_stale(arguments.has("prune") ? "it stays until all else is written" : "--prune removes it");
-  }
   output.print_summary();
   if (output.failed()) return 1;
-  return !waits || base::run(release.wait(hub, patience, output)) ? 0 : 1;
+  if (!waits) return 0;
+  for (const hub::SitePlan& site : publisher.sites()) {
+    if (site.cluster != nullptr && site.release) wait.expect(site.name, *site.release);
+  }
+  return base::run(wait.wait(hub, *patience, output)) ? 0 : 1;
 }
 
 }  // namespace
@@ -61,9 +98,9 @@ int publish(const Arguments& arguments) {
 Command publish_command() {
   return {
       .name = "publish",
-      .summary = "Write the bindings and Works for the Clusters of a plain Kubernetes hub, once.",
+      .summary = "Write a release for the Clusters of a plain Kubernetes hub, once.",
       .examples = {"worksync publish manifests/ --karmada-kubeconfig hub.kubeconfig --dry-run",
-                   "worksync publish manifests/ --prune --clusters ring=0 --wait 10m",
+                   "worksync publish manifests/ --prune --release v2 --rollback-after 5m --clusters ring=0 --wait 10m",
                    "helm template shop ./chart | worksync publish - --set shop --propagate-all --prune"},
       .options = with_render_options(with_hub_options(
           {{.name = "dry-run", .help = "Say what would change, and write nothing."},
@@ -74,9 +111,25 @@ Command publish_command() {
             .placeholder = "NAME",
             .help = "A name for this input. Inputs that are published apart need different ones.",
             .default_value = "default"},
+           {.name = "release",
+            .placeholder = "NAME",
+            .help = "The release's name. Else a short digest of its content."},
+           {.name = "message", .placeholder = "TEXT", .help = "A note for the sites' history, such as a ticket."},
+           {.name = "rollback-after",
+            .placeholder = "DURATION",
+            .help = "Each site goes back to its last ready release unless this one is ready in this time."},
            {.name = "wait",
             .placeholder = "DURATION",
-            .help = "Wait this long for every Work to be ready at its site, and else name those that are not."}})),
+            .help = "Wait this long for the release to be ready at every site, and else name those where it is not."},
+           {.name = "min-ready",
+            .placeholder = "PERCENT",
+            .help = "With --wait, succeed once this share of the sites is ready, such as 90%, if none has failed."},
+           {.name = "sign-key",
+            .placeholder = "FILE",
+            .help = "Sign each site's list with this P-256 private key, in PEM."},
+           {.name = "sign-command",
+            .placeholder = "COMMAND",
+            .help = "Sign with a shell command, which reads the bytes and prints a DER signature in base64."}})),
       .positionals = input_paths(),
       .run = publish};
 }

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "hub/heartbeats.hpp"
-#include "hub/rollout.hpp"
+#include "hub/listing.hpp"
 
 namespace hub {
 
 // What `fleet` keeps of the Clusters and Works that go by: a few bytes for each, and no manifest.
 class FleetView {
  public:
-  // `detailed`: also each Work's objects and cause.
+  // `detailed`: also each Work's objects and cause, and each set's history.
   explicit FleetView(bool detailed) : detailed_(detailed) {}
 
   void see_cluster(const base::Json& cluster);
@@ -21,7 +21,7 @@ class FleetView {
   void forget_clusters() { clusters_.clear(); }
   void see_work(const base::Json& work);
   void forget_work(const base::Json& work);
-  void forget_works() { works_.clear(); }
+  void forget_works() { spaces_.clear(); }
 
   [[nodiscard]] std::vector<std::string> cluster_names() const;
   // What `--output json` prints.
@@ -36,15 +36,30 @@ class FleetView {
     RolloutState state = RolloutState::behind;
     std::unique_ptr<const Details> details;
   };
-  using SeenWorks = std::map<std::string, SeenWork, std::less<>>;
+  struct SeenList {
+    release::Report verdict;
+    // Only where the members have to stand in for a verdict.
+    std::optional<release::List> list;
+    base::Array history;
+  };
+  struct Space {
+    std::map<std::string, SeenWork, std::less<>> works;
+    // By set.
+    std::map<std::string, SeenList, std::less<>> lists;
+  };
+  struct SeenCluster {
+    // For a cluster in push mode, which has no agent and no Lease, whether Karmada reaches it.
+    std::optional<bool> reached;
+    std::string agent_version;
+  };
 
-  void add_works(base::Object& entry, const SeenWorks& works) const;
+  void add_works(base::Object& entry, const Space& space) const;
+  void add_releases(base::Object& entry, const Space& space) const;
 
   bool detailed_;
-  // For a cluster in push mode, which has no agent and no Lease, whether Karmada reaches it.
-  std::map<std::string, std::optional<bool>, std::less<>> clusters_;
+  std::map<std::string, SeenCluster, std::less<>> clusters_;
   // By namespace.
-  std::map<std::string, SeenWorks, std::less<>> works_;
+  std::map<std::string, Space, std::less<>> spaces_;
 };
 
 }  // namespace hub

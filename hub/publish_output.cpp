@@ -13,8 +13,7 @@ PublishOutput::PublishOutput(bool dry_run) : dry_run_(dry_run) {
   if (isatty(STDERR_FILENO) == 1) terminal_ = stderr;
 }
 
-void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure,
-                         std::string_view remark) {
+void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure) {
   using Action = policy::PublishStep::Action;
   constexpr std::array kWords{"created", "updated", "unchanged", "pruned"};
   Outcome outcome = kUpdated;
@@ -23,7 +22,7 @@ void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action
   if (!failure.empty()) return fail(fmt::format("{} was not {}: {}", key.describe(), kWords[outcome], failure));
   if (action == Action::none) return count_unchanged(1);
   ++done_[outcome];
-  if (action == Action::replace) remark = ", in place of one that its site had yet to delete";
+  const char* remark = action == Action::replace ? ", in place of one that its site had yet to delete" : "";
   say(fmt::format("{} {}{}{}", key.describe(), dry_run_ ? "would be " : "", kWords[outcome], remark));
 }
 

@@ -19,8 +19,7 @@ class PublishOutput {
   PublishOutput& operator=(const PublishOutput&) = delete;
 
   // `failure` is empty if the step was taken.
-  void tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure,
-            std::string_view remark = {});
+  void tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure);
   void count_unchanged(std::size_t count) { done_[kUnchanged] += count; }
   void say(std::string_view line);
   // Each text once, however many sites give it.

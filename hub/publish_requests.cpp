@@ -1,7 +1,9 @@
 #include "hub/publish_requests.hpp"
 
 #include "base/error.hpp"
+#include "hub/cluster_labels.hpp"
 #include "hub/reading.hpp"
+#include "kube/errors.hpp"
 #include "kube/watch.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
@@ -36,14 +38,15 @@ base::Task<> add_metadata(kube::Client& hub, std::string_view api_version, std::
   const kube::ItemHandler each = [&](const Json& item) {
     Json object = typed_metadata(api_version, kind, item);
     auto key = kube::ObjectKey::of(object);
-    objects.emplace(std::move(key), std::move(object));
+    objects.insert_or_assign(std::move(key), std::move(object));
   };
   co_await list_on_hub(hub, kind, selection, each);
 }
 
 base::Task<kube::Reply> send_object(kube::Client& hub, const char* method, std::string path, const Json& object) {
-  return hub.send(
-      {.method = method, .path = std::move(path), .body = base::to_json(object), .accept = kube::media::kMetadata});
+  // A list must name what the hub has stored, which its admission may have changed.
+  const auto accept = kube::kind_of(object) == "Work" ? kube::media::kJson : kube::media::kMetadata;
+  return send_to_hub(hub, {.method = method, .path = std::move(path), .body = base::to_json(object), .accept = accept});
 }
 
 base::Task<kube::Reply> replace_terminating(kube::Client& hub, const PublishStep& step, const Json& on_hub) {
@@ -51,13 +54,6 @@ base::Task<kube::Reply> replace_terminating(kube::Client& hub, const PublishStep
   // A server admits an object before it finds that the name is taken.
   kube::Reply reply = co_await send_object(hub, "POST", collection_on_hub(on_hub) + "?dryRun=All", step.object);
   if (!reply.lost_race()) reply.require_ok();
-  if (!step.leftovers.is_null()) {
-    reply = co_await send_object(hub, "POST", collection_on_hub(on_hub), step.leftovers);
-    if (!reply.lost_race()) reply.require_ok();
-    const Json no_options = base::Object();
-    reply = co_await hub.remove(place_on_hub(step.leftovers), no_options);
-    if (!reply.not_found()) reply.require_ok();
-  }
   Json released = on_hub;
   base::erase(released, {"metadata", "finalizers"});
   reply = co_await send_object(hub, "PUT", place_on_hub(on_hub), released);
@@ -70,18 +66,20 @@ base::Task<kube::Reply> send_step(kube::Client& hub, const PublishStep& step, co
   if (step.action == Action::replace) return replace_terminating(hub, step, on_hub);
   if (step.action == Action::create) return send_object(hub, "POST", collection_on_hub(step.object), step.object);
   if (step.action == Action::update) return send_object(hub, "PUT", place_on_hub(step.object), step.object);
-  // The version too, since another set may have come to hold the Namespace meanwhile.
+  // The version too, since another publish may have come to want it meanwhile.
   Json options;
   base::ensure(options, {"preconditions", "uid"}) = kube::uid_of(on_hub);
   base::ensure(options, {"preconditions", "resourceVersion"}) = kube::version_of(on_hub);
-  return hub.send({.method = "DELETE",
-                   .path = place_on_hub(on_hub),
-                   .body = base::to_json(options),
-                   .accept = kube::media::kMetadata});
+  return send_to_hub(hub, {.method = "DELETE",
+                           .path = place_on_hub(on_hub),
+                           .body = base::to_json(options),
+                           .accept = kube::media::kMetadata});
 }
 
-base::Task<> settle_or_throw(kube::Client& hub, Json on_hub, const DecideStep& decide, bool writes, PublishStep& step) {
+base::Task<> settle_or_throw(kube::Client& hub, Json on_hub, const DecideStep& decide, bool writes,
+                             StepResult& result) {
   using Action = PublishStep::Action;
+  PublishStep& step = result.step;
   constexpr int kTries = 10;
   for (int tries = 1;; ++tries) {
     step = decide(on_hub);
@@ -91,6 +89,7 @@ base::Task<> settle_or_throw(kube::Client& hub, Json on_hub, const DecideStep& d
       const kube::Reply reply = co_await send_step(hub, step, on_hub);
       // Most often an agent has reported status since the list, or has finished a deletion.
       const bool overtaken = reply.lost_race() || (!on_hub.is_null() && reply.object_missing());
+      if (reply.ok() && step.action != Action::prune) result.stored = reply.json();
       if (!overtaken || tries >= kTries) co_return reply.require_ok();
     }
     const Json& named = on_hub.is_null() ? step.object : on_hub;
@@ -116,20 +115,32 @@ base::Task<> run_loop(Loops& loops) {
 
 }  // namespace
 
-base::Task<std::vector<Json>> read_hub_clusters(kube::Client& hub) {
-  std::vector<Json> clusters;
+base::Task<std::map<std::string, Json, std::less<>>> read_hub_clusters(kube::Client& hub) {
+  std::map<std::string, Json, std::less<>> clusters;
   const kube::Selection all{.path = hub_path(work::kClusterApiVersion, "Cluster")};
   const kube::ItemHandler each = [&](const Json& item) {
     if (kube::is_terminating(item)) return;
-    Json& cluster =
-        clusters.emplace_back(kube::new_object(work::kClusterApiVersion, "Cluster", "", kube::name_of(item)));
+    Json& cluster = clusters[std::string(kube::name_of(item))];
+    cluster = kube::new_object(work::kClusterApiVersion, "Cluster", "", kube::name_of(item));
     base::ensure(cluster, {"metadata", "labels"}) = base::fields(item, {"metadata", "labels"});
+    for (const auto& note : base::fields(item, {"metadata", "annotations"})) {
+      if (note.key().starts_with(kPublishedLabels)) kube::set_annotation(cluster, note.key(), base::text(note.value()));
+    }
     for (const std::string_view field : {"provider", "region", "zone", "zones", "taints"}) {
       if (const Json* value = base::find(item, {"spec", field})) base::ensure(cluster, {"spec", field}) = *value;
     }
   };
   co_await list_on_hub(hub, "Cluster", all, each);
   co_return clusters;
+}
+
+base::Task<std::string> read_own_user(kube::Client& hub) {
+  constexpr std::string_view kApiVersion = "authentication.k8s.io/v1";
+  const Json question = base::Object{{"apiVersion", kApiVersion}, {"kind", "SelfSubjectReview"}};
+  kube::Request request{
+      .method = "POST", .path = hub_path(kApiVersion, "SelfSubjectReview"), .body = base::to_json(question)};
+  const kube::Reply reply = co_await send_to_hub(hub, std::move(request));
+  co_return reply.ok() ? std::string(base::text(reply.json(), {"status", "userInfo", "username"})) : "";
 }
 
 base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub) {
@@ -146,7 +157,8 @@ base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns)
 }
 
 base::Task<Json> read_whole_object(kube::Client& hub, const Json& named) {
-  const kube::Reply reply = co_await hub.get(place_on_hub(named));
+  kube::Request request{.path = place_on_hub(named)};
+  const kube::Reply reply = co_await send_to_hub(hub, std::move(request));
   if (reply.not_found()) co_return Json();
   Json whole = reply.json();
   base::erase(whole, {"metadata", "managedFields"});
@@ -172,18 +184,25 @@ base::Task<> visit_published_works(kube::Client& hub, std::function<void(const J
 }
 
 base::Task<bool> lacks_namespace(kube::Client& hub, std::string name) {
-  const kube::Reply reply = co_await hub.get(hub_path("v1", "Namespace", "", name));
+  kube::Request request{.path = hub_path("v1", "Namespace", "", name)};
+  const kube::Reply reply = co_await send_to_hub(hub, std::move(request));
   co_return reply.not_found();
 }
 
 base::Task<StepResult> settle_object(kube::Client& hub, Json on_hub, DecideStep decide, bool writes) {
   StepResult result;
   try {
-    co_await settle_or_throw(hub, std::move(on_hub), decide, writes, result.step);
+    co_await settle_or_throw(hub, std::move(on_hub), decide, writes, result);
   } catch (const base::Error& error) {
     result.failure = error.what();
+    result.hub_unavailable = kube::is_transient(error);
   }
   co_return result;
+}
+
+Json take_from(policy::HubObjects& objects, const kube::ObjectKey& key) {
+  auto node = objects.extract(key);
+  return node.empty() ? Json() : std::move(node.mapped());
 }
 
 base::Task<> side_by_side(std::size_t count, std::function<base::Task<bool>()> turn) {

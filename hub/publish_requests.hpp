@@ -10,8 +10,10 @@
 // The requests that `publish` makes. Reads throw base::Error.
 namespace hub {
 
-// Only what policies look at, and without those that are being deleted.
-base::Task<std::vector<base::Json>> read_hub_clusters(kube::Client& hub);
+// By name. Only what policies look at, and without those that are being deleted.
+base::Task<std::map<std::string, base::Json, std::less<>>> read_hub_clusters(kube::Client& hub);
+// Who the hub takes us for. Empty if it does not say.
+base::Task<std::string> read_own_user(kube::Client& hub);
 // The metadata of both kinds of binding, and of one namespace's Works.
 base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub);
 base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns);
@@ -34,10 +36,20 @@ struct StepResult {
   policy::PublishStep step;
   // Empty if it was taken, or only planned.
   std::string failure;
+  // The failure says nothing against the object.
+  bool hub_unavailable = false;
+  // The hub's answer to a write, or null. It is whole for a Work.
+  base::Json stored;
+
+  // The hub's object as it is now.
+  [[nodiscard]] const base::Json& outcome() const { return stored.is_null() ? step.object : stored; }
 };
 
 // Decides, and takes the step if `writes`. Decides again whenever the hub's object turns out to have changed.
 base::Task<StepResult> settle_object(kube::Client& hub, base::Json on_hub, DecideStep decide, bool writes);
+
+// Null if there is none.
+base::Json take_from(policy::HubObjects& objects, const kube::ObjectKey& key);
 
 // Runs `count` loops side by side, each until a turn gives false. After an exception no turn begins, and it is passed
 // on once the others have ended.

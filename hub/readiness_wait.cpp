@@ -1,136 +1,171 @@
 #include "hub/readiness_wait.hpp"
 
-#include <list>
-
 #include "base/duration.hpp"
 #include "base/text.hpp"
 #include "hub/heartbeats.hpp"
 #include "hub/reading.hpp"
-#include "hub/rollout.hpp"
-#include "kube/watch.hpp"
-#include "policy/sharing.hpp"
+#include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace hub {
-namespace {
 
-// 0 if any spec will do: another set may change a Namespace that it shares.
-std::uint64_t published_spec_of(const base::Json& work) {
-  if (!kube::annotation(work, policy::kSharedBy).empty()) return 0;
-  return base::parse_as<std::uint64_t>(policy::published_hash(work), 16).value_or(0);
+void ReadinessWait::expect(std::string_view cluster, const release::Digest& release) {
+  const Site site{.cluster = std::string(cluster), .release = release, .why_not = "the hub has not shown its list"};
+  if (sites_.emplace(work::execution_space(cluster), site).second) ++counts_.at(static_cast<std::size_t>(site.outcome));
 }
 
-}  // namespace
-
-void ReadinessWait::expect(std::string_view cluster, const base::Json& work) {
-  Site& site = sites_[std::string(kube::namespace_of(work))];
-  site.cluster = cluster;
-  const Expected expected{.spec = published_spec_of(work)};
-  if (!site.works.insert_or_assign(std::string(kube::name_of(work)), expected).second) return;
-  ++total_;
-  ++pending_;
-}
-
-void ReadinessWait::set_arrived(Expected& expected, bool arrived) {
-  if (std::exchange(expected.arrived, arrived) != arrived) arrived ? --pending_ : ++pending_;
-  std::string().swap(expected.why_not);
+void ReadinessWait::conclude(Site& site, Outcome outcome, std::string why_not) {
+  --counts_.at(static_cast<std::size_t>(std::exchange(site.outcome, outcome)));
+  ++counts_.at(static_cast<std::size_t>(outcome));
+  site.why_not = std::move(why_not);
 }
 
 void ReadinessWait::see(const base::Json& work, bool deleted) {
-  const auto site = sites_.find(kube::namespace_of(work));
-  if (site == sites_.end()) return;
-  const auto found = site->second.works.find(kube::name_of(work));
-  if (found == site->second.works.end()) return;
-  Expected& expected = found->second;
-  Rollout rollout = rollout_of(work);
-  // Or a rollback from another terminal would pass for this release, which would then go on to the next ring.
-  if (const auto spec = published_spec_of(work); spec != 0 && expected.spec != 0 && spec != expected.spec)
-    rollout = {.cause = "another publish has changed it since"};
-  if (deleted) rollout = {.cause = "it has been deleted from the hub since"};
-  set_arrived(expected, rollout.arrived);
-  if (!rollout.arrived) expected.why_not = fmt::format("{}: {}", describe_objects(work), rollout.cause);
+  const auto found = sites_.find(kube::namespace_of(work));
+  if (found == sites_.end()) return;
+  Site& site = found->second;
+  if (const auto set = release::set_listed_by(work); !set.empty()) {
+    if (set == set_) see_list(site, work, deleted);
+    return;
+  }
+  Rollout rollout = deleted ? Rollout{.cause = "it has been deleted from the hub since"} : rollout_of(work);
+  rollout.cause = rollout.arrived ? "" : fmt::format("{}: {}", describe_objects(work), rollout.cause);
+  site.members[std::string(kube::name_of(work))] = {policy::digest_of(work), std::move(rollout)};
+  judge_members(site);
 }
 
-void ReadinessWait::forget(std::string_view ns) {
+void ReadinessWait::see_list(Site& site, const base::Json& work, bool deleted) {
+  using State = release::Report::State;
+  site.list.reset();
+  if (deleted) return conclude(site, Outcome::pending, "its list has been deleted from the hub since");
+  Listing listing = Listing::of(work);
+  // Or a rollback from another terminal would pass for this release, which would then go on to the next ring.
+  if (!listing.list || listing.list->id() != site.release)
+    return conclude(site, Outcome::failed, "another publish has replaced the release since");
+  if (listing.agent_ignores_lists) {
+    needs_members_ = true;
+    site.list = std::move(listing.list);
+    return judge_members(site);
+  }
+  const release::Report verdict = listing.verdict();
+  if (verdict.state == State::ready) return conclude(site, Outcome::ready, "");
+  const bool is_lost = verdict.state == State::failed || verdict.state == State::rolled_back || verdict.needs_new_list;
+  conclude(site, is_lost ? Outcome::failed : Outcome::pending,
+           fmt::format("{}: {}", verdict.state_name(), verdict.cause));
+}
+
+void ReadinessWait::judge_members(Site& site) {
+  if (!site.list) return;
+  const auto rollout = [&](const release::Member& member) -> Rollout {
+    const auto seen = site.members.find(member.work);
+    if (seen == site.members.end()) return {.cause = fmt::format("Work {}: the hub has not shown it", member.work)};
+    if (seen->second.digest != member.digest)
+      return {.cause = fmt::format("Work {} has been changed on the hub since", member.work)};
+    const Rollout& said = seen->second.rollout;
+    if (said.arrived) return {RolloutState::ready};
+    return {said.is_lost ? RolloutState::failed : RolloutState::held, said.cause};
+  };
+  release::Report verdict = judge_by_members(*site.list, rollout);
+  Outcome outcome = verdict.state == release::Report::State::ready ? Outcome::ready : Outcome::pending;
+  if (verdict.state == release::Report::State::failed) outcome = Outcome::failed;
+  conclude(site, outcome, std::move(verdict.cause));
+}
+
+void ReadinessWait::forget(std::string_view ns, bool lists) {
   const auto [first, last] = ns.empty() ? std::pair(sites_.begin(), sites_.end()) : sites_.equal_range(ns);
-  for (auto site = first; site != last; ++site) {
-    for (auto& [name, expected] : site->second.works) set_arrived(expected, false);
+  for (auto each = first; each != last; ++each) {
+    Site& site = each->second;
+    lists ? site.list.reset() : site.members.clear();
+    lists ? conclude(site, Outcome::pending, "the hub has not shown its list") : judge_members(site);
   }
 }
 
-std::string ReadinessWait::progress() const {
-  const auto is_done = [](const auto& site) {
-    return std::ranges::all_of(site.second.works, [](const auto& each) { return each.second.arrived; });
-  };
-  return fmt::format("{} of {} Works ready, {} of {} sites complete", total_ - pending_, total_,
-                     std::ranges::count_if(sites_, is_done), sites_.size());
+bool ReadinessWait::has_succeeded() const {
+  // The margin keeps 1 of 1000 from falling short of 0.1% by a rounding error.
+  return !has_failed() &&
+         (100 * static_cast<double>(count(Outcome::ready))) + 1e-6 >= percent_ * static_cast<double>(sites_.size());
 }
 
-base::Task<bool> ReadinessWait::wait(kube::Client& hub, base::Duration longest, PublishOutput& output) {
-  const auto deadline = base::Clock::now() + longest;
+std::string ReadinessWait::progress() const {
+  return fmt::format("{} of {} sites ready", count(Outcome::ready), sites_.size());
+}
+
+void ReadinessWait::follow(kube::Client& hub, bool lists) {
   std::set<std::string> namespaces;
   for (const auto& [ns, site] : sites_) namespaces.insert(ns);
-  const auto selections = work_selections(namespaces, std::string(policy::kPublishedSet));
-  std::string failure;
-  bool refused = false;
-  std::list<kube::Watch> watches;
+  const auto selections =
+      work_selections(namespaces, lists ? fmt::format("{}={}", work::kReleaseOf, set_)
+                                        : fmt::format("{}={},!{}", policy::kPublishedSet, set_, work::kReleaseOf));
   auto next_namespace = namespaces.begin();
   for (kube::Selection selection : selections) {
     const std::string ns = selections.size() == namespaces.size() ? *next_namespace++ : "";
     selection.vital = true;
-    watches.emplace_back(
+    ++lists_in_progress_;
+    watches_.emplace_back(
         hub, std::move(selection),
-        kube::WatchHandlers{.list_started = [this, ns] { forget(ns); },
-                            .changed = [this](kube::Change change,
-                                              const base::Json& work) { see(work, change == kube::Change::deleted); },
-                            .current =
-                                [&](bool current) {
-                                  if (current && !refused) failure.clear();
-                                },
-                            .failed =
-                                [&](const kube::Reply& reply) {
-                                  if (!refused) failure = reply.problem();
-                                  refused |= reply.forbidden();
-                                }});
+        kube::WatchHandlers{
+            .list_started = [this, ns, lists] { forget(ns, lists); },
+            .changed = [this](kube::Change change,
+                              const base::Json& work) { see(work, change == kube::Change::deleted); },
+            .list_finished = [this,
+                              first = true]() mutable { lists_in_progress_ -= std::exchange(first, false) ? 1 : 0; },
+            .current =
+                [this](bool current) {
+                  if (current && !refused_) hub_failure_.clear();
+                },
+            .failed =
+                [this](const kube::Reply& reply) {
+                  if (!refused_) hub_failure_ = reply.problem();
+                  refused_ |= reply.forbidden();
+                }});
   }
-  while (pending_ > 0 && !refused && base::Clock::now() < deadline) {
+}
+
+base::Task<bool> ReadinessWait::wait(kube::Client& hub, base::Duration longest, PublishOutput& output) {
+  const auto deadline = base::Clock::now() + longest;
+  follow(hub, true);
+  // Until every site has been seen once, one of them may have failed unnoticed.
+  const auto is_decided = [this] { return lists_in_progress_ == 0 && (has_failed() || has_succeeded()); };
+  for (bool follows_members = false; !is_decided() && !refused_ && base::Clock::now() < deadline;) {
     const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - base::Clock::now());
     output.show_progress(fmt::format("{}, {} left", progress(), base::format_duration(left)));
     co_await base::sleep(std::chrono::milliseconds(100));
+    if (needs_members_ && !std::exchange(follows_members, true)) follow(hub, false);
   }
-  watches.clear();
-  if (pending_ == 0) {
+  watches_.clear();
+  if (refused_) base::fail("cannot wait for the release: {}", hub_failure_);
+  const bool succeeded = is_decided() && has_succeeded();
+  if (count(Outcome::ready) < sites_.size()) co_await name_the_others(hub, output);
+  if (succeeded) {
     output.say(progress());
-    co_return true;
+  } else if (has_failed()) {
+    output.fail(fmt::format("the release has failed at {} of {} sites", count(Outcome::failed), sites_.size()));
+  } else {
+    output.fail(fmt::format("not ready after {}: {}", base::format_duration(longest), progress()));
   }
-  if (refused) base::fail("cannot wait for the Works: {}", failure);
-  co_await name_the_pending(hub, failure, output);
-  output.fail(fmt::format("not ready after {}: {}", base::format_duration(longest), progress()));
-  co_return false;
+  co_return succeeded;
 }
 
-base::Task<> ReadinessWait::name_the_pending(kube::Client& hub, std::string hub_failure, PublishOutput& output) const {
+base::Task<> ReadinessWait::name_the_others(kube::Client& hub, PublishOutput& output) const {
   Heartbeats heartbeats;
   HubClock clock;
-  bool has_leases = hub_failure.empty();
+  bool has_leases = hub_failure_.empty();
   try {
     if (has_leases) co_await read_heartbeats(hub, heartbeats, clock);
   } catch (const base::Error&) {
-    // Publishing needs no right to read Leases, and the Works' own causes stand without them.
+    // Publishing needs no right to read Leases, and the sites' own causes stand without them.
     has_leases = false;
   }
-  if (!hub_failure.empty()) output.fail("what follows may be out of date, since the hub fails: " + hub_failure);
+  if (!hub_failure_.empty()) output.warn({"what follows may be out of date, since the hub fails: " + hub_failure_});
   for (const auto& [ns, site] : sites_) {
+    if (site.outcome == Outcome::ready) continue;
     const bool is_away = has_leases && !heartbeats.is_connected(site.cluster, clock.now()) &&
                          heartbeats.time_to_tell(site.cluster).count() == 0;
     const std::string absence = is_away ? " (not connected, last seen " +
                                               describe_last_seen(heartbeats.last_seen(site.cluster), clock.now()) + ")"
                                         : "";
-    for (const auto& [name, expected] : site.works) {
-      if (expected.arrived) continue;
-      output.fail(fmt::format(
-          "{}{}: {}", site.cluster, absence,
-          expected.why_not.empty() ? fmt::format("Work {}: the hub has not shown it", name) : expected.why_not));
-    }
+    const std::string line = fmt::format("{}{}: {}", site.cluster, absence, site.why_not);
+    has_succeeded() ? output.warn({line}) : output.fail(line);
   }
 }
 

@@ -26,7 +26,11 @@ struct ClusterChoice {
 std::string hub_path(std::string_view api_version, std::string_view kind, std::string_view ns = {},
                      std::string_view name = {});
 
-// Gives the last page's reply. Throws base::Error, naming the kind.
+// Tries again for some seconds while the hub is busy or failing.
+base::Task<kube::Reply> send_to_hub(kube::Client& hub, kube::Request request);
+
+// Tries again likewise, so `each` may see an item twice. Gives the last page's reply. Throws base::Error, naming the
+// kind.
 base::Task<kube::Reply> list_on_hub(kube::Client& hub, std::string_view kind, kube::Selection selection,
                                     kube::ItemHandler each);
 

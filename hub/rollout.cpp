@@ -82,6 +82,8 @@ Rollout rollout_of(const Json& work) {
   std::optional<Rollout> hindered = by_hindrance(work, standing);
   if (hindered && rollout.state != RolloutState::failed)
     rollout = {hindered->state, std::move(hindered->cause), rollout.arrived};
+  rollout.is_lost =
+      standing.phase == Standing::Phase::broken || (standing.phase == Standing::Phase::failed && standing.rolled_back);
   // Whoever shows the cause shows the Work's object before it.
   boost::replace_first(rollout.cause, fmt::format(": {}: ", describe_objects(work)), ": ");
   return rollout;

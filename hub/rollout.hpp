@@ -18,6 +18,8 @@ struct Rollout {
   std::string cause;
   // Its agent has said that this very generation is applied and ready. A Work that is held may have arrived before.
   bool arrived = false;
+  // It was rolled back, or an object has failed for good, so waiting is of no use.
+  bool is_lost = false;
 };
 
 Rollout rollout_of(const base::Json& work);

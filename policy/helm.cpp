@@ -9,7 +9,6 @@ namespace policy {
 namespace {
 
 constexpr std::string_view kHelmHook = "helm.sh/hook";
-constexpr std::string_view kHookHash = "worksync.io/hook-hash";
 
 std::vector<std::string> occasions_of(const Json& object) {
   return base::split(base::lower(kube::annotation(object, kHelmHook)), ',');
@@ -27,13 +26,6 @@ void mark_to_run_again(Json& hook) {
   if (type != "batch/Job" && type != "/Pod") return;
   if (base::find(hook, {"metadata", "annotations", work::kRecreate}) == nullptr)
     kube::set_annotation(hook, work::kRecreate, "true");
-  Json* pod = base::find(hook, {"spec", "template"});
-  if (pod == nullptr || !pod->is_object() || kube::annotation(hook, work::kRecreate) != "true") return;
-  // A new chart version often changes only a Job's own labels, and a server takes that without running it again.
-  const auto hash = base::hash_json(base::at(hook, {"spec"})) +
-                    base::hash_json(base::at(hook, {"metadata", "labels"})) +
-                    (3 * base::hash_json(base::at(hook, {"metadata", "annotations"})));
-  kube::set_annotation(*pod, kHookHash, fmt::format("{:016x}", hash));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace policy {
 void drop_helm_download_lines(std::vector<base::YamlDocument>& documents);
 
 // Leaves out, with a warning, the hooks that are not for installing or upgrading. Marks the Jobs and Pods among the
-// others so that a change runs them again.
+// others so that they can be recreated.
 void settle_helm_hooks(std::vector<Source>& sources, Warnings& warnings);
 
 // Leaves out a hook that the chart also has as an ordinary object, which under Helm would take the hook's place.

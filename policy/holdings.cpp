@@ -26,8 +26,9 @@ kube::ObjectKey binding_behind(const Json& marked) {
   return kube::ObjectKey::of(new_binding(ns, kube::annotation(marked, key)));
 }
 
-void Holdings::add(const Json& made) {
-  names_.emplace(kube::name_of(made));
+void Holdings::add(const Json& made, std::string_view suffix) {
+  const auto name = kube::name_of(made);
+  names_[std::string(name.substr(0, name.size() - (name.ends_with(suffix) ? suffix.size() : 0)))] = name;
   const auto& manifests = base::items(made, {"spec", "workload", "manifests"});
   auto binding = binding_behind(manifests.size() == 1 ? manifests[0] : made);
   if (!binding.name.empty()) by_binding_.emplace(std::move(binding), kube::name_of(made));
@@ -37,8 +38,8 @@ std::string Holdings::work_of(const Source& source) const {
   if (names_.empty()) return {};
   const Json& object = source.object;
   const bool is_written = kube::api_version_of(object) == work::kApiVersion;
-  std::string name = is_written ? std::string(kube::name_of(object)) : work::name_for(object);
-  if (names_.contains(name)) return name;
+  const std::string name = is_written ? std::string(kube::name_of(object)) : work::name_for(object);
+  if (const auto held = names_.find(name); held != names_.end()) return held->second;
   const auto found = by_binding_.find(kube::ObjectKey::of(binding_header_for(object)));
   return found == by_binding_.end() ? "" : found->second;
 }

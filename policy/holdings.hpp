@@ -17,13 +17,14 @@ kube::ObjectKey binding_behind(const Json& marked);
 // The Works of one cluster, by name.
 class Holdings {
  public:
-  // Takes a Work's metadata, or its name and spec.
-  void add(const Json& made);
+  // Takes a Work's metadata, or its name and spec. `suffix` may have been added to the name that it was rendered with.
+  void add(const Json& made, std::string_view suffix = {});
   // The name of the Work that came of this template or written Work. Empty if the cluster has none.
   [[nodiscard]] std::string work_of(const Source& source) const;
 
  private:
-  std::set<std::string, std::less<>> names_;
+  // By the name as rendered.
+  std::map<std::string, std::string, std::less<>> names_;
   // An override may have changed the object's name or namespace, and with it the Work's name.
   std::map<kube::ObjectKey, std::string> by_binding_;
 };

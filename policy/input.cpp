@@ -152,6 +152,13 @@ Input Input::from(const std::vector<File>& files, std::string_view home) {
     input.warnings.push_back(source.say("", "is left out: only Karmada's control plane acts on this kind"));
     return true;
   });
+  std::erase_if(sources, [&](const Source& source) {
+    const bool is_list = kube::api_version_of(source.object) == work::kApiVersion &&
+                         !kube::label(source.object, work::kReleaseOf).empty();
+    if (is_list)
+      input.warnings.push_back(source.say("", "is left out: it is a release's list, which only publish makes"));
+    return is_list;
+  });
   settle_namespaces(sources, scopes, home, input.warnings);
   for (auto& source : sources) {
     const HubKind* hub_kind = hub_kind_of(source);
@@ -170,11 +177,16 @@ Input Input::from(const std::vector<File>& files, std::string_view home) {
   return input;
 }
 
+const Source* Input::cluster_named(std::string_view name) const {
+  const auto name_in = [](const Source& source) { return kube::name_of(source.object); };
+  const auto written = std::ranges::lower_bound(clusters, name, {}, name_in);
+  return written != clusters.end() && name_in(*written) == name ? &*written : nullptr;
+}
+
 Json Input::completed(const Json& cluster) const {
   Json whole = cluster;
-  const auto name_in = [](const Source& source) { return kube::name_of(source.object); };
-  const auto written = std::ranges::lower_bound(clusters, kube::name_of(cluster), {}, name_in);
-  if (written == clusters.end() || name_in(*written) != kube::name_of(cluster)) return whole;
+  const Source* written = cluster_named(kube::name_of(cluster));
+  if (written == nullptr) return whole;
   for (const auto& label : base::fields(written->object, {"metadata", "labels"})) {
     kube::set_label(whole, label.key(), base::text(label.value()));
   }

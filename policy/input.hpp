@@ -22,6 +22,8 @@ struct Input {
   // `home` is as in RenderOptions.
   static Input from(const std::vector<File>& files, std::string_view home = {});
 
+  // Null if there is none.
+  [[nodiscard]] const Source* cluster_named(std::string_view name) const;
   // A Cluster known from elsewhere, with what the input's Cluster of that name adds: labels, taints and location.
   [[nodiscard]] Json completed(const Json& cluster) const;
 };

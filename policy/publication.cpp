@@ -1,5 +1,7 @@
 #include "policy/publication.hpp"
 
+#include <cmath>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "policy/sharing.hpp"
@@ -16,14 +18,77 @@ bool has_spec(const Json& on_hub) { return base::find(on_hub, {"spec"}) != nullp
 
 std::string title_on_hub(const Json& on_hub) { return base::printable(kube::ObjectKey::of(on_hub).describe()); }
 
-std::string spec_record(const Json& object, std::int64_t generation) {
-  return fmt::format("{:016x}/{}", base::hash_json(base::at(object, {"spec"})), generation);
+// What kPublishedSpec says.
+struct SpecRecord {
+  std::string hash;
+  std::int64_t generation = 0;
+  // Empty for a binding.
+  std::string digest;
+
+  static SpecRecord in(const Json& object) {
+    auto text = kube::annotation(object, kPublishedSpec);
+    const auto hash = base::take_until(text, '/');
+    const auto generation = base::parse_as<std::int64_t>(base::take_until(text, '/'));
+    return {std::string(hash), generation.value_or(-1), std::string(text)};
+  }
+
+  void write_to(Json& object) const {
+    kube::set_annotation(object, kPublishedSpec,
+                         fmt::format("{}/{}{}{}", hash, generation, digest.empty() ? "" : "/", digest));
+  }
+};
+
+bool is_a_work(const Json& object) { return kube::kind_of(object) == "Work"; }
+
+std::int64_t generation_on_hub(const Json& on_hub) { return base::integer(on_hub, {"metadata", "generation"}); }
+
+std::string spec_hash(const Json& object) {
+  const auto hash = base::hash_json(base::at(object, {"spec"}));
+  return fmt::format("{:016x}",
+                     is_a_work(object) ? base::hash_text(kube::label(object, work::kPermanentId), hash) : hash);
 }
 
-Json as_new(Json rendered, std::string_view set) {
+// Empty if the record is not about the object's present spec. For a binding the digest is all zeros.
+std::optional<release::Digest> recorded_digest(const Json& on_hub) {
+  const auto record = SpecRecord::in(on_hub);
+  if (record.generation != generation_on_hub(on_hub)) return std::nullopt;
+  try {
+    return is_a_work(on_hub) ? release::Digest::parse(record.digest) : release::Digest();
+  } catch (const base::Error&) {
+    return std::nullopt;
+  }
+}
+
+PublishStep with_record(Action action, Json object, std::int64_t generation) {
+  const auto digest = is_a_work(object) ? digest_of(object) : release::Digest();
+  SpecRecord{spec_hash(object), generation, is_a_work(object) ? digest.hex() : ""}.write_to(object);
+  return {action, std::move(object), digest};
+}
+
+PublishStep as_new(Action action, Json rendered, std::string_view set) {
   kube::set_label(rendered, kPublishedSet, set);
-  kube::set_annotation(rendered, kPublishedSpec, spec_record(rendered, 1));
-  return rendered;
+  return with_record(action, std::move(rendered), 1);
+}
+
+// A hub holds a number beyond 63 bits as a double, and prints one below 1e21 as its shortest digits followed by zeros.
+void round_as_a_hub_does(Json& value) {
+  if (value.is_array()) std::ranges::for_each(value.get_array(), round_as_a_hub_does);
+  if (value.is_object()) {
+    for (auto& field : value.get_object()) round_as_a_hub_does(field.value());
+  }
+  if (!value.is_double() && !(value.is_uint64() && value.get_uint64() > INT64_MAX)) return;
+  const auto number = value.to_number<double>();
+  if (std::abs(number) < 9e18 || !(std::abs(number) < 1e21)) return;
+  std::string digits = fmt::format("{}", number);
+  digits.erase(digits.find('e'));
+  std::erase(digits, '.');
+  digits.resize(fmt::formatted_size("{:.0f}", number), '0');
+  value = base::parse_json(digits);
+}
+
+void mark_as_member(Json& object, std::string_view set, std::string_view wanted_after) {
+  kube::set_annotation(object, work::kMemberOf, set);
+  if (!wanted_after.empty()) kube::set_annotation(object, kWantedAfter, wanted_after);
 }
 
 // The same for every kind of binding and for Works: other people's keys stay, and ours are brought up to date.
@@ -38,68 +103,18 @@ Json laid_over(const Json& on_hub, Json rendered) {
   return merged;
 }
 
-PublishStep update_step(const Json& on_hub, Json rendered, std::string_view set) {
-  const auto generation = base::integer(on_hub, {"metadata", "generation"});
-  const auto record = kube::annotation(on_hub, kPublishedSpec);
-  // Otherwise somebody has edited the spec since it was published, and may have edited it back.
-  const bool record_holds = record.ends_with(fmt::format("/{}", generation));
+PublishStep update_step(const Json& on_hub, Json rendered, const std::optional<release::Digest>& digest) {
+  const auto recorded = recorded_digest(on_hub);
+  const bool record_holds = recorded && (!digest || digest == recorded);
   if (!record_holds && !has_spec(on_hub)) return {Action::read};
 
   Json wanted = laid_over(on_hub, std::move(rendered));
-  kube::set_label(wanted, kPublishedSet, set);
-  const bool same_spec = spec_record(wanted, generation) == (record_holds ? record : spec_record(on_hub, generation));
-  if (same_spec && base::at(wanted, {"metadata"}) == base::at(on_hub, {"metadata"})) return {Action::none, on_hub};
-  kube::set_annotation(wanted, kPublishedSpec, spec_record(wanted, generation + (same_spec ? 0 : 1)));
-  return {Action::update, std::move(wanted)};
-}
-
-PublishStep shared_step(const Json& on_hub, const SetParts& parts) {
-  const auto owner = kube::label(on_hub, kPublishedSet);
-  Warnings warnings;
-  PublishStep step =
-      update_step(on_hub, combined(parts, warnings), parts.contains(owner) ? owner : parts.begin()->first);
-  step.warnings = std::move(warnings);
-  return step;
-}
-
-// By their types and names alone. The status also has those that an earlier revision dropped and the site still has.
-std::map<kube::ObjectKey, Json> objects_of_work(const Json& whole) {
-  std::map<kube::ObjectKey, Json> objects;
-  const auto add = [&](std::string_view api_version, std::string_view kind, const Json& names) {
-    Json object = kube::new_object(api_version, kind, base::text(names, {"namespace"}), base::text(names, {"name"}));
-    auto key = kube::ObjectKey::of(object);
-    // The agent puts a namespaced manifest without a namespace there.
-    if (key.ns.empty()) key.ns = "default";
-    if (!key.kind.empty() && !key.name.empty()) objects.emplace(std::move(key), std::move(object));
-  };
-  for (const auto& manifest : base::items(whole, {"spec", "workload", "manifests"}))
-    add(kube::api_version_of(manifest), kube::kind_of(manifest), base::at(manifest, {"metadata"}));
-  for (const auto& entry : base::items(whole, {"status", "manifestStatuses"})) {
-    const Json& id = base::at(entry, {"identifier"});
-    const auto group = base::text(id, {"group"});
-    add(fmt::format("{}{}{}", group, group.empty() ? "" : "/", base::text(id, {"version"})), kube::kind_of(id), id);
-  }
-  return objects;
-}
-
-Json leftovers_of(const Json& old, const Json& successor) {
-  const auto kept = objects_of_work(successor);
-  base::Array manifests;
-  for (auto& [key, object] : objects_of_work(old)) {
-    if (!kept.contains(key)) manifests.push_back(std::move(object));
-  }
-  if (manifests.empty()) return nullptr;
-  Json made = kube::new_object(work::kApiVersion, "Work", kube::namespace_of(old),
-                               fmt::format("leftovers-{:016x}", base::hash_text(kube::uid_of(old))));
-  // An agent deletes only what carries the Work's id, and writes nothing for a Work that is suspended.
-  kube::set_label(made, work::kPermanentId, work::Owner::of(old).id);
-  kube::set_label(made, kPublishedSet, kube::label(old, kPublishedSet));
-  base::ensure(made, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
-  base::ensure(made, {"spec", "suspendDispatching"}) = true;
-  base::ensure(made, {"spec", "preserveResourcesOnDeletion"}) =
-      base::flag(old, {"spec", "preserveResourcesOnDeletion"});
-  base::ensure(made, {"spec", "workload", "manifests"}) = std::move(manifests);
-  return made;
+  const bool same_spec =
+      record_holds ? SpecRecord::in(on_hub).hash == spec_hash(wanted)
+                   : base::parse_json(base::to_json(base::at(wanted, {"spec"}))) == base::at(on_hub, {"spec"});
+  if (same_spec && base::at(wanted, {"metadata"}) == base::at(on_hub, {"metadata"}))
+    return {Action::none, on_hub, record_holds ? *recorded : digest_of(on_hub)};
+  return with_record(Action::update, std::move(wanted), generation_on_hub(on_hub) + (same_spec ? 0 : 1));
 }
 
 // A deletion cannot be taken back, and only the site's agent would finish it.
@@ -110,8 +125,7 @@ PublishStep replace_step(const Json& on_hub, Json rendered, std::string_view set
                base::printable(base::text(finalizer)));
   }
   if (!has_spec(on_hub)) return {Action::read};
-  Json leftovers = leftovers_of(on_hub, rendered);
-  return {Action::replace, as_new(std::move(rendered), set), std::move(leftovers)};
+  return as_new(Action::replace, std::move(rendered), set);
 }
 
 }  // namespace
@@ -138,8 +152,9 @@ void require_storable(const Json& object) {
 
 Holdings holdings_of(const HubObjects& works, std::string_view set) {
   Holdings held;
+  const std::string suffix = suffix_for(set);
   for (const auto& [key, made] : works) {
-    if (is_held_by(made, set)) held.add(made);
+    if (is_held_by(made, set)) held.add(made, suffix);
   }
   return held;
 }
@@ -155,43 +170,81 @@ KnownIds published_ids(const HubObjects& hub) {
 
 bool is_held_by(const Json& on_hub, std::string_view set) {
   const auto owner = kube::label(on_hub, kPublishedSet);
-  return !owner.empty() && !kube::is_terminating(on_hub) && (owner == set || parts_in(on_hub).contains(set));
+  return !owner.empty() && !kube::is_terminating(on_hub) && (owner == set || sharers_of(on_hub).contains(set));
 }
 
-std::string_view published_hash(const Json& object) {
-  auto record = kube::annotation(object, kPublishedSpec);
-  return base::take_until(record, '/');
+std::string edition_of(const Json& on_hub) {
+  return on_hub.is_null() ? "none" : fmt::format("{}/{}", kube::uid_of(on_hub), generation_on_hub(on_hub));
 }
 
-PublishStep publish_step(Json rendered, const Json& on_hub, std::string_view set) {
-  // A Work that was exported from a hub still has them.
-  for (const auto key : {kPublishedSpec, kSharedBy}) base::erase(rendered, {"metadata", "annotations", key});
-  if (on_hub.is_null()) return {Action::create, as_new(std::move(rendered), set)};
+release::Digest digest_of(const Json& whole) { return release::Digest::of(release::revision_of(whole)); }
+
+std::uint64_t content_hash(Json& whole) {
+  std::uint64_t hash = base::flag(whole, {"spec", "preserveResourcesOnDeletion"}) ? 1 : 0;
+  Json* manifests = base::find(whole, {"spec", "workload", "manifests"});
+  if (manifests == nullptr || !manifests->is_array()) return hash;
+  for (Json& manifest : manifests->get_array()) {
+    // The two marks that name the site are set aside meanwhile, which spares a copy of the manifest.
+    const std::array marks{base::find(manifest, {"metadata", "labels", work::kPermanentId}),
+                           base::find(manifest, {"metadata", "annotations", work::kWorkNamespace})};
+    std::array<Json, 2> aside;
+    const auto swap_marks = [&] {
+      for (std::size_t i = 0; i < marks.size(); ++i) {
+        if (marks.at(i) != nullptr) marks.at(i)->swap(aside.at(i));
+      }
+    };
+    swap_marks();
+    hash = base::hash_text(std::to_string(hash), base::hash_json(manifest));
+    swap_marks();
+  }
+  return hash;
+}
+
+void make_member(Json& rendered, std::string_view set, std::string_view wanted_after) {
+  // A Work that was exported from a hub still has these.
+  for (const auto key : {kPublishedSpec, kSharedBy, kWantedAfter})
+    base::erase(rendered, {"metadata", "annotations", key});
+  base::erase(rendered, {"metadata", "labels", kPublishedSet});
+  mark_as_member(rendered, set, wanted_after);
+  round_as_a_hub_does(base::ensure(rendered, {"spec"}));
+}
+
+PublishStep publish_step(Json rendered, const Json& on_hub, std::string_view set,
+                         const std::optional<release::Digest>& digest) {
+  if (on_hub.is_null()) return as_new(Action::create, std::move(rendered), set);
   const auto owner = kube::label(on_hub, kPublishedSet);
   if (owner.empty())
     base::fail("{} was not made by worksync publish; delete it, or leave its template out", title_on_hub(on_hub));
   if (kube::is_terminating(on_hub)) return replace_step(on_hub, std::move(rendered), set);
-  SetParts parts = parts_in(on_hub);
-  if (parts.empty() && owner == set) return update_step(on_hub, std::move(rendered), set);
+  if (owner == set) return update_step(on_hub, std::move(rendered), digest);
+  // No site reads a binding, so one serves all the sets that have the Namespace.
+  if (!is_a_work(rendered) && is_for_a_namespace(rendered)) return {Action::none, on_hub};
+  base::fail("{} was published with --set {}", title_on_hub(on_hub), base::printable(owner));
+}
 
-  const auto ns = sole_namespace_in(rendered);
-  if (parts.empty() && !ns.empty() && !has_spec(on_hub)) return {Action::read};
-  if (parts.empty()) parts.emplace(owner, set_part_of(on_hub));
-  if (ns.empty() || ns != sole_namespace_in(parts.begin()->second)) {
-    const auto other = std::ranges::find_if(parts, [&](const auto& each) { return each.first != set; });
-    base::fail("{} was published with --set {}", title_on_hub(on_hub),
-               base::printable(other != parts.end() ? other->first : owner));
-  }
-  // Equal parts may differ in the order of their keys, which would change the record.
-  if (Json part = set_part_of(rendered); parts[std::string(set)] != part) parts[std::string(set)] = std::move(part);
-  return shared_step(on_hub, parts);
+PublishStep record_step(const Json& stored) {
+  PublishStep step{Action::update, stored, digest_of(stored)};
+  SpecRecord{SpecRecord::in(stored).hash, generation_on_hub(stored), step.digest.hex()}.write_to(step.object);
+  if (kube::annotation(step.object, kPublishedSpec) == kube::annotation(stored, kPublishedSpec))
+    step.action = Action::none;
+  return step;
+}
+
+PublishStep stay_step(const Json& on_hub, std::string_view set, std::string_view wanted_after) {
+  if (!is_held_by(on_hub, set)) return {};
+  Json member = on_hub;
+  mark_as_member(member, set, wanted_after);
+  const bool is_marked = base::at(member, {"metadata"}) == base::at(on_hub, {"metadata"});
+  if (const auto recorded = recorded_digest(on_hub); recorded && is_marked) return {Action::none, on_hub, *recorded};
+  if (!has_spec(on_hub)) return {Action::read};
+  if (is_marked) return {Action::none, on_hub, digest_of(on_hub)};
+  return with_record(Action::update, std::move(member), generation_on_hub(on_hub));
 }
 
 PublishStep prune_step(const Json& on_hub, std::string_view set) {
   if (!is_held_by(on_hub, set)) return {Action::none, on_hub};
-  SetParts parts = parts_in(on_hub);
-  parts.erase(std::string(set));
-  return parts.empty() ? PublishStep{Action::prune, on_hub} : shared_step(on_hub, parts);
+  if (!is_shared_beyond(on_hub, set)) return {Action::prune, on_hub};
+  return has_spec(on_hub) ? PublishStep{Action::update, without_sharer(on_hub, set)} : PublishStep{Action::read};
 }
 
 }  // namespace policy

@@ -126,6 +126,20 @@ class Renderer {
     return kept;
   }
 
+  [[nodiscard]] KeptWorks kept_for_being_held(const Json& cluster, const Holdings& held) const {
+    KeptWorks works = kept(held);
+    const bool is_tainted = has_no_schedule_taint(cluster);
+    for (const Binding& binding : bindings_) {
+      if (binding.reaches(kube::name_of(cluster))) continue;
+      std::string name = held.work_of(*binding.source);
+      if (name.empty() || !(is_tainted || binding.stays_at_zero(kube::name_of(cluster), held))) continue;
+      works.emplace(std::move(name),
+                    binding.source->say("", is_tainted ? "stays where it is, since a NoSchedule taint evicts nothing"
+                                                       : "stays where it is, although its share of the replicas is 0"));
+    }
+    return works;
+  }
+
   [[nodiscard]] const std::vector<Binding>& bindings() const { return bindings_; }
 
   std::optional<Json> next_work(Cursor& cursor) {
@@ -327,6 +341,10 @@ ObjectStream HubRenderer::works(const Json& cluster, KnownIds known, Holdings he
 }
 
 KeptWorks HubRenderer::kept(const Holdings& held) const { return renderer_->kept(held); }
+
+KeptWorks HubRenderer::kept_for_being_held(const Json& cluster, const Holdings& held) const {
+  return renderer_->kept_for_being_held(cluster, held);
+}
 
 std::set<kube::ObjectKey> HubRenderer::kept_bindings() const {
   std::set<kube::ObjectKey> keys;

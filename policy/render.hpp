@@ -57,6 +57,8 @@ class HubRenderer {
   ObjectStream works(const base::Json& cluster, KnownIds known, Holdings held = {});
   // It may also name Works that works() gives.
   [[nodiscard]] KeptWorks kept(const Holdings& held) const;
+  // For a renderer that was told of no holdings: kept(), and what it would have given the cluster had it been told.
+  [[nodiscard]] KeptWorks kept_for_being_held(const base::Json& cluster, const Holdings& held) const;
   // Those of the templates that go nowhere.
   [[nodiscard]] std::set<kube::ObjectKey> kept_bindings() const;
   // Due once, after the Works have been rendered. Throws what `strict` makes of them.

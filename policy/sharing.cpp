@@ -1,86 +1,78 @@
 #include "policy/sharing.hpp"
 
 #include "base/error.hpp"
-#include "policy/works.hpp"
+#include "work/keys.hpp"
 #include "work/stamp.hpp"
 
 namespace policy {
 namespace {
 
-// Null for a binding's part.
-Json* manifest_of_part(Json& part) {
-  Json* manifests = base::find(part, {"spec", "workload", "manifests"});
-  return manifests != nullptr && !base::items(*manifests).empty() ? manifests->get_array().data() : nullptr;
+// The manifests of a written Work are stamped only at the site.
+bool came_of_a_template(const Json& made) {
+  return kube::annotation(base::items(made, {"spec", "workload", "manifests"}).at(0), work::kWorkName) ==
+         kube::name_of(made);
 }
 
-void add_missing_keys(Json& manifest, const Json& other, std::string_view other_set, Warnings& warnings) {
-  for (const std::string_view map : {"labels", "annotations"}) {
-    for (const auto& field : base::fields(other, {"metadata", map})) {
-      const std::string_view key = field.key();
-      Json& value = base::ensure(manifest, {"metadata", map, key});
-      if (value.is_null()) value = field.value();
-      if (value == field.value() || work::is_mark(key)) continue;
-      warnings.push_back(fmt::format(
-          "the sets that hold Namespace {} disagree on {} among its {}; {} gives way, since its name sorts later",
-          kube::name_of(manifest), key, map, other_set));
-    }
-  }
+// `id` is empty unless the hub has a Work of the new name.
+void rename_for(Json& rendered, std::string_view set, std::string_view id) {
+  const bool is_stamped = came_of_a_template(rendered);
+  base::ensure(rendered, {"metadata", "name"}) = std::string(kube::name_of(rendered)) + suffix_for(set);
+  kube::set_label(rendered, work::kPermanentId, id.empty() ? permanent_id(rendered) : std::string(id));
+  if (is_stamped)
+    work::stamp(base::ensure(rendered, {"spec", "workload", "manifests"}).get_array()[0], work::Owner::of(rendered));
 }
 
 }  // namespace
 
-std::string_view sole_namespace_in(const Json& object) {
-  const auto is_namespace = [](const Json& typed) {
-    return kube::api_version_of(typed) == "v1" && kube::kind_of(typed) == "Namespace";
-  };
-  if (const Json& resource = base::at(object, {"spec", "resource"}); is_namespace(resource))
-    return base::text(resource, {"name"});
+bool is_for_a_namespace(const Json& object) {
   const auto& manifests = base::items(object, {"spec", "workload", "manifests"});
-  return manifests.size() == 1 && is_namespace(manifests[0]) ? kube::name_of(manifests[0]) : "";
+  const Json& typed = manifests.size() == 1 ? manifests[0] : base::at(object, {"spec", "resource"});
+  return kube::api_version_of(typed) == "v1" && kube::kind_of(typed) == "Namespace";
 }
 
-Json set_part_of(const Json& object) {
-  Json part = base::Object{{"spec", base::at(object, {"spec"})}};
-  for (const std::string_view map : {"labels", "annotations"}) {
-    for (const auto& field : base::fields(object, {"metadata", map})) {
-      const std::string_view key = field.key();
-      if (work::is_mark(key) || key == kAppliedOverrides || key == kAppliedClusterOverrides)
-        base::ensure(part, {"metadata", map, key}) = field.value();
-    }
-  }
-  return part;
+std::string suffix_for(std::string_view set) { return "-" + release::Digest::of(set).hex().substr(0, 8); }
+
+void avoid_other_sets(Json& rendered, std::string_view set, const HubObjects& on_hub) {
+  if (!is_for_a_namespace(rendered)) return;
+  auto key = kube::ObjectKey::of(rendered);
+  const auto plain = on_hub.find(key);
+  key.name += suffix_for(set);
+  if (const auto own = on_hub.find(key); own != on_hub.end())
+    return rename_for(rendered, set, kube::label(own->second, work::kPermanentId));
+  if (plain != on_hub.end() &&
+      (kube::label(plain->second, kPublishedSet) != set || is_shared_beyond(plain->second, set)))
+    rename_for(rendered, set, "");
 }
 
-SetParts parts_in(const Json& on_hub) {
+void avoid_any_other_set(Json& rendered, std::string_view set) {
+  if (is_for_a_namespace(rendered) && came_of_a_template(rendered)) rename_for(rendered, set, "");
+}
+
+std::set<std::string, std::less<>> sharers_of(const Json& on_hub) {
   const auto text = kube::annotation(on_hub, kSharedBy);
-  if (text.empty()) return {};
-  const Json record = base::parse_json_or_null(text);
+  const Json record = text.empty() ? base::Object() : base::parse_json_or_null(text);
   if (!record.is_object()) {
     // Not knowing who else holds the Namespace, we may neither change nor delete it.
     base::fail("{} has an unreadable annotation {}; remove it, and publish each set that holds the Namespace",
                kube::ObjectKey::of(on_hub).describe(), kSharedBy);
   }
-  SetParts parts;
-  for (const auto& field : base::fields(record)) parts.emplace(field.key(), field.value());
-  return parts;
+  std::set<std::string, std::less<>> sets;
+  for (const auto& field : base::fields(record)) sets.emplace(field.key());
+  return sets;
 }
 
-Json combined(const SetParts& parts, Warnings& warnings) {
-  Json whole = parts.begin()->second;
-  if (parts.size() == 1) return whole;
-  base::Object record;
-  for (auto [set, part] : parts) {
-    Json* manifest = manifest_of_part(whole);
-    if (const Json* other = manifest_of_part(part); manifest != nullptr && other != nullptr) {
-      add_missing_keys(*manifest, *other, set, warnings);
-      work::record_managed_keys(*manifest);
-    }
-    if (base::flag(part, {"spec", "preserveResourcesOnDeletion"}))
-      base::ensure(whole, {"spec", "preserveResourcesOnDeletion"}) = true;
-    record[set] = std::move(part);
-  }
-  kube::set_annotation(whole, kSharedBy, base::to_json(record));
-  return whole;
+bool is_shared_beyond(const Json& on_hub, std::string_view set) {
+  const auto sets = sharers_of(on_hub);
+  return sets.size() > sets.count(set);
+}
+
+Json without_sharer(Json on_hub, std::string_view set) {
+  Json record = base::parse_json(kube::annotation(on_hub, kSharedBy));
+  base::erase(record, {set});
+  kube::set_label(on_hub, kPublishedSet, base::fields(record).begin()->key());
+  kube::set_annotation(on_hub, kSharedBy, base::to_json(record));
+  if (base::fields(record).size() == 1) base::erase(on_hub, {"metadata", "annotations", kSharedBy});
+  return on_hub;
 }
 
 }  // namespace policy

@@ -16,8 +16,7 @@ namespace {
 constexpr std::string_view kOurPrefix = "worksync.io/";
 constexpr std::array kTypedByUsers{kIgnoreFields,  kUpdateStrategy,  kKeep,  kRecreate, kUrgent, kDependsOn,
                                    kRollbackAfter, kConfirmDeletion, kPaused};
-constexpr auto kWrittenByUs =
-    std::to_array<std::string_view>({kLastStated, kOrphanedFrom, kRun, "worksync.io/hook-hash"});
+constexpr std::array kWrittenByUs{kLastStated, kOrphanedFrom, kRun};
 
 std::string nearest_key(std::string_view key) {
   return base::nearest(key, std::vector<std::string>(kTypedByUsers.begin(), kTypedByUsers.end()));

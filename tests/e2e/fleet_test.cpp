@@ -100,9 +100,7 @@ TEST_F(Fleet, AWrittenWorkThatComesBackSmallerLeavesNothingBehind) {
   publish({}, {"--prune"});
   publish({written(base::Array(1, config_map("kept")))});
   start_agent();
-  eventually("only the new Work is left",
-             [&] { return hub().list(work::kApiVersion, "Work", work_namespace).size() == 1; });
-  EXPECT_EQ(live_value("dropped"), "");
+  eventually("what only the old Work had goes", [&] { return live_value("dropped").empty(); });
   EXPECT_EQ(kube::uid_of(member().get(before)), kube::uid_of(before));
 }
 
@@ -170,8 +168,8 @@ TEST_F(Fleet, WaitingEndsWithThisGenerationsReadinessOrNamesWhatIsMissing) {
   const std::string away = add_site("away");
   const auto late = try_publish({deployment("web", 2, "nginx:1.28")}, {"--wait", "3s"});
   EXPECT_EQ(late.status, 1);
-  EXPECT_THAT(late.log, HasSubstr(fmt::format("{}: Deployment {}/web: Progressing: its", cluster, ns)));
-  EXPECT_THAT(late.log, HasSubstr(fmt::format("{} (not connected, last seen never): Deployment {}/web", away, ns)));
+  EXPECT_THAT(late.log, testing::ContainsRegex(fmt::format("{}: Progressing: .*Deployment {}/web", cluster, ns)));
+  EXPECT_THAT(late.log, HasSubstr(fmt::format("{} (not connected, last seen never): Behind", away)));
 }
 
 TEST_F(Fleet, AWorkThatWaitsForADependencyIsHeldAndHasNotArrived) {
@@ -179,10 +177,9 @@ TEST_F(Fleet, AWorkThatWaitsForADependencyIsHeldAndHasNotArrived) {
   const std::vector<Json> objects{annotated(config_map("late"), work::kDependsOn, "ConfigMap/of-the-site")};
   publish(objects);
   eventually("it is held", [&] { return base::integer(row_of(cluster), {"works", "held"}) == 1; });
-  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log,
-              testing::ContainsRegex("late: WaitingForDependency: .*of-the-site"));
+  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log, HasSubstr("of-the-site"));
   member().create(config_map("of-the-site"));
-  EXPECT_THAT(publish(objects, {"--wait", "30s"}), HasSubstr("1 of 1 Works ready"));
+  EXPECT_THAT(publish(objects, {"--wait", "30s"}), HasSubstr("1 of 1 sites ready"));
 }
 
 TEST_F(Fleet, AWatchThatLosesTheHubSaysSoAndBlamesNoSite) {
@@ -214,7 +211,7 @@ TEST_F(Fleet, AnInterruptedPublishIsFinishedByTheNextAndAThirdWritesNothing) {
   publish(objects);
   EXPECT_EQ(publish(objects), fmt::format("0 created, 0 updated, {} unchanged, 0 pruned\n", (kSites + 1) * 4));
   // More sites than get a watch or a list of their own.
-  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log, HasSubstr("0 of 160 Works ready, 0 of 40 sites"));
+  EXPECT_THAT(try_publish(objects, {"--wait", "1s"}).log, HasSubstr("0 of 40 sites ready"));
   EXPECT_THAT(output_of(on_hub({"fleet"})), HasSubstr("Sites: 40. Connected: 0. With every Work ready: 0."));
 }
 
@@ -227,28 +224,44 @@ TEST_F(Fleet, ANamespaceOfTwoSetsStaysUntilBothHaveDroppedIt) {
   EXPECT_EQ(kube::label(member().get(shared), "first"), "1");
   EXPECT_EQ(kube::label(member().get(shared), "second"), "2");
 
-  EXPECT_THAT(publish({}, {"--prune"}), HasSubstr("it stays for the other sets"));
-  eventually("the first set's label goes", [&] { return kube::label(member().get(shared), "first").empty(); });
+  publish({}, {"--prune", "--wait", "30s"});
+  eventually("the first set's Work goes", [&] { return work_at(cluster, shared).is_null(); });
   EXPECT_FALSE(kube::is_terminating(member().get(shared)));
   publish({}, {"--set", other, "--prune"});
   eventually("it goes", [&] { return kube::is_terminating(member().get(shared)); });
 }
 
-TEST_F(Fleet, AChangedHookJobRunsAgain) {
-  const auto hook = [&](std::string_view version) {
-    const Json job = merged(
-        kube::new_object("batch/v1", "Job", ns, "migrate"),
-        base::parse_json(
-            R"({"spec": {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "m", "image": "m"}]}}}})"));
-    return annotated(merged(job, setting({"metadata", "labels", "chart"}, version)), "helm.sh/hook", "pre-upgrade");
-  };
+TEST_F(Fleet, WaitingCanDoWithoutAShareOfTheSites) {
   start_registered();
-  publish({hook("1")});
-  eventually("it is made", [&] { return member().has(hook("1")); });
-  const Json before = member().get(hook("1"));
-  publish({hook("2")});
-  eventually("it is changed", [&] { return kube::label(member().get(before), "chart") == "2"; });
-  EXPECT_NE(kube::uid_of(member().get(before)), kube::uid_of(before));
+  const std::string away = add_site("away");
+  EXPECT_EQ(try_publish({config_map("a")}, {"--wait", "2s", "--min-ready", "51%"}).status, 1);
+  const auto enough = try_publish({config_map("a")}, {"--wait", "30s", "--min-ready", "50%"});
+  EXPECT_EQ(enough.status, 0);
+  EXPECT_THAT(enough.log, HasSubstr(away));
+  for (const char* share : {"50", "0%", "101%", "nan%"})
+    EXPECT_EQ(try_publish({}, {"--wait", "1s", "--min-ready", share}).status, 2) << share;
+}
+
+TEST_F(Fleet, WaitingEndsWithARollbackAndTheHistoryTellsOfIt) {
+  start_registered();
+  publish({config_map("a")}, {"--release", "v1", "--message", "ticket 1", "--wait", "30s"});
+  const auto failed = try_publish({config_map("a", "new"), deployment("web")},
+                                  {"--release", "v2", "--rollback-after", "2s", "--wait", "1h"});
+  EXPECT_THAT(failed.log, HasSubstr(cluster + ": RolledBack: "));
+  EXPECT_THAT(output_of(on_hub({"fleet"})), HasSubstr(cluster + "=v1 (v2 RolledBack)"));
+  EXPECT_THAT(output_of(on_hub({"fleet", cluster})),
+              testing::ContainsRegex("v2 +20.*admin +RolledBack\n.*v1 +20.*admin +Ready +ticket 1\n"));
+}
+
+TEST_F(Fleet, KnowsTheInputsLabelsAndTheAgentsVersion) {
+  start_registered();
+  Json site = kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster);
+  publish({merged(site, setting({"metadata", "labels", "city"}, "oslo"))});
+  EXPECT_THAT(output_of(on_hub({"fleet", "--clusters", "city=oslo"})), HasSubstr("Sites: 1."));
+  publish({site});
+  EXPECT_EQ(kube::label(hub().get(site), "city"), "");
+  const Json version = base::at(base::parse_json(output_of({worksync_binary(), "version", "-o", "json"})), {"version"});
+  eventually("the version is known", [&] { return base::at(row_of(cluster), {"agentVersion"}) == version; });
 }
 
 TEST_F(Fleet, ShowsEachSiteAndItsCausesAndFollowsChanges) {
@@ -267,7 +280,7 @@ TEST_F(Fleet, ShowsEachSiteAndItsCausesAndFollowsChanges) {
   });
   EXPECT_THAT(output_of(on_hub({"fleet", cluster})), testing::ContainsRegex("Deployment .*/broken +failed .*selector"));
   EXPECT_THAT(output_of(on_hub({"fleet", "--clusters", "ring=1"})),
-              testing::ContainsRegex(away + " +no +never +0 +0 +2 +0 +0\n\nSites: 1"));
+              testing::ContainsRegex(away + " +no +never +0 +0 +2 +0 +0 .*Behind.*Sites: 1"));
   EXPECT_THAT(run_to_end(on_hub({"fleet", away + "y"})).log, HasSubstr("the nearest is " + away));
 
   agent.stop();

@@ -1,9 +1,13 @@
+#include "release/envelope.hpp"
+#include "release/list.hpp"
 #include "tests/e2e/harness/site.hpp"
 #include "work/keys.hpp"
 #include "work/names.hpp"
 
 namespace e2e {
 namespace {
+
+using testing::ElementsAre;
 
 class Publish : public Site {
  protected:
@@ -40,6 +44,37 @@ class Publish : public Site {
   [[nodiscard]] Json binding_of(const std::string& name) const {
     return kube::new_object("work.karmada.io/v1alpha2", "ResourceBinding", ns, name + "-configmap");
   }
+
+  [[nodiscard]] Json list_on_hub() const { return hub().get(release::list_work(cluster, cluster, {})); }
+  [[nodiscard]] std::string list_entry(std::string_view key) const {
+    return std::string(base::text(release::list_data(base::at(list_on_hub(), {"spec", "workload"})), {key}));
+  }
+  // The Works that the list names, and that the hub has with their digests. Any other is "wrong".
+  [[nodiscard]] std::vector<std::string> listed(const std::vector<release::Key>& keys = {}) const {
+    std::vector<std::string> names;
+    const auto list =
+        release::list_from(keys.empty() ? list_entry(release::kListKey)
+                                        : release::open_envelope(list_entry(release::kEnvelopeKey), keys).payload);
+    for (const auto& [name, digest] : list.members) {
+      const Json work = hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, name));
+      const bool is_there = !kube::is_terminating(work) && release::Digest::of(release::revision_of(work)) == digest;
+      names.push_back(is_there ? name.substr(0, name.find('-')) : "wrong");
+    }
+    return names;
+  }
+  [[nodiscard]] std::string own_cluster(std::string_view more = "") const {
+    return fmt::format("---\n{{apiVersion: cluster.karmada.io/v1alpha1, kind: Cluster, metadata: {{name: {}}}, {}}}\n",
+                       cluster, more);
+  }
+  // The private key's file.
+  std::string make_key() {
+    const auto file =
+        scratch.write("release.key", output_of({"openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout"}));
+    keys.push_back(release::Key::public_from(output_of({"openssl", "pkey", "-in", file, "-pubout"})));
+    return file;
+  }
+
+  std::vector<release::Key> keys;
 
  private:
   Json registration_ = kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster);
@@ -122,13 +157,18 @@ TEST_F(Publish, AWorkThatIsTooLargeStopsItBeforeItsFirstWrite) {
   EXPECT_FALSE(hub().has(binding_of("small")));
 }
 
-TEST_F(Publish, PrunesNothingAfterAWriteThatTheHubRefused) {
+TEST_F(Publish, ListsAndPrunesNothingAfterAWriteThatTheHubRefused) {
   ASSERT_EQ(publish({config_map("old")}).status, 0);
   const auto result = publish({config_map("small")}, {"--prune"}, written_work({}, ", labels: {bad: not a value}"));
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.log, testing::HasSubstr("was not created"));
   EXPECT_TRUE(hub().has(work_of("small")));
   EXPECT_TRUE(hub().has(binding_of("old")));
+  EXPECT_THAT(listed(), ElementsAre("old"));
+
+  // What the failed publish left was never released, so it does not count as staying.
+  EXPECT_EQ(publish({config_map("new")}).status, 0);
+  EXPECT_THAT(listed(), ElementsAre("new", "old"));
 }
 
 TEST_F(Publish, AMassPruneWritesNothingUnlessItIsAllowed) {
@@ -158,7 +198,9 @@ TEST_F(Publish, KeepsATemplateWhosePolicyIsLost) {
   const auto lost = publish({deployment("web")}, {"--prune"});
   EXPECT_EQ(lost.output, "0 created, 0 updated, 0 unchanged, 0 pruned\n");
   EXPECT_THAT(lost.log, testing::HasSubstr("web: is neither pruned nor updated"));
+  EXPECT_THAT(listed(), ElementsAre("web"));
   EXPECT_THAT(publish({}, {"--prune"}).output, testing::HasSubstr("2 pruned"));
+  EXPECT_THAT(listed(), ElementsAre());
 }
 
 TEST_F(Publish, ANoScheduleTaintLetsUpdatesThroughAndNothingNew) {
@@ -175,6 +217,76 @@ TEST_F(Publish, PrunesANamespaceAfterEverythingElse) {
   const std::string said = publish({}, {"--prune"}).output;
   EXPECT_THAT(said, testing::HasSubstr("/written pruned"));
   for (const char* name : {"a", "z"}) EXPECT_LT(said.find(kube::name_of(work_of(name))), said.find("/written pruned"));
+}
+
+TEST_F(Publish, TheListNamesWhatTheHubStoresWhateverItsNumbers) {
+  const Json odd = merged(
+      config_map("odd"),
+      base::parse_json(
+          R"({"n": [0.1, 0.30000000000000004, 3.0, 1e-7, 1e19, 1e20, 1e21, -9.1e18, 12345678901234567890], "none": null})"));
+  ASSERT_EQ(publish({odd}, {"--prune", "--sign-key", make_key()}, own_cluster()).status, 0);
+  EXPECT_THAT(listed(keys), ElementsAre("odd"));
+}
+
+TEST_F(Publish, AWorkIsNotPrunedUnlessThePublishThatWantsItHasLost) {
+  ASSERT_EQ(publish({config_map("a"), config_map("b")}).status, 0);
+  ASSERT_EQ(publish({config_map("a")}, {"--prune"}).status, 0);
+  // This one comes to want b again, and gets no further than its members.
+  ASSERT_EQ(publish({config_map("a"), config_map("b")}, {}, written_work({}, ", labels: {bad: not a value}")).status,
+            1);
+  const Json before = list_on_hub();
+  EXPECT_THAT(publish({config_map("a")}, {"--prune"}).output, testing::HasSubstr("2 pruned"));
+  EXPECT_NE(kube::version_of(list_on_hub()), kube::version_of(before));
+  EXPECT_THAT(listed(), ElementsAre("a"));
+}
+
+TEST_F(Publish, OfTwoAtOnceOneFailsOrTheListIsWholeAndNeverNamesAPrunedWork) {
+  for (int round = 0; round < 12; ++round) {
+    std::list<Process> both;
+    for (const std::string side : {"x", "y"}) {
+      const base::Array items{config_map("both", side + std::to_string(round / 2)), config_map(side)};
+      const auto input = scratch.write(side + ".json", base::to_json(base::Object{{"kind", "List"}, {"items", items}}));
+      both.emplace_back(Command{worksync_binary(), "publish", input, "--set", cluster, "--propagate-all", "--prune",
+                                "--karmada-kubeconfig", hub().admin_kubeconfig()});
+    }
+    const int failures = both.front().wait() + both.back().wait();
+    if (list_on_hub().is_null()) continue;
+    if (failures == 0) EXPECT_THAT(listed(), ElementsAre("both", testing::Ne("wrong")));
+    const auto list = release::list_from(list_entry(release::kListKey));
+    for (const auto& [name, digest] : list.members)
+      EXPECT_FALSE(kube::is_terminating(hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, name))));
+  }
+}
+
+TEST_F(Publish, SignsOnceAndFromTheInputAlone) {
+  const Command signing{"--prune", "--sign-key", make_key()};
+  EXPECT_EQ(publish({config_map("a")}, {"--sign-key", signing[2]}, own_cluster()).status, 2);
+  EXPECT_THAT(publish({config_map("a")}, signing).log, testing::HasSubstr("the input has no Cluster"));
+  ASSERT_EQ(publish({config_map("a"), config_map("planted")}).status, 0);
+  const Json id = base::at(hub().get(work_of("a")), {"metadata", "labels", work::kPermanentId});
+  hub().patch(work_of("a"), setting({"metadata", "labels", work::kPermanentId}, "chosen-on-the-hub"));
+
+  ASSERT_EQ(publish({config_map("a")}, signing, own_cluster()).status, 0);
+  EXPECT_THAT(listed(keys), ElementsAre("a"));
+  EXPECT_EQ(base::at(hub().get(work_of("a")), {"metadata", "labels", work::kPermanentId}), id);
+  const Json first = list_on_hub();
+  ASSERT_EQ(publish({config_map("a")}, signing, own_cluster()).status, 0);
+  EXPECT_EQ(list_on_hub(), first);
+
+  const auto tainted =
+      publish({config_map("a")}, signing, own_cluster("spec: {taints: [{key: k, effect: NoSchedule}]}"));
+  EXPECT_THAT(tainted.log, testing::ContainsRegex("NoSchedule taint.*A signed list names only"));
+  EXPECT_EQ(list_on_hub(), first);
+}
+
+TEST_F(Publish, ACommandSignsAndOneThatFailsWritesNothing) {
+  const std::string command = fmt::format("openssl dgst -sha256 -sign {} | base64", make_key());
+  for (const char* broken : {"false", "false | base64", "echo AAAA"}) {
+    EXPECT_EQ(publish({config_map("a")}, {"--prune", "--sign-command", broken}, own_cluster()).status, 1);
+    EXPECT_FALSE(hub().has(work_of("a")) || hub().has(binding_of("a"))) << broken;
+  }
+  ASSERT_EQ(publish({config_map("a")}, {"--prune", "--sign-command", command}, own_cluster()).status, 0);
+  EXPECT_THAT(listed(keys), ElementsAre("a"));
 }
 
 }  // namespace

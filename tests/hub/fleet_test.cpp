@@ -1,8 +1,11 @@
 #include <gmock/gmock.h>
 
 #include "base/yaml.hpp"
+#include "hub/cluster_labels.hpp"
 #include "hub/fleet_view.hpp"
 #include "hub/readiness_wait.hpp"
+#include "hub/reading.hpp"
+#include "tests/support/scripted_server.hpp"
 
 namespace hub {
 namespace {
@@ -114,24 +117,178 @@ TEST(FleetView, CountsNoReportsAndTakesKarmadasWordForAPushCluster) {
                               said("Ready", true, 0) + "]}}"));
   view.see_work(work_that("", "labels: {endpointslice.karmada.io/managed-by: ServiceExport}",
                           "suspendDispatching: true, workload: {manifests: [{kind: EndpointSlice}]}"));
-  EXPECT_EQ(view.report({}, kNoon),
-            fleet_yaml("clusters: [{name: east, connected: true, lastSeen: null, "
+  EXPECT_EQ(base::at(view.report({}, kNoon), {"clusters"}),
+            fleet_yaml("[{name: east, connected: true, lastSeen: null, agentVersion: '', releases: [], "
                        "works: {total: 0, ready: 0, progressing: 0, behind: 0, held: 0, failed: 0}}]"));
 }
 
-TEST(ReadinessWait, AnotherPublishsReadinessIsNotThisOnes) {
-  const auto ready_as = [](std::string_view spec) {
-    return work_that(said("Applied", true, 2) + said("Ready", true, 2),
-                     fmt::format("annotations: {{worksync.io/published-spec: {}}}", spec));
+using Verdict = release::Report::State;
+
+release::List list_for(const std::string& site, const std::string& name,
+                       std::vector<release::Member> members = {{"w"}}) {
+  return {.site = site, .set = "shop", .name = name, .sequence = 1000, .members = std::move(members)};
+}
+
+// At generation 2.
+Json stored(const release::List& list, const Json& before = {}, std::string_view signature = "") {
+  Json work = Listing::of(before).successor(list, signature, {kNoon, "ann", "about " + list.name});
+  base::ensure(work, {"metadata", "generation"}) = 2;
+  return work;
+}
+
+Json reported(Json work, const release::Report& report, int generation = 2) {
+  base::ensure(work, {"status", "conditions"}) =
+      fleet_yaml("[" + said("Ready", report.state == Verdict::ready, generation) + "]");
+  base::ensure(work, {"status", "manifestStatuses"})
+      .emplace_array()
+      .push_back(release::to_status_entry(report, "shop"));
+  return work;
+}
+
+Json ignored(Json work) {
+  base::ensure(work, {"status", "conditions"}) =
+      fleet_yaml("[" + said("Dispatching", false, 0, "SuspendDispatching") + "]");
+  return work;
+}
+
+TEST(Listing, AReportAboutAnEarlierListIsBehindAndStillSaysWhatRuns) {
+  const release::Report report{.running = "v1", .wanted = "v1", .state = Verdict::ready};
+  const auto verdict = Listing::of(reported(stored(list_for("east", "v2")), report, 1)).verdict();
+  EXPECT_EQ(fmt::format("{} {} {}", verdict.running, verdict.wanted, verdict.state_name()), "v1 v2 Behind");
+}
+
+TEST(Listing, TheSameReleaseIsWrittenAgainOnlyForAReason) {
+  const release::List list = list_for("east", "v1");
+  const Json work = stored(list);
+  const auto changed = [&](auto change) {
+    release::List other = list;
+    change(other);
+    return other;
   };
-  ReadinessWait release;
-  release.expect("east", ready_as("aa/2"));
-  release.see(ready_as("bb/2"));
-  EXPECT_EQ(release.pending(), 1U);
-  release.see(ready_as("aa/2"));
-  EXPECT_EQ(release.pending(), 0U);
-  release.see(ready_as("aa/2"), true);
-  EXPECT_EQ(release.pending(), 1U);
+  EXPECT_TRUE(Listing::of(work).serves_for(changed([](auto& each) { each.sequence = 5; }), false));
+  EXPECT_FALSE(Listing::of(work).serves_for(changed([](auto& each) { each.name = "v2"; }), false));
+  EXPECT_FALSE(Listing::of(work).serves_for(changed([](auto& each) { each.trial = 5min; }), false));
+  EXPECT_FALSE(Listing::of(work).serves_for(changed([](auto& each) { each.suspended = {"w"}; }), false));
+  EXPECT_FALSE(Listing::of(work).serves_for(list, true));
+  EXPECT_TRUE(Listing::of(stored(list, {}, "der")).serves_for(list, true));
+  EXPECT_FALSE(Listing::of(reported(work, {.needs_new_list = true})).serves_for(list, false));
+  EXPECT_TRUE(Listing::of(reported(work, {.needs_new_list = true}, 1)).serves_for(list, false));
+  EXPECT_TRUE(Listing::of(stored(list_for("east", "v1", {}))).serves_for(list_for("east", "v2", {}), false));
+
+  Json copied = work;
+  base::ensure(copied, {"metadata", "namespace"}) = "karmada-es-west";
+  EXPECT_FALSE(Listing::of(copied).serves_for(list_for("west", "v1"), false));
+  const Json garbled = release::list_work("east", "shop", {{"list", "{"}, {"history", "[1"}});
+  EXPECT_FALSE(Listing::of(garbled).serves_for(list, false));
+}
+
+TEST(Listing, TheSequenceOnlyRisesAndASignedOneIsTheClocksAlone) {
+  const base::WallTime slow(500ms);
+  const Json work = stored(list_for("east", "v1"));
+  EXPECT_EQ(Listing::of(work).next_sequence(base::WallTime(7s), false), 7000);
+  EXPECT_EQ(Listing::of(work).next_sequence(slow, false), 1001);
+  EXPECT_EQ(Listing::of(reported(work, {.sequence = 4000})).next_sequence(slow, false), 4001);
+  EXPECT_EQ(Listing::of(reported(work, {.sequence = INT64_MAX})).next_sequence(slow, false), INT64_MAX);
+  EXPECT_EQ(Listing::of(reported(work, {.sequence = 4000})).next_sequence(slow, true), 500);
+}
+
+TEST(Listing, TheHistoryHasTenReleasesAndHowEachEnded) {
+  Json work;
+  for (int i = 1; i <= 12; ++i)
+    work = reported(stored(list_for("east", fmt::format("v{}", i)), work),
+                    {.state = i == 11 ? Verdict::rolled_back : Verdict::ready});
+  const base::Array history = Listing::of(stored(list_for("east", "v12"), work)).history;
+  ASSERT_EQ(history.size(), 10U);
+  EXPECT_EQ(history[1],
+            fleet_yaml("{name: v11, time: '2026-01-01T12:00:00Z', user: ann, message: about v11, state: RolledBack}"));
+  EXPECT_EQ(base::text(history[9], {"name"}), "v3");
+}
+
+TEST(FleetView, SumsUpReleasesAndAgentsAndAsksTheMembersWhereListsAreIgnored) {
+  FleetView view(false);
+  for (const char* site : {"east", "north", "west"})
+    view.see_cluster(fleet_yaml(fmt::format("{{metadata: {{name: {}}}, status: {{agentVersion: v2}}}}", site)));
+  view.see_work(ignored(stored(list_for("east", "v2"))));
+  view.see_work(work_that(said("Applied", true, 2) + said("Ready", true, 2)));
+  view.see_work(reported(stored(list_for("north", "v2")), {.running = "v1", .state = Verdict::untrusted}));
+  view.see_work(reported(stored(list_for("west", "v2")), {.running = "v2", .state = Verdict::ready}));
+  const Json report = view.report({}, kNoon);
+  const auto& clusters = base::items(report, {"clusters"});
+  EXPECT_EQ(base::integer(clusters[0], {"works", "total"}), 1);
+  EXPECT_EQ(base::at(clusters[1], {"releases"}),
+            fleet_yaml("[{set: shop, running: v1, wanted: v2, state: Untrusted, cause: ''}]"));
+  EXPECT_EQ(base::at(report, {"releases"}),
+            fleet_yaml("[{set: shop, running: v1, sites: 1}, {set: shop, running: v2, sites: 2}]"));
+  EXPECT_EQ(base::at(report, {"agents"}), fleet_yaml("[{version: v2, sites: 3}]"));
+}
+
+TEST(ReadinessWait, AnotherPublishsReadinessIsNotThisOnes) {
+  ReadinessWait wait("shop");
+  wait.expect("east", list_for("east", "v1").id());
+  wait.see(reported(stored(list_for("east", "v2")), {.state = Verdict::ready}));
+  EXPECT_TRUE(wait.has_failed());
+  const Json ready = reported(stored(list_for("east", "v1")), {.state = Verdict::ready});
+  wait.see(ready);
+  EXPECT_TRUE(wait.has_succeeded());
+  wait.see(ready, true);
+  EXPECT_FALSE(wait.has_succeeded());
+}
+
+TEST(ReadinessWait, AShareIsEnoughUnlessASiteHasFailed) {
+  ReadinessWait wait("shop", 50);
+  const auto says = [&](const char* site, Verdict state, int generation = 2) {
+    wait.see(reported(stored(list_for(site, "v1")), {.state = state}, generation));
+  };
+  for (const char* site : {"east", "west"}) wait.expect(site, list_for(site, "v1").id());
+  says("east", Verdict::ready, 1);
+  EXPECT_FALSE(wait.has_succeeded());
+  says("east", Verdict::ready);
+  says("west", Verdict::rolled_back, 1);
+  EXPECT_TRUE(wait.has_succeeded());
+  says("west", Verdict::rolled_back);
+  EXPECT_FALSE(wait.has_succeeded());
+  EXPECT_TRUE(wait.has_failed());
+}
+
+TEST(ReadinessWait, GoesByTheMembersWhereListsAreIgnored) {
+  const Json ready = work_that(said("Applied", true, 2) + said("Ready", true, 2));
+  const release::List list = list_for("east", "v1", {{"w", policy::digest_of(ready)}});
+  ReadinessWait wait("shop");
+  wait.expect("east", list.id());
+  wait.see(ignored(stored(list)));
+  EXPECT_FALSE(wait.has_succeeded());
+  wait.see(ready);
+  EXPECT_TRUE(wait.has_succeeded());
+  wait.see(work_that(said("Applied", true, 2) + said("Ready", true, 2), "", "preserveResourcesOnDeletion: true"));
+  EXPECT_FALSE(wait.has_succeeded() || wait.has_failed());
+  wait.see(work_that(said("Applied", false, 2, "RolledBack")));
+  EXPECT_TRUE(wait.has_failed());
+}
+
+TEST(ClusterLabels, ASetTakesOffOnlyWhatItAloneWrote) {
+  Json cluster = fleet_yaml(
+      "metadata: {labels: {by-hand: '1', ring: '0', both: x, old: x}, annotations: "
+      "{labels.worksync.io/shop: 'both,old,ring', labels.worksync.io/till: both}}");
+  const Json written = fleet_yaml("metadata: {labels: {ring: '1'}}");
+  EXPECT_EQ(relabel(cluster, written, "shop"),
+            fleet_yaml("metadata: {labels: {ring: '1', old: null}, annotations: {labels.worksync.io/shop: ring}}"));
+  EXPECT_EQ(base::at(cluster, {"metadata", "labels"}), fleet_yaml("{by-hand: '1', ring: '1', both: x}"));
+  kube::set_annotation(cluster, "labels.worksync.io/shop", "ring");
+  EXPECT_TRUE(relabel(cluster, written, "shop").is_null());
+}
+
+TEST(HubRequests, OutlastAThrottledOrFailingHub) {
+  const auto busy = [](int code) {
+    return support::answer(code, fmt::format(R"({{"kind": "Status", "code": {}}})", code));
+  };
+  const support::ScriptedServer server({busy(429), busy(503), support::answer(200, R"({"items": [{"kind": "Work"}]})"),
+                                        busy(500), support::answer(200, "{}"), busy(422)});
+  kube::Client client({.url = server.url()});
+  int items = 0;
+  base::run(list_on_hub(client, "Work", {.path = "/works"}, [&](const Json&) { ++items; }));
+  EXPECT_EQ(items, 1);
+  EXPECT_EQ(base::run(send_to_hub(client, {.method = "PUT", .path = "/works/w"})).code, 200);
+  EXPECT_EQ(base::run(send_to_hub(client, {.method = "PUT", .path = "/works/w"})).code, 422);
 }
 
 }  // namespace

@@ -116,14 +116,9 @@ TEST(HelmHooks, OneThatIsLeftOutNeedsNoNameOfItsOwn) {
   EXPECT_EQ(base::text(manifest_in(both.works.at(0)), {"data", "by"}), "chart");
 }
 
-TEST(HelmHooks, AnyChangeOfAJobChangesWhatAServerHoldsImmutable) {
-  const auto job = [](std::string_view metadata) {
-    return manifest_in(rendered(hook("h", "pre-upgrade", metadata), "east", kAll).works.at(0));
-  };
-  const Json first = job("labels: {chart: v1}");
-  EXPECT_EQ(kube::annotation(first, work::kRecreate), "true");
-  EXPECT_EQ(first, job("labels: {chart: v1}"));
-  EXPECT_NE(base::at(first, {"spec", "template"}), base::at(job("labels: {chart: v2}"), {"spec", "template"}));
+TEST(HelmHooks, AJobMayBeRecreated) {
+  const Json job = manifest_in(rendered(hook("h", "pre-upgrade"), "east", kAll).works.at(0));
+  EXPECT_EQ(kube::annotation(job, work::kRecreate), "true");
 }
 
 TEST(HelmHooks, AJobThatSaysNotToRecreateIsLeftAsItIs) {

@@ -20,7 +20,11 @@ class Publication : public testing::Test {
     auto objects = drained(renderer.bindings());
     std::ranges::copy(drained(renderer.works(renderer.clusters()[0], published_ids(hub))), std::back_inserter(objects));
     std::vector<PlannedAction> actions;
-    for (const Json& each : objects) {
+    for (Json& each : objects) {
+      if (kube::kind_of(each) == "Work") {
+        avoid_other_sets(each, set, hub);
+        make_member(each, set, "");
+      }
       Json& stored = hub[kube::ObjectKey::of(each)];
       last = publish_step(each, metadata_of(stored), set);
       reads += last.action == PlannedAction::read ? 1 : 0;
@@ -32,6 +36,7 @@ class Publication : public testing::Test {
 
   PlannedAction prune(Json& stored, std::string_view set) {
     last = prune_step(metadata_of(stored), set);
+    if (last.action == PlannedAction::read) last = prune_step(stored, set);
     return store(stored);
   }
 
@@ -42,12 +47,12 @@ class Publication : public testing::Test {
   PublishStep last;
   int reads = 0;
 
- private:
   static Json metadata_of(Json stored) {
     base::erase(stored, {"spec"});
     return stored;
   }
 
+ private:
   PlannedAction store(Json& stored) const {
     if (last.action == PlannedAction::none || last.action == PlannedAction::prune) return last.action;
     const auto before = last.action == PlannedAction::update ? base::integer(stored, {"metadata", "generation"}) : 0;
@@ -133,14 +138,14 @@ TEST_F(Publication, NeitherWritesNorPrunesAnotherSetsObject) {
 }
 
 TEST_F(Publication, ReplacesAPrunedWorkOfAnySetUnderItsId) {
-  publish(shop_namespace(""), "other");
+  publish(config_map("a") + spread(), "other");
+  hub.erase(hub.begin());
   kube::set_label(work(), work::kPermanentId, "older");
   begin_deletion();
   EXPECT_EQ(prune(work(), "other"), PlannedAction::none);
-  EXPECT_THAT(publish(shop_namespace("")), ElementsAre(PlannedAction::replace));
+  EXPECT_THAT(publish(config_map("a") + spread()), ElementsAre(PlannedAction::create, PlannedAction::replace));
   EXPECT_EQ(kube::label(manifest_in(work()), work::kPermanentId), "older");
   EXPECT_EQ(kube::label(work(), kPublishedSet), "default");
-  EXPECT_TRUE(last.leftovers.is_null());
 }
 
 TEST_F(Publication, DoesNotTakeOffSomebodyElsesFinalizer) {
@@ -150,57 +155,105 @@ TEST_F(Publication, DoesNotTakeOffSomebodyElsesFinalizer) {
   EXPECT_THAT(refusal_of([&] { publish(config_map("a") + spread()); }), HasSubstr("finalizer example.com/audit"));
 }
 
-TEST_F(Publication, WhatOnlyTheReplacedWorkHadIsStillDeleted) {
-  const auto written = [](std::string_view more) {
-    return object(
-        "work.karmada.io/v1alpha1", "Work", "name: w",
-        fmt::format("spec: {{workload: {{manifests: [{{apiVersion: v1, kind: Secret, metadata: {{name: a}}}}, {}]}}}}",
-                    more));
-  };
-  publish(written("{apiVersion: v1, kind: Secret, metadata: {name: b}, stringData: {k: v}}"));
-  base::ensure(work(), {"status"}) = parsed(
-      "manifestStatuses: [{identifier: {version: v1, kind: Secret, namespace: default, name: a}}, "
-      "{identifier: {group: apps, version: v1, kind: Deployment, namespace: shop, name: c}}]");
+TEST_F(Publication, AMembersDigestIsKnownFromItsMetadata) {
+  publish(config_map("a") + spread());
+  EXPECT_EQ(kube::annotation(work(), work::kMemberOf), "default");
+  EXPECT_EQ(last.digest, digest_of(work()));
+  publish(config_map("a") + spread());
+  EXPECT_EQ(last.digest, digest_of(work()));
+  EXPECT_EQ(stay_step(metadata_of(work()), "default", "").digest, digest_of(work()));
+  EXPECT_EQ(reads, 0);
+}
+
+TEST_F(Publication, WhatTheHubStoredIsRecordedAndNotWrittenAgain) {
+  publish(config_map("a") + spread());
+  EXPECT_EQ(record_step(work()).action, PlannedAction::none);
+  const Json as_rendered = work();
+  kube::set_label(base::ensure(work(), {"spec", "workload", "manifests"}).get_array()[0], "admitted", "yes");
+  work() = record_step(work()).object;
+  EXPECT_THAT(publish(config_map("a") + spread()), Each(PlannedAction::none));
+  EXPECT_EQ(last.digest, digest_of(work()));
+  // For a signature the record counts only if it agrees with the input.
+  EXPECT_EQ(publish_step(as_rendered, work(), "default", digest_of(as_rendered)).action, PlannedAction::update);
+}
+
+TEST_F(Publication, AWorkThatStaysIsMarkedAndNamedAsTheHubHasIt) {
+  publish(config_map("a") + spread());
+  base::ensure(work(), {"spec", "preserveResourcesOnDeletion"}) = true;
+  base::ensure(work(), {"metadata", "generation"}) = 2;
+  EXPECT_EQ(stay_step(metadata_of(work()), "default", "").action, PlannedAction::read);
+  EXPECT_EQ(stay_step(work(), "default", "").digest, digest_of(work()));
+  const PublishStep marked = stay_step(work(), "default", "u/3");
+  EXPECT_EQ(marked.action, PlannedAction::update);
+  EXPECT_EQ(kube::annotation(marked.object, kWantedAfter), "u/3");
+  EXPECT_EQ(base::at(marked.object, {"spec"}), base::at(work(), {"spec"}));
   begin_deletion();
-  publish(written(""));
-  EXPECT_THAT(
-      base::items(last.leftovers, {"spec", "workload", "manifests"}),
-      ElementsAre(kube::new_object("v1", "Secret", "", "b"), kube::new_object("apps/v1", "Deployment", "shop", "c")));
-  EXPECT_TRUE(base::flag(last.leftovers, {"spec", "suspendDispatching"}));
-  EXPECT_EQ(kube::label(last.leftovers, work::kPermanentId), kube::label(work(), work::kPermanentId));
+  EXPECT_TRUE(stay_step(work(), "default", "").object.is_null());
 }
 
-TEST_F(Publication, SetsThatShareANamespaceEachAddToItAndNoneRewritesAnother) {
-  const std::string first = shop_namespace("one: '1', both: first");
-  const std::string second = shop_namespace("two: '2', both: second");
-  publish(second, "b");
-  const Json alone = base::at(work(), {"spec"});
-  EXPECT_THAT(publish(first, "a"), ElementsAre(PlannedAction::update));
-  EXPECT_THAT(last.warnings, ElementsAre(HasSubstr("disagree on both")));
-  for (const auto& [key, value] : {std::pair("one", "1"), std::pair("two", "2"), std::pair("both", "first")})
-    EXPECT_EQ(kube::label(manifest_in(work()), key), value);
-  EXPECT_THAT(publish(second, "b"), ElementsAre(PlannedAction::none));
-  EXPECT_THAT(publish(first, "a"), ElementsAre(PlannedAction::none));
-
-  EXPECT_EQ(prune(work(), "a"), PlannedAction::update);
-  EXPECT_EQ(base::at(work(), {"spec"}), alone);
-  EXPECT_THAT(publish(second, "b"), ElementsAre(PlannedAction::none));
-  EXPECT_EQ(prune(work(), "b"), PlannedAction::prune);
+TEST(Members, LargeNumbersTakeTheFormInWhichAHubStoresThem) {
+  Json made =
+      base::parse_json(R"({"spec": [0.1, 3.0, 9223372036854775807, 12345678901234567890, 1e19, -9.1e18, 1e20, 1e21]})");
+  make_member(made, "shop", "");
+  EXPECT_EQ(base::to_json(base::at(made, {"spec"})),
+            "[0.1,3,9223372036854775807,12345678901234567000,10000000000000000000,-9100000000000000000,1e+20,1e+21]");
 }
 
-TEST_F(Publication, ASharedNamespaceAndItsBindingPassOnWhenTheirFirstSetDropsThem) {
+TEST(Members, TwoSitesThatGetTheSameHaveTheSameContent) {
+  Json east = rendered(config_map("a") + spread()).works.at(0);
+  Json west = rendered(config_map("a") + spread(), "west").works.at(0);
+  Json other = rendered(config_map("a", "", "k: v") + spread()).works.at(0);
+  const auto before = digest_of(east);
+  EXPECT_EQ(content_hash(east), content_hash(west));
+  EXPECT_NE(content_hash(east), content_hash(other));
+  EXPECT_EQ(digest_of(east), before);
+}
+
+TEST(Members, AnExportFromAHubIsInputLikeAnyOther) {
+  const auto written = [](std::string_view metadata) {
+    return object("work.karmada.io/v1alpha1", "Work", metadata, "spec: {workload: {manifests: []}}");
+  };
+  const Rendering rendering = rendered(written("name: w, annotations: {worksync.io/member-of: shop}") +
+                                       written("name: list, labels: {worksync.io/release-of: shop}"));
+  ASSERT_EQ(rendering.works.size(), 1U);
+  EXPECT_EQ(kube::annotation(rendering.works[0], work::kMemberOf), "");
+  EXPECT_THAT(rendering.warnings, ElementsAre(HasSubstr("a release's list")));
+}
+
+TEST_F(Publication, EachSetHasItsOwnWorkForANamespaceAndKeepsIt) {
+  publish(shop_namespace("one: '1'"), "a");
+  const Json first = work();
+  EXPECT_THAT(publish(shop_namespace("two: '2'"), "b"), ElementsAre(PlannedAction::create));
+  const Json second = work();
+  EXPECT_EQ(kube::name_of(second), std::string(kube::name_of(first)) + suffix_for("b"));
+  EXPECT_NE(kube::label(second, work::kPermanentId), kube::label(first, work::kPermanentId));
+  EXPECT_EQ(kube::label(manifest_in(second), work::kPermanentId), kube::label(second, work::kPermanentId));
+  EXPECT_EQ(holdings_of(hub, "b").work_of({parsed(shop_namespace(""))}), kube::name_of(second));
+  EXPECT_THAT(publish(shop_namespace("one: '1'"), "a"), ElementsAre(PlannedAction::none));
+
+  hub.erase(kube::ObjectKey::of(first));
+  EXPECT_THAT(publish(shop_namespace("two: '2'"), "b"), ElementsAre(PlannedAction::none));
+}
+
+TEST_F(Publication, OneBindingServesAllTheSetsThatPlaceANamespace) {
   const std::string placed =
       shop_namespace("namespace.karmada.io/skip-auto-propagation: 'true'") +
       policy_of("ClusterPropagationPolicy", "p", "resourceSelectors: [{apiVersion: v1, kind: Namespace}]");
-  for (const char* set : {"a", "b", "c"}) publish(placed, set);
-  ASSERT_EQ(hub.size(), 2U);
-  for (auto& [key, each] : hub) {
-    EXPECT_EQ(prune(each, "a"), PlannedAction::update);
-    EXPECT_FALSE(is_held_by(each, "a"));
-    EXPECT_EQ(prune(each, "c"), PlannedAction::update);
-    EXPECT_EQ(kube::label(each, kPublishedSet), "b");
-    EXPECT_EQ(prune(each, "b"), PlannedAction::prune);
-  }
+  publish(placed, "a");
+  EXPECT_THAT(publish(placed, "b"), ElementsAre(PlannedAction::none, PlannedAction::create));
+}
+
+TEST_F(Publication, AMergedNamespaceKeepsItsSpecUntilItsLastSetTakesIt) {
+  publish(shop_namespace("one: '1', two: '2'"), "a");
+  Json& merged = work();
+  kube::set_annotation(merged, kSharedBy, R"({"a": {}, "b": {}})");
+  const Json spec = base::at(merged, {"spec"});
+  EXPECT_THAT(publish(shop_namespace("one: '1'"), "a"), ElementsAre(PlannedAction::create));
+  EXPECT_EQ(prune(merged, "a"), PlannedAction::update);
+  EXPECT_EQ(base::at(merged, {"spec"}), spec);
+  EXPECT_FALSE(is_held_by(merged, "a"));
+  EXPECT_THAT(publish(shop_namespace("two: '2'"), "b"), ElementsAre(PlannedAction::update));
+  EXPECT_EQ(prune(merged, "b"), PlannedAction::prune);
 }
 
 TEST_F(Publication, ANamespaceWhoseHoldersCannotBeReadIsNotPruned) {
