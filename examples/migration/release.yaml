@@ -14,6 +14,14 @@ spec:
           image: nginx:1.27
           command: [sh, -c, echo migrating the database]
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: till-settings
+  namespace: default
+data:
+  schema: "1"
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,6 +41,8 @@ spec:
       containers:
         - name: till
           image: nginx:1.27
+          envFrom:
+            - configMapRef: {name: till-settings}
 ---
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
@@ -42,6 +52,7 @@ metadata:
 spec:
   resourceSelectors:
     - {apiVersion: batch/v1, kind: Job}
+    - {apiVersion: v1, kind: ConfigMap, name: till-settings}
     - {apiVersion: apps/v1, kind: Deployment, name: till}
   placement:
     clusterAffinity:

@@ -1,4 +1,4 @@
-# The third release adds a Deployment whose image does not exist, so it never becomes ready.
+# The third release changes the price again, and adds a Deployment whose image does not exist, so it never becomes ready.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -10,7 +10,7 @@ metadata:
   name: prices
   namespace: shop
 data:
-  coffee: "3.10"
+  coffee: "3.40"
 ---
 apiVersion: apps/v1
 kind: Deployment
