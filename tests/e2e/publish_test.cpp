@@ -50,15 +50,16 @@ class Publish : public Site {
     return std::string(base::text(release::list_data(base::at(list_on_hub(), {"spec", "workload"})), {key}));
   }
   // The Works that the list names, and that the hub has with their digests. Any other is "wrong".
-  [[nodiscard]] std::vector<std::string> listed(const std::vector<release::Key>& keys = {}) const {
+  [[nodiscard]] std::vector<std::string> listed() const {
     std::vector<std::string> names;
     const auto list =
-        release::list_from(keys.empty() ? list_entry(release::kListKey)
-                                        : release::open_envelope(list_entry(release::kEnvelopeKey), keys).payload);
-    for (const auto& [name, digest] : list.members) {
-      const Json work = hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, name));
-      const bool is_there = !kube::is_terminating(work) && release::Digest::of(release::revision_of(work)) == digest;
-      names.push_back(is_there ? name.substr(0, name.find('-')) : "wrong");
+        release::list_from(keys_.empty() ? list_entry(release::kListKey)
+                                         : release::open_envelope(list_entry(release::kEnvelopeKey), keys_).payload);
+    for (const auto& each : list.members) {
+      const Json work = hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, each.work));
+      const bool is_there =
+          !kube::is_terminating(work) && release::Digest::of(release::revision_of(work)) == each.digest;
+      names.push_back(is_there ? each.work.substr(0, each.work.find('-')) : "wrong");
     }
     return names;
   }
@@ -70,13 +71,13 @@ class Publish : public Site {
   std::string make_key() {
     const auto file =
         scratch.write("release.key", output_of({"openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout"}));
-    keys.push_back(release::Key::public_from(output_of({"openssl", "pkey", "-in", file, "-pubout"})));
+    keys_.push_back(release::Key::public_from(output_of({"openssl", "pkey", "-in", file, "-pubout"})));
     return file;
   }
 
-  std::vector<release::Key> keys;
-
  private:
+  // Once there is one, the list must be signed by it.
+  std::vector<release::Key> keys_;
   Json registration_ = kube::new_object(work::kClusterApiVersion, "Cluster", "", cluster);
 };
 
@@ -225,7 +226,7 @@ TEST_F(Publish, TheListNamesWhatTheHubStoresWhateverItsNumbers) {
       base::parse_json(
           R"({"n": [0.1, 0.30000000000000004, 3.0, 1e-7, 1e19, 1e20, 1e21, -9.1e18, 12345678901234567890], "none": null})"));
   ASSERT_EQ(publish({odd}, {"--prune", "--sign-key", make_key()}, own_cluster()).status, 0);
-  EXPECT_THAT(listed(keys), ElementsAre("odd"));
+  EXPECT_THAT(listed(), ElementsAre("odd"));
 }
 
 TEST_F(Publish, AWorkIsNotPrunedUnlessThePublishThatWantsItHasLost) {
@@ -253,8 +254,9 @@ TEST_F(Publish, OfTwoAtOnceOneFailsOrTheListIsWholeAndNeverNamesAPrunedWork) {
     if (list_on_hub().is_null()) continue;
     if (failures == 0) EXPECT_THAT(listed(), ElementsAre("both", testing::Ne("wrong")));
     const auto list = release::list_from(list_entry(release::kListKey));
-    for (const auto& [name, digest] : list.members)
-      EXPECT_FALSE(kube::is_terminating(hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, name))));
+    for (const auto& each : list.members)
+      EXPECT_FALSE(
+          kube::is_terminating(hub().get(kube::new_object(work::kApiVersion, "Work", work_namespace, each.work))));
   }
 }
 
@@ -267,7 +269,7 @@ TEST_F(Publish, SignsOnceAndFromTheInputAlone) {
   hub().patch(work_of("a"), setting({"metadata", "labels", work::kPermanentId}, "chosen-on-the-hub"));
 
   ASSERT_EQ(publish({config_map("a")}, signing, own_cluster()).status, 0);
-  EXPECT_THAT(listed(keys), ElementsAre("a"));
+  EXPECT_THAT(listed(), ElementsAre("a"));
   EXPECT_EQ(base::at(hub().get(work_of("a")), {"metadata", "labels", work::kPermanentId}), id);
   const Json first = list_on_hub();
   ASSERT_EQ(publish({config_map("a")}, signing, own_cluster()).status, 0);
@@ -286,7 +288,7 @@ TEST_F(Publish, ACommandSignsAndOneThatFailsWritesNothing) {
     EXPECT_FALSE(hub().has(work_of("a")) || hub().has(binding_of("a"))) << broken;
   }
   ASSERT_EQ(publish({config_map("a")}, {"--prune", "--sign-command", command}, own_cluster()).status, 0);
-  EXPECT_THAT(listed(keys), ElementsAre("a"));
+  EXPECT_THAT(listed(), ElementsAre("a"));
 }
 
 }  // namespace
