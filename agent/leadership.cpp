@@ -16,6 +16,8 @@ using controller::Mode;
 // The store's name in the member's Lease: its latest token, after the one before while that is being replaced.
 constexpr std::string_view kStoreTokens = "tokens";
 constexpr std::string_view kWithoutRecord = ".unrecorded";
+// At karmada-agent's Lease, at rest. The agent also looks before it writes, and when its heartbeat is contested.
+constexpr int kSlowHeartbeatsBetweenLooks = 10;
 
 }  // namespace
 
@@ -48,13 +50,14 @@ Leadership::Leadership(const config::Settings& settings, std::string identity, s
       state_(hub != nullptr) {
   if (hub == nullptr) return;
   const auto& election = settings.leader_election;
-  karmada_agent_.emplace(*hub,
-                         cluster::KarmadaAgentLease::Options{
-                             .cluster = settings.cluster.name,
-                             .ns = election.ns,
-                             .period = election.retry_period,
-                             .period_at_rest = election.enabled ? std::optional(election.lease_duration) : std::nullopt,
-                             .on_change = [this] { review(); }});
+  const base::Duration rest =
+      std::max(election.lease_duration, kSlowHeartbeatsBetweenLooks * hub->endpoint().slow_heartbeat);
+  karmada_agent_.emplace(
+      *hub, cluster::KarmadaAgentLease::Options{.cluster = settings.cluster.name,
+                                                .ns = election.ns,
+                                                .period = election.retry_period,
+                                                .period_at_rest = election.enabled ? std::optional(rest) : std::nullopt,
+                                                .on_change = [this] { review(); }});
 }
 
 void Leadership::start() {

@@ -57,6 +57,8 @@ kube::Endpoint member_endpoint(const Settings& settings) { return open_or_reject
 
 kube::Endpoint hub_endpoint(const Settings& settings) {
   kube::Endpoint endpoint = open_or_reject("hub", hub_source(settings));
+  if (settings.status.heartbeat() > Settings::Status().heartbeat())
+    endpoint.slow_heartbeat = settings.status.heartbeat();
   if (endpoint.credentials) {
     const auto& folder = settings.state_directory;
     endpoint.credentials = std::make_shared<kube::RenewableCredentials>(

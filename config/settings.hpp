@@ -85,7 +85,12 @@ struct Settings {
     double lease_renew_fraction = 0.25;
     bool resource_modeling = true;
     bool success_events = false;
-  } status;
+
+    [[nodiscard]] base::Duration heartbeat() const {
+      return std::chrono::duration_cast<base::Duration>(lease_duration * lease_renew_fraction);
+    }
+  };
+  Status status;
 
   struct Sync {
     int concurrency = 16;

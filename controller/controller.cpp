@@ -126,6 +126,10 @@ base::Task<> Controller::drain(base::Duration patience) {
   const auto deadline = base::Clock::now() + patience;
   draining_ = true;
   while (in_hand_ > 0 && base::Clock::now() < deadline) co_await pass_ended_.wait_until(deadline);
+  for (const auto& [name, entry] : cache_.entries()) {
+    cache_.save(*entry);
+    store_.commit_if_large();
+  }
   if (member_.client.link_up()) co_await record_.flush();
 }
 
@@ -278,7 +282,7 @@ base::Task<> Controller::keep_house() {
       co_await untidy_.wait();
     }
     co_await base::sleep(1s);
-    store_.sync();
+    store_.sync_what_lasts();
     watches_.tidy();
     prerequisites_.tidy();
     dependencies_.tidy();

@@ -142,7 +142,9 @@ Intake::Taken Intake::take(const Json& work, bool from_folder) {
     changed = source::is_whole(whole) && take_body(*entry, whole);
   }
   if (changed) at_source.changed_at = base::Clock::now();
-  if (changed || before != at_source.seen) cache_.save(*entry);
+  // The echo of our own report is not worth a write to the disk. It goes with the Work's next one, or at the stop.
+  const bool is_echo = before.version == at_source.seen.version && before.metadata == at_source.seen.metadata;
+  if (changed || !is_echo) cache_.save(*entry);
   cache_.store.commit_if_large();
   return {entry, changed};
 }

@@ -47,10 +47,11 @@ class Reconciler::Pass {
         with_.gatekeeper_.settings.controllers.execution && !entry_.suspended && !entry_.is_deleted() &&
         revision_.untrusted.empty() &&
         std::ranges::any_of(revision_.manifests, [](const auto& each) { return each.problem.empty(); });
-    // A member needs no finalizer to be safe, since its release remembers it. So it is applied first.
-    const bool needs_finalizer = !entry_.stored.finalizer_settled && may_be_applied;
-    if (needs_finalizer && !revision_.is_member)
-      co_return co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
+    if (!entry_.stored.finalizer_settled && may_be_applied) {
+      const bool is_written = co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
+      // The watch brings the Work again.
+      if (is_written || is_superseded()) co_return;
+    }
 
     const Json before = cache_.status(entry_);
     bool evaluated = false;
@@ -62,11 +63,7 @@ class Reconciler::Pass {
     if (!evaluated || (entry_.terminating && !revision_.permits.judges)) co_return;
     co_await apply_and_judge(before);
     if (is_superseded()) co_return;
-    if (!revision_.is_removing() || !entry_.objects.empty()) {
-      co_await report();
-      if (needs_finalizer && !is_superseded()) co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
-      co_return;
-    }
+    if (!revision_.is_removing() || !entry_.objects.empty()) co_return co_await report();
     // Another's finalizer may keep the Work, which must then no longer say that its deletion is held or refused.
     if (!status::find_condition(before, status::kDeleted).is_null() ||
         !status::why_false(before, status::kDispatching).empty())

@@ -8,6 +8,11 @@ namespace {
 using base::Json;
 using base::Task;
 
+constexpr base::Duration kLongestWaitForTheFinalizer = std::chrono::seconds(2);
+// Without the right to patch, each try sends the whole Work over a link that may be too slow ever to carry it in time.
+constexpr base::Backoff kFinalizerBackoff{.first = std::chrono::seconds(1), .longest = std::chrono::hours(6)};
+constexpr unsigned kTriesBeforeAWarning = 2;
+
 bool is_too_much_for_the_hub(const base::Error& error) {
   const int code = error.cause() != nullptr ? error.cause()->code : 0;
   return code == 413 || code == 422 ||
@@ -54,9 +59,31 @@ Task<> Reporter::report(WorkEntry& entry, base::Duration rest_between, Requeue& 
     recorder_.announce_rollback(cache_.work(entry), status);
 }
 
-Task<> Reporter::add_finalizer(WorkEntry& entry, Requeue& requeue) {
-  const Json stored = cache_.whole(entry);
-  if (is_online(requeue)) co_await source_.set_finalizer(stored, true);
+Task<bool> Reporter::add_finalizer(WorkEntry& entry, Requeue& requeue) {
+  requeue.unfinished = true;
+  if (mode_ != Mode::online || !awaiting_finalizer_.insert(&entry).second) co_return false;
+  const auto first_try = std::make_shared<FirstTry>();
+  base::spawn(keep_adding_finalizer(cache_.find(entry.name), first_try));
+  co_await first_try->ended.wait_for(kLongestWaitForTheFinalizer);
+  co_return first_try->has_succeeded;
+}
+
+Task<> Reporter::keep_adding_finalizer(WorkEntryPtr entry, std::shared_ptr<FirstTry> first_try) {
+  for (unsigned failures = 0; !first_try->has_succeeded && mode_ == Mode::online && !entry->at_source.gone &&
+                              !entry->is_deleted() && !entry->stored.finalizer_settled;) {
+    try {
+      const Json stored = cache_.whole(*entry);
+      co_await source_.set_finalizer(stored, true);
+      first_try->has_succeeded = true;
+    } catch (const base::Error& error) {
+      if (++failures == kTriesBeforeAWarning)
+        base::log::warn("a Work cannot be given its finalizer, so deleting it would leave its objects in place",
+                        {{"work", entry->name}, {"cause", error.what()}});
+    }
+    first_try->ended.set();
+    if (!first_try->has_succeeded) co_await base::sleep(kFinalizerBackoff.delay(failures));
+  }
+  awaiting_finalizer_.erase(entry.get());
 }
 
 Task<> Reporter::finish_deletion(WorkEntry& entry, Requeue& requeue) {

@@ -16,17 +16,25 @@ class Reporter {
 
   // Sends the stored status, unless the source has it, and no sooner than `rest_between` after the last time.
   base::Task<> report(WorkEntry& entry, base::Duration rest_between, Requeue& requeue);
-  base::Task<> add_finalizer(WorkEntry& entry, Requeue& requeue);
+  // Waits only a moment, and says whether that was enough. The write then goes on by itself, and never throws.
+  base::Task<bool> add_finalizer(WorkEntry& entry, Requeue& requeue);
   // For a deleted Work that has no objects left.
   base::Task<> finish_deletion(WorkEntry& entry, Requeue& requeue);
 
  private:
+  struct FirstTry {
+    base::Event ended;
+    bool has_succeeded = false;
+  };
+
+  base::Task<> keep_adding_finalizer(WorkEntryPtr entry, std::shared_ptr<FirstTry> first_try);
   bool is_online(Requeue& requeue) const;
 
   WorkCache& cache_;
   source::Source& source_;
   Recorder& recorder_;
   const Mode& mode_;
+  std::set<const WorkEntry*> awaiting_finalizer_;
 };
 
 }  // namespace controller

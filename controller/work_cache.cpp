@@ -6,6 +6,7 @@ namespace controller {
 
 using base::Json;
 using store::Table;
+using store::Worth;
 
 WorkCache::WorkCache(store::Store& on_disk, Trust trusted)
     : store(on_disk), trust(std::move(trusted)), revisions(on_disk), orphans(on_disk) {
@@ -72,7 +73,10 @@ void WorkCache::save(WorkEntry& entry) {
   if (entry.at_source.gone) return;
   std::string text = base::to_json(entry.to_record());
   const auto hash = base::hash_text(text);
-  if (std::exchange(entry.saved, hash) != hash) store.put(Table::records, entry.name, std::move(text));
+  if (std::exchange(entry.saved, hash) == hash) return;
+  const auto lasting = base::hash_json(entry.to_record(Detail::lasting));
+  const bool must_last = std::exchange(entry.saved_lasting, lasting) != lasting;
+  store.put(Table::records, entry.name, std::move(text), must_last ? Worth::lasting : Worth::rebuildable);
 }
 
 void WorkCache::drop(WorkEntry& entry) {
@@ -88,7 +92,7 @@ void WorkCache::drop(WorkEntry& entry) {
 void WorkCache::forget_stored() {
   orphans.forget_stored();
   for (const auto& [name, entry] : entries_) {
-    entry->stored.body = entry->stored.status = entry->at_source.status = entry->saved = 0;
+    entry->stored.body = entry->stored.status = entry->at_source.status = entry->saved = entry->saved_lasting = 0;
     entry->revisions.clear();
   }
 }
@@ -120,7 +124,8 @@ Json WorkCache::status(const WorkEntry& entry) {
 
 void WorkCache::set_status(WorkEntry& entry, const Json& status) {
   const auto hash = hash_unless_null(status);
-  if (std::exchange(entry.stored.status, hash) != hash) store.put(Table::statuses, entry.name, base::to_json(status));
+  if (std::exchange(entry.stored.status, hash) != hash)
+    store.put(Table::statuses, entry.name, base::to_json(status), Worth::rebuildable);
 }
 
 }  // namespace controller

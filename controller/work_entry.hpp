@@ -150,8 +150,10 @@ struct WorkEntry : plan::Claimant {
   plan::Standing standing;
   bool in_conflict = false;
   FieldRetries field_retries;
-  // Hashes: of the record as it was last written, and of the revisions whose objects are marked as listed.
+  // Hashes: of the row as it was last written, of its lasting part, and of the revisions whose objects are marked as
+  // listed.
   std::uint64_t saved = 0;
+  std::uint64_t saved_lasting = 0;
   std::uint64_t listed_for = 0;
 };
 

@@ -13,6 +13,7 @@ using base::Json;
 
 // A plain Kubernetes hub never gets these kinds, and should hardly notice being asked.
 constexpr base::Backoff kAskAgainForKind{.first = std::chrono::seconds(20), .longest = std::chrono::minutes(15)};
+constexpr int kSlowHeartbeatsBeforeAskingAgain = 360;
 
 Json agent_webhooks(const Json& configuration) {
   base::Array used;
@@ -87,7 +88,10 @@ class HubRules::Mirror : public std::enable_shared_from_this<Mirror> {
   void count_as_empty() {
     if (!watch_) return;
     watch_.reset();
-    base::spawn(watch_later(weak_from_this(), kAskAgainForKind.delay(++times_missing_)));
+    // At a slow heartbeat, asking is a large part of the traffic at rest.
+    const base::Duration rest =
+        base::jittered(kSlowHeartbeatsBeforeAskingAgain * owner_.hub_.endpoint().slow_heartbeat);
+    base::spawn(watch_later(weak_from_this(), std::max(kAskAgainForKind.delay(++times_missing_), rest)));
     replace(base::Object());
   }
 

@@ -17,6 +17,7 @@ using namespace std::chrono_literals;
 // A server sends a bookmark about once a minute, but only once its version has moved past the watch's start. With
 // nothing happening, that takes until etcd's next progress report, which comes every ten minutes.
 constexpr base::Duration kLongestSilence = 90s;
+constexpr int kSlowHeartbeatsInASilence = 9;
 constexpr base::Duration kLongestFirstSilence = 12min;
 constexpr base::Duration kLongestWatch = 60min;
 // A watch that ends sooner did not work, whatever it said.
@@ -114,8 +115,9 @@ class Watch::Follower {
   Task<Reply> watch() {
     const auto began = base::Clock::now();
     // A watch that the server ends keeps its connection. One that we give up on costs a handshake.
-    const base::Duration length =
-        selection_.vital ? kLongestSilence - base::jittered(20s) : base::jittered(kLongestWatch);
+    const base::Duration silence =
+        std::max(kLongestSilence, kSlowHeartbeatsInASilence * client_.endpoint().slow_heartbeat);
+    const base::Duration length = selection_.vital ? silence - base::jittered(20s) : base::jittered(kLongestWatch);
     const auto query = fmt::format("watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}", length / 1s,
                                    base::url_escape(version_));
     std::optional<Reply> refusal;
@@ -136,7 +138,7 @@ class Watch::Follower {
     };
     Request request{.path = selection_.with_query(query),
                     .accept = selection_.metadata_only ? media::kMetadata : media::kJson,
-                    .timeout = kLongestSilence,
+                    .timeout = silence,
                     .first_silence = selection_.vital ? 0s : kLongestFirstSilence,
                     .endless = true};
     const Reply reply = co_await client_.stream(std::move(request), sink, &interrupt_);

@@ -19,6 +19,11 @@ constexpr std::chrono::seconds kSilenceWhileOpening{15};
 
 }  // namespace
 
+Connection::Connection(Route route, Traffic traffic, base::Duration slow_heartbeat)
+    : route_(std::move(route)),
+      quiet_before_ping_(std::max<base::Duration>(kQuietBeforePing, slow_heartbeat * 5 / 4)),
+      socket_(std::make_shared<Socket>(traffic, quiet_before_ping_)) {}
+
 base::Task<> Connection::run(std::shared_ptr<Connection> self, TlsContexts tls) {
   try {
     co_await self->socket_->open(self->route_, std::move(tls));
@@ -137,8 +142,8 @@ bool Connection::is_uploading(const Exchange& exchange) {
 Clock::time_point Connection::check_life(Clock::time_point now) {
   if (!socket_->speaks_http2()) return Clock::time_point::max();
   const auto heard = socket_->last_heard();
-  if (now >= heard + kQuietBeforePing) doubt({}, now);
-  if (heard_before_ping_ != heard) return heard + kQuietBeforePing;
+  if (now >= heard + quiet_before_ping_) doubt({}, now);
+  if (heard_before_ping_ != heard) return heard + quiet_before_ping_;
   if (now >= pinged_at_ + kTimeToAnswerPing) break_off("the connection is dead: a PING got no answer");
   return pinged_at_ + kTimeToAnswerPing;
 }

@@ -13,7 +13,7 @@ namespace net {
 // One connection and the exchanges on it: it moves their bytes and judges their silences.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Route route, Traffic traffic) : route_(std::move(route)), socket_(std::make_shared<Socket>(traffic)) {}
+  Connection(Route route, Traffic traffic, base::Duration slow_heartbeat);
 
   // Opens it, and reads until it is closed.
   static base::Task<> run(std::shared_ptr<Connection> self, TlsContexts tls);
@@ -55,6 +55,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   base::Clock::time_point check_life(base::Clock::time_point now);
 
   const Route route_;
+  const base::Duration quiet_before_ping_;
   const std::shared_ptr<Socket> socket_;
   std::unique_ptr<Protocol> protocol_;
   std::vector<Exchange*> exchanges_;

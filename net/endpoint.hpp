@@ -44,6 +44,9 @@ struct Endpoint {
   std::vector<std::pair<std::string, std::string>> headers;
   // Null: anonymous.
   std::shared_ptr<Credentials> credentials;
+  // On a link that is paid for by the byte, the time between two heartbeats. Whatever else is periodic on the link is
+  // stretched to match. Zero: nothing is.
+  base::Duration slow_heartbeat{0};
 };
 
 }  // namespace net

@@ -123,10 +123,11 @@ Task<> Socket::connect(Route::Hop hop) {
   last_heard_ = base::Clock::now();
   tcp_.non_blocking(true);
   tcp_.set_option(asio::ip::tcp::no_delay(true));
-  // HTTP/1.1 has no PING. This keeps a NAT from forgetting a quiet watch, and tells within 90 s if it has.
+  // HTTP/1.1 has no PING. This keeps a NAT from forgetting a quiet watch, and soon tells if it has.
   tcp_.set_option(asio::socket_base::keep_alive(true));
+  const int idle = static_cast<int>(std::clamp<std::int64_t>(usual_silence_ / std::chrono::seconds(1), 60, 7200));
   for (const auto& [option, value] :
-       {std::pair(TCP_USER_TIMEOUT, 0), {TCP_KEEPIDLE, 60}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}})
+       {std::pair(TCP_USER_TIMEOUT, 0), {TCP_KEEPIDLE, idle}, {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 3}})
     set_tcp_option(tcp_.native_handle(), option, value);
 }
 

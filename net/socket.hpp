@@ -29,7 +29,8 @@ struct TlsContexts {
 // A stream of bytes to a server, through its proxy and its TLS. It keeps no time: its owner closes it when time is up.
 class Socket : public std::enable_shared_from_this<Socket> {
  public:
-  explicit Socket(Traffic traffic) : traffic_(traffic) {}
+  // TCP sends no probe of its own during a silence that is shorter than `usual_silence`.
+  Socket(Traffic traffic, base::Duration usual_silence) : traffic_(traffic), usual_silence_(usual_silence) {}
 
   // These three throw Error.
   base::Task<> open(Route route, TlsContexts tls);
@@ -53,6 +54,7 @@ class Socket : public std::enable_shared_from_this<Socket> {
   void write_unsent();
 
   Traffic traffic_;
+  base::Duration usual_silence_;
   boost::asio::basic_stream_socket<boost::asio::ip::tcp, base::Executor> tcp_{base::loop().get_executor()};
   // The proxy's comes first.
   std::vector<TlsSession> layers_;

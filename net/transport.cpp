@@ -124,7 +124,8 @@ Transport::ConnectionPtr Transport::dial(const Route& route) {
   if (route.proxy && route.proxy->kind == Route::Proxy::Kind::https && !tls_.proxy)
     tls_.proxy = make_tls_context(endpoint_, identity_);
   std::erase_if(connections_, [](const ConnectionPtr& each) { return each->closed(); });
-  ConnectionPtr connection = connections_.emplace_back(std::make_shared<Connection>(route, traffic_));
+  ConnectionPtr connection =
+      connections_.emplace_back(std::make_shared<Connection>(route, traffic_, endpoint_.slow_heartbeat));
   base::spawn(Connection::run(connection, tls_));
   sweep_by(Clock::now() + kStall);
   return connection;

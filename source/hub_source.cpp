@@ -13,6 +13,7 @@ using base::Json;
 
 // A server compresses only a large page.
 constexpr int kMetadataPage = 2000;
+constexpr base::Duration kRestAfterAForbiddenPatch = std::chrono::hours(1);
 
 std::optional<Json> with_finalizer(const Json& stored, const Json& now, bool present) {
   const auto generation = [](const Json& work) { return base::integer(work, {"metadata", "generation"}); };
@@ -127,6 +128,24 @@ base::Task<std::string> HubSource::write_status(const std::string& name, const s
   co_return std::string(kube::version_in_protobuf(reply.body));
 }
 
+// A patch spares the link the manifests, but `karmadactl register` grants no right to it.
+base::Task<kube::Reply> HubSource::write_finalizers(std::string path, const Json& work) {
+  kube::Request request{.method = "PATCH", .path = std::move(path), .accept = kube::media::kProtobufMetadata};
+  if (base::Clock::now() >= next_patch_) {
+    kube::Request patch = request;
+    const base::Object metadata{{"resourceVersion", kube::version_of(work)},
+                                {"finalizers", base::at(work, {"metadata", "finalizers"})}};
+    patch.body = base::to_json(base::Object{{"metadata", metadata}});
+    patch.content_type = kube::media::kMergePatch;
+    const kube::Reply reply = co_await send(std::move(patch));
+    if (!reply.forbidden()) co_return reply;
+    next_patch_ = base::Clock::now() + kRestAfterAForbiddenPatch;
+  }
+  request.method = "PUT";
+  request.body = base::to_json(work);
+  co_return co_await send(std::move(request));
+}
+
 base::Task<> HubSource::set_finalizer(const Json& stored, bool present) {
   const std::string own_path = path(kube::name_of(stored));
   for (int tries = 0; tries < 5; ++tries) {
@@ -135,9 +154,7 @@ base::Task<> HubSource::set_finalizer(const Json& stored, bool present) {
     if (reply.object_missing()) co_return;
     const auto work = with_finalizer(stored, reply.json(), present);
     if (!work) co_return;
-    kube::Request write{
-        .method = "PUT", .path = own_path, .body = base::to_json(*work), .accept = kube::media::kProtobufMetadata};
-    reply = co_await send(std::move(write));
+    reply = co_await write_finalizers(own_path, *work);
     if (reply.object_missing()) co_return;
     if (!reply.lost_race()) co_return reply.require_ok();
   }

@@ -6,10 +6,10 @@
 namespace source {
 
 // What to PUT to add or remove our finalizer, given the Work's present metadata. Empty if nothing is to be done, or if
-// the Work is no longer the stored one. Those rights include no `patch`.
+// the Work is no longer the stored one.
 std::optional<base::Json> with_finalizer(const base::Json& stored, const base::Json& now, bool present);
 
-// A cluster's Works on a hub, with no more verbs than `karmadactl register` grants. It lists and watches their
+// A cluster's Works on a hub, which need no more verbs than `karmadactl register` grants. It lists and watches their
 // metadata, and fetches only those that are wanted whole.
 class HubSource final : public Source {
  public:
@@ -28,6 +28,7 @@ class HubSource final : public Source {
  private:
   [[nodiscard]] std::string path(std::string_view name = {}) const;
   base::Task<kube::Reply> send(kube::Request request);
+  base::Task<kube::Reply> write_finalizers(std::string path, const base::Json& work);
   void see(kube::Change change, const base::Json& work);
   base::Task<> see_postponed(std::string name);
 
@@ -35,6 +36,7 @@ class HubSource final : public Source {
   std::string ns_;
   int free_slots_;
   bool stalled_ = false;
+  base::Clock::time_point next_patch_;
   base::Signal freed_;
   Handlers handlers_;
   WorkFetcher fetcher_;

@@ -201,9 +201,13 @@ class ClusterReporter {
     const auto hash = base::hash_json(status);
     const std::string based_on(kube::version_of(cluster_));
     if (written_ == base::hash_text(based_on, hash)) co_return true;
+    // Each write sends the whole Cluster twice, so only a change of readiness may outpace a slow heartbeat.
+    if (base::Clock::now() < next_routine_write_ && says_ready(status) == says_ready(base::at(cluster_, {"status"})))
+      co_return true;
     if (!options_.may_write()) co_return false;
 
     // Karmada's status endpoint writes the spec too, so the whole object goes, under its resourceVersion.
+    const bool is_complete = !options_.summaries || (nodes_listed_ && pods_listed_);
     Json cluster = cluster_;
     base::ensure(cluster, {"status"}) = std::move(status);
     kube::Request request{.method = "PUT",
@@ -217,6 +221,7 @@ class ClusterReporter {
     }
     const std::string version(kube::version_of(reply.json()));
     written_ = base::hash_text(version, hash);
+    if (is_complete) next_routine_write_ = base::Clock::now() + hub_.endpoint().slow_heartbeat;
     if (kube::version_of(cluster_) == based_on) {
       base::ensure(cluster, {"metadata", "resourceVersion"}) = version;
       cluster_ = std::move(cluster);
@@ -242,6 +247,7 @@ class ClusterReporter {
   base::Signal returned_;
   // The last status written, as a hash that is seeded with the resourceVersion that it got.
   std::uint64_t written_ = 0;
+  base::Clock::time_point next_routine_write_;
 
   Damper damper_;
   std::string version_;

@@ -159,7 +159,8 @@ void Store::each(Table table, const RowVisitor& visit) {
   if (visitors_error) std::rethrow_exception(visitors_error);
 }
 
-void Store::put(Table table, std::string_view key, std::optional<std::string> value) {
+void Store::put(Table table, std::string_view key, std::optional<std::string> value, Worth worth) {
+  owes_sync_ |= worth == Worth::lasting;
   pending_bytes_ += 128 + (value ? value->capacity() : 0);
   pending_[{table, std::string(key)}] = std::move(value);
   listeners.row_changed(table, key);
@@ -190,7 +191,9 @@ void Store::commit_if_large() {
 
 void Store::sync() {
   commit();
-  if (!await_checkpoint() || std::exchange(unsynced_bytes_, 0) == 0) return;
+  if (!await_checkpoint() || !pending_.empty()) return;
+  owes_sync_ = false;
+  if (std::exchange(unsynced_bytes_, 0) == 0) return;
   survive([this] {
     if (!on_disk_) return;
     database_->require_attached();
@@ -202,7 +205,15 @@ void Store::sync() {
 }
 
 void Store::sync_however_long() {
-  for (sync(); checkpoint_.valid(); sync()) checkpoint_.wait();
+  for (sync(); checkpoint_.valid() || !pending_.empty(); sync()) {
+    if (checkpoint_.valid()) checkpoint_.wait();
+  }
+}
+
+void Store::sync_what_lasts() {
+  if (owes_sync_) return sync();
+  commit();
+  await_checkpoint();
 }
 
 bool Store::await_checkpoint() {
@@ -275,6 +286,7 @@ void Store::recover() {
     encrypted_ = !key_file_.empty();
     disk_unread_ = false;
     ++unsynced_bytes_;
+    owes_sync_ = true;
     listeners.written();
     base::log::info("the state directory is in use again", {{"stateDirectory", directory_.string()}});
   } catch (const base::Error& error) {

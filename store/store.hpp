@@ -11,6 +11,9 @@ namespace store {
 
 std::filesystem::path file_in(const std::filesystem::path& directory);
 
+// `rebuildable`: the agent can find the row out again, so it is not worth a write to a flash card by itself.
+enum class Worth : std::uint8_t { lasting, rebuildable };
+
 // What the agent remembers. Writes gather in memory until commit(). No fault of the disk reaches the caller: a damaged
 // file is set aside, and when the disk takes no writes the content moves to a temporary database.
 // Nor does a slow disk: a checkpoint is waited for half a second, and then writes stay in memory until it has ended.
@@ -35,7 +38,7 @@ class Store {
 
   std::optional<std::string> get(Table table, std::string_view key);
   void each(Table table, const RowVisitor& visit);
-  void put(Table table, std::string_view key, std::optional<std::string> value);
+  void put(Table table, std::string_view key, std::optional<std::string> value, Worth worth = Worth::lasting);
   void erase(Table table, std::string_view key) { put(table, key, std::nullopt); }
 
   // Empty if there is none.
@@ -55,6 +58,8 @@ class Store {
   // After this, a power cut loses nothing.
   void sync();
   void sync_however_long();
+  // Only commits, unless a lasting row is among those that a power cut would lose.
+  void sync_what_lasts();
 
   // A state directory was given, but is not in use.
   [[nodiscard]] bool degraded() const { return !on_disk_ && !directory_.empty(); }
@@ -85,6 +90,7 @@ class Store {
   bool disk_unread_ = false;
   bool superseded_ = false;
   std::size_t unsynced_bytes_ = 0;
+  bool owes_sync_ = false;
   std::future<void> checkpoint_;
   std::chrono::steady_clock::time_point checkpoint_overdue_;
   // No value: the row is to be erased.

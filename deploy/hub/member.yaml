@@ -100,7 +100,7 @@ metadata:
 rules:
   - apiGroups: [work.karmada.io]
     resources: [works]
-    verbs: [get, list, watch, create, update, delete]
+    verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [work.karmada.io]
     resources: [works/status]
     verbs: [update, patch]

@@ -40,6 +40,14 @@ TEST_F(SearchOrder, TheMemberIsTheSettingThenTheVariableThenThePodThenHome) {
   EXPECT_EQ(member_endpoint(settings).url, "https://set.invalid");
 }
 
+TEST_F(SearchOrder, OnlyAHeartbeatThatIsSlowerThanTheDefaultPacesTheHubsLink) {
+  settings.hub.kubeconfig = settings.cluster.kubeconfig = kubeconfig("set", "set.invalid");
+  EXPECT_EQ(hub_endpoint(settings).slow_heartbeat, std::chrono::seconds(0));
+  settings.status.lease_duration = std::chrono::seconds(240);
+  EXPECT_EQ(hub_endpoint(settings).slow_heartbeat, std::chrono::seconds(60));
+  EXPECT_EQ(member_endpoint(settings).slow_heartbeat, std::chrono::seconds(0));
+}
+
 TEST_F(SearchOrder, APodNeverTakesItsMemberForTheHub) {
   const Variable pod("KUBERNETES_SERVICE_HOST", "127.0.0.1");
   EXPECT_THROW(hub_endpoint(settings), ConfigError);

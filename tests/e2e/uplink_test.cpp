@@ -19,7 +19,69 @@ class Uplink : public Site {
     while (text.size() < size) text += base::random_uuid();
     return text;
   }
+
+  Json put_without_finalizer(const Json& manifest) {
+    Json work = new_work(kube::name_of(manifest), {manifest});
+    base::erase(work, {"metadata", "finalizers"});
+    return hub().create(work);
+  }
+
+  void grant_on_works(std::string_view verbs) {
+    const auto role = kube::new_object("rbac.authorization.k8s.io/v1", "Role", work_namespace,
+                                       fmt::format("system:karmada:{}:agent-work", cluster));
+    hub().patch(role, yaml(fmt::format(R"({{rules: [{{apiGroups: [work.karmada.io], resources: [works], verbs: [{}]}},
+        {{apiGroups: [work.karmada.io], resources: [works/status], verbs: [update]}}]}})",
+                                       verbs)));
+  }
 };
+
+TEST_F(Uplink, TheFinalizerIsAddedWithoutSendingTheWorkBack) {
+  start_agent();
+  const std::size_t before = hub_link.bytes();
+  const Json work = await_applied(put_without_finalizer(config_map("bulk", noise(kLarge))));
+  EXPECT_TRUE(kube::has_finalizer(work, work::kFinalizer));
+  EXPECT_LT(hub_link.bytes() - before, kLarge * 3 / 2);
+}
+
+TEST_F(Uplink, AFinalizerThatCannotBeWrittenHoldsUpNothingAndComesLaterWithoutTheRightToPatch) {
+  grant_on_works("get, list, watch");
+  start_agent();
+  const Json work = await_applied(put_without_finalizer(config_map("till")));
+  EXPECT_EQ(live_value("till"), "wanted");
+  EXPECT_FALSE(kube::has_finalizer(work, work::kFinalizer));
+  grant_on_works("get, list, watch, update");
+  eventually("it has the finalizer", [&] { return kube::has_finalizer(hub().get(work), work::kFinalizer); });
+  withdraw(work);
+  EXPECT_FALSE(member().has(config_map("till")));
+}
+
+TEST_F(Uplink, AStatusOutlastsAKillWithoutAWriteToTheStoresMainFile) {
+  Agent& agent = start_agent();
+  const Json work = deliver("app", {deployment("app")});
+  const auto written_at = [&] { return std::filesystem::last_write_time(scratch.path() / "state/worksync.db"); };
+  eventually("the store is at rest", [&] { return std::chrono::file_clock::now() - written_at() > 3s; });
+  const auto before = written_at();
+  member().patch_status(deployment("app"), yaml("{replicas: 9}"));
+  eventually("the status arrives",
+             [&] { return base::integer(manifest_status(hub().get(work)), {"status", "replicas"}) == 9; });
+  stays("no checkpoint follows", [&] { return written_at() == before; }, 3s);
+  agent.kill();
+  forget_requests();
+  start_agent();
+  stays("nothing is reported again", [&] { return writes(hub()).empty(); }, 2s);
+}
+
+TEST_F(Uplink, AtASlowHeartbeatAChangeStillArrivesAtOnceAndKarmadaAgentsLeaseIsNotPolled) {
+  base::ensure(settings, {"status", "leaseDuration"}) = "240s";
+  base::ensure(settings, {"leaderElection"}) = {
+      {"enabled", true}, {"leaseDuration", "1s"}, {"renewDeadline", "800ms"}, {"retryPeriod", "200ms"}};
+  start_agent();
+  deliver("till", {config_map("till")});
+  forget_requests();
+  stays(
+      "the Lease is left alone",
+      [&] { return std::ranges::count(requests(hub()), "karmada-agent-" + cluster, &Audited::name) == 0; }, 3s);
+}
 
 TEST_F(Uplink, AManifestCrossesOnceThroughStatusLabelsARestartAndItsDeletion) {
   Agent& agent = start_agent();
