@@ -213,6 +213,21 @@ std::uint64_t hash_text(std::string_view bytes, std::uint64_t seed) {
   return mix(state, tail);
 }
 
+Json with_sorted_keys(const Json& value) {
+  if (value.is_array()) {
+    Array items(value.get_array().size());
+    std::ranges::transform(value.get_array(), items.begin(), with_sorted_keys);
+    return items;
+  }
+  if (!value.is_object()) return value;
+  std::vector<const Object::value_type*> fields;
+  for (const auto& field : value.get_object()) fields.push_back(&field);
+  std::ranges::sort(fields, {}, [](const auto* field) { return std::string_view(field->key()); });
+  Object sorted(fields.size());
+  for (const auto* field : fields) sorted.emplace(field->key(), with_sorted_keys(field->value()));
+  return sorted;
+}
+
 std::uint64_t hash_json(const Json& value) {
   if (value.is_string()) return hash_text(value.get_string(), 1);
   if (value.is_object()) {

@@ -65,6 +65,9 @@ Json& ensure(Json& value, Path path);
 // Keeps the order of the other keys. Says whether there was something to remove.
 bool erase(Json& value, Path path);
 
+// At every depth, by bytes.
+Json with_sorted_keys(const Json& value);
+
 // Not cryptographic. Stored on disk, so the results must stay the same in every version.
 std::uint64_t hash_text(std::string_view bytes, std::uint64_t seed = 0);
 // Equal for values that differ only in the order of keys.

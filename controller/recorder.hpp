@@ -46,7 +46,7 @@ class Recorder {
   prometheus::Counter& repairs_ =
       base::metrics::counter("worksync_drift_repairs_total", "Edits and deletions in the member that were undone.");
   prometheus::Counter& recreations_ =
-      base::metrics::counter("worksync_recreations_total", "Objects deleted and made again for an immutable change.");
+      base::metrics::counter("worksync_recreations_total", "Objects deleted and recreated for an immutable change.");
   prometheus::Counter& rollbacks_ =
       base::metrics::counter("worksync_rollbacks_total", "Revisions that were not ready in time, and were undone.");
 };

@@ -104,7 +104,7 @@ class Checkup {
       digest(policy::read_folder(folder));
       findings_.push_back({Level::ok, key, folder.string()});
     } catch (const base::Error& error) {
-      findings_.push_back({Level::problem, key, error.what(), "mend it; its last good content stays in force"});
+      findings_.push_back({Level::problem, key, error.what(), "fix it; its last good content stays in force"});
     }
   }
 
@@ -151,7 +151,7 @@ class Checkup {
       if (!pem.empty())
         findings_.push_back(judge_certificate(subject, kube::read_chain(pem), base::wall_now(), how_to_renew));
     } catch (const base::Error& error) {
-      findings_.push_back({Level::problem, subject, error.what(), "mend the kubeconfig"});
+      findings_.push_back({Level::problem, subject, error.what(), "fix the kubeconfig"});
     }
   }
 

@@ -44,21 +44,10 @@ std::string with_numbers_bare(std::string_view json) {
   return out.append(json);
 }
 
-Json with_sorted_keys(const Json& value) {
-  Json sorted = value;
-  if (value.is_array()) std::ranges::transform(value.get_array(), sorted.get_array().begin(), with_sorted_keys);
-  if (!value.is_object()) return sorted;
-  std::map<std::string_view, const Json*> fields;
-  for (const auto& field : value.get_object()) fields.emplace(field.key(), &field.value());
-  auto& object = sorted.emplace_object();
-  for (const auto& [key, inner] : fields) object[key] = with_sorted_keys(*inner);
-  return sorted;
-}
-
 void patch_document(Json& document, const base::Array& operations) {
   for (const auto& operation : operations) {
     base::patch_at(document, base::text(operation, {"operator"}), base::text(operation, {"subPath"}),
-                   with_sorted_keys(base::at(operation, {"value"})));
+                   base::with_sorted_keys(base::at(operation, {"value"})));
   }
 }
 

@@ -19,7 +19,7 @@ std::string id_label(std::string_view kind) { return key_for(kind, "permanent-id
 std::string permanent_id(const base::Json& object, const KnownIds& known) {
   const auto key = kube::ObjectKey::of(object);
   if (const auto found = known.find(key); found != known.end()) return found->second;
-  // Members' objects carry these ids, so this text must stay the same in every release.
+  // Members' objects carry these ids, so this text must stay the same in every version.
   const std::string name = fmt::format("https://worksync.io/{}/{}/{}", key.kind, key.ns, key.name);
   return boost::uuids::to_string(boost::uuids::name_generator_sha1(boost::uuids::ns::url())(name));
 }

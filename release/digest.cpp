@@ -8,26 +8,8 @@
 #include "work/stamp.hpp"
 
 namespace release {
-namespace {
 
 using base::Json;
-
-Json with_sorted_keys(const Json& value) {
-  if (value.is_array()) {
-    base::Array items(value.get_array().size());
-    std::ranges::transform(value.get_array(), items.begin(), with_sorted_keys);
-    return items;
-  }
-  if (!value.is_object()) return value;
-  std::vector<const base::Object::value_type*> fields;
-  for (const auto& field : value.get_object()) fields.push_back(&field);
-  std::ranges::sort(fields, {}, [](const auto* field) { return std::string_view(field->key()); });
-  base::Object sorted(fields.size());
-  for (const auto* field : fields) sorted.emplace(field->key(), with_sorted_keys(field->value()));
-  return sorted;
-}
-
-}  // namespace
 
 Digest Digest::of(std::string_view text) {
   Digest digest;
@@ -49,7 +31,7 @@ std::string Digest::hex() const {
   return text;
 }
 
-std::string canonical_json(const Json& value) { return base::to_json(with_sorted_keys(value)); }
+std::string canonical_json(const Json& value) { return base::to_json(base::with_sorted_keys(value)); }
 
 std::string revision_of(const Json& work) {
   const auto owner = work::Owner::of(work);
