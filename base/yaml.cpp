@@ -7,7 +7,6 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "base/error.hpp"
-#include "base/json_patch.hpp"
 #include "base/text.hpp"
 #include "base/yaml_scalar.hpp"
 #include "base/yaml_tree.hpp"
@@ -109,27 +108,7 @@ class YamlExpander {
 }  // namespace
 
 int YamlDocument::line_of(std::string_view json_pointer) const {
-  if (!tree) return 1;
-  const YamlNode* here = &tree->documents()[index];
-  int line = here->line;
-  for (const auto& step : parse_pointer(json_pointer).value_or(Pointer())) {
-    const YamlNode* parent = std::exchange(here, nullptr);
-    if (parent->kind == YamlKind::list) {
-      if (const auto item = list_index(step, parent->size)) {
-        here = &tree->children(*parent)[*item];
-        line = here->line;
-      }
-    } else if (parent->kind == YamlKind::map) {
-      const auto children = tree->children(*parent);
-      for (std::size_t i = 0; i + 1 < children.size(); i += 2) {
-        if (tree->text(children[i]) != step) continue;
-        line = children[i].line;
-        here = &children[i + 1];
-      }
-    }
-    if (here == nullptr) break;
-  }
-  return line;
+  return tree ? tree->find(index, json_pointer).line : 1;
 }
 
 bool YamlDocument::repeats(std::string_view key) const {
@@ -149,6 +128,14 @@ std::vector<YamlDocument> parse_yaml(std::string_view text, std::string_view fil
     if (!value.is_null()) documents.push_back({std::move(value), tree, index});
   }
   return documents;
+}
+
+bool has_plain_scalar(std::string_view yaml, std::string_view scalar) try {
+  const YamlTree tree = YamlTree::read(yaml, "", YamlParser::libyaml);
+  const auto is_it = [&](const YamlNode& node) { return node.kind == YamlKind::plain && tree.text(node) == scalar; };
+  return std::ranges::any_of(tree.inner_nodes(), is_it);
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace base

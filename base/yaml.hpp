@@ -36,6 +36,9 @@ struct YamlDocument {
 // Throws Error "file:line: cause", which quotes no value, since values may be secrets.
 std::vector<YamlDocument> parse_yaml(std::string_view text, std::string_view file_name, YamlOptions options = {});
 
+// Whether a key, value or item of this YAML is `scalar`, without quotes. False if it is not YAML.
+bool has_plain_scalar(std::string_view yaml, std::string_view scalar);
+
 // Block style with sorted keys, as `kubectl -o yaml` prints it. Reads back equal.
 std::string to_yaml(const Json& value);
 

@@ -6,12 +6,18 @@
 #include <memory>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "base/yaml_parsers.hpp"
 
 namespace base {
 namespace {
 
 std::string_view text_of(const yaml_char_t* text) { return text != nullptr ? reinterpret_cast<const char*>(text) : ""; }
+
+bool has_dollar_brace_at(std::string_view text, const yaml_mark_t& mark) {
+  for (std::size_t line = 0; line < mark.line; ++line) take_until(text, '\n');
+  return mark.column > 0 && mark.column < text.size() && text.substr(mark.column - 1, 2) == "${";
+}
 
 YamlSyntaxError error_of(const yaml_parser_t& parser, std::string_view text) {
   const std::string problem = parser.problem != nullptr ? parser.problem : "out of memory";
@@ -22,6 +28,8 @@ YamlSyntaxError error_of(const yaml_parser_t& parser, std::string_view text) {
   }
   if (context.ends_with("simple key")) return {line(parser.context_mark), "a key needs a colon and a space after it"};
   if (context.ends_with("scanning a quoted scalar")) return {line(parser.context_mark), kYamlQuoteNeverClosed};
+  if (context.starts_with("while parsing a flow") && has_dollar_brace_at(text, parser.problem_mark))
+    return {line(parser.problem_mark), "between { } or [ ], put a value with ${ in quotes"};
   return {line(parser.problem_mark), problem.ends_with("<document start>") ? kYamlStrayText : problem};
 }
 

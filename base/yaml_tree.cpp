@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "base/json_patch.hpp"
 
 namespace base {
 namespace {
@@ -14,6 +14,24 @@ constexpr std::size_t kBytesAroundValue = 16;
 constexpr std::size_t kMaxValues = 8'000'000;
 
 }  // namespace
+
+YamlTree::Found YamlTree::find(std::size_t document, std::string_view json_pointer) const {
+  Found found{&documents_[document], documents_[document].line};
+  for (const auto& step : parse_pointer(json_pointer).value_or(Pointer())) {
+    const Node* parent = std::exchange(found.node, nullptr);
+    if (parent->kind == Kind::list) {
+      if (const auto item = list_index(step, parent->size))
+        found = {&children(*parent)[*item], children(*parent)[*item].line};
+    } else if (parent->kind == Kind::map) {
+      const auto fields = children(*parent);
+      for (std::size_t i = 0; i + 1 < fields.size(); i += 2) {
+        if (text(fields[i]) == step) found = {&fields[i + 1], fields[i].line};
+      }
+    }
+    if (found.node == nullptr) break;
+  }
+  return found;
+}
 
 void YamlBuilder::scalar(YamlTree::Kind kind, std::string_view text, int line, std::size_t anchor) {
   count(line, 0);

@@ -25,10 +25,19 @@ class YamlTree {
     std::uint32_t size = 0;
   };
 
+  struct Found {
+    // Null if there is nothing at that place.
+    const Node* node = nullptr;
+    // Of its key or item; else of its nearest ancestor.
+    int line = 0;
+  };
+
   // Throws Error "file:line: cause".
   static YamlTree read(std::string_view bytes, std::string_view file_name, YamlParser parser);
 
   [[nodiscard]] const std::vector<Node>& documents() const { return documents_; }
+  [[nodiscard]] const std::vector<Node>& inner_nodes() const { return nodes_; }
+  [[nodiscard]] Found find(std::size_t document, std::string_view json_pointer) const;
   [[nodiscard]] std::string_view text(const Node& scalar) const {
     return std::string_view(text_).substr(scalar.first, scalar.size);
   }

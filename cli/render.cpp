@@ -47,7 +47,7 @@ int render(const Arguments& arguments) {
 
 Positionals input_paths() {
   return {.placeholder = "PATH",
-          .help = "Files or folders of templates, policies, Clusters and Works; - is standard input.",
+          .help = "Files or folders of templates, policies, SiteValues, Clusters and Works; - is standard input.",
           .required = true,
           .many = true};
 }
@@ -94,8 +94,8 @@ Command render_command() {
               {{.name = "cluster", .placeholder = "NAME", .help = "The cluster to render for.", .required = true},
                output_option({"yaml", "json"}),
                {.name = "explain",
-                .help = "Print which policy chose each template and what each override changed, in place of "
-                        "the YAML. With JSON output it goes to standard error."}}),
+                .help = "Print which policy chose each template, its site values and what each override changed, "
+                        "in place of the YAML. With JSON output it goes to standard error."}}),
           .positionals = input_paths(),
           .run = render};
 }

@@ -38,6 +38,7 @@ Shares whole_to_every_cluster(const Source& source, const Fleet& fleet) {
 
 Binding claim(const Source& source, const Propagations& policies, const Fleet& fleet, const RenderOptions& options) {
   Binding binding{.source = &source,
+                  .blanks = blanks_in(Part(source)),
                   .candidates = policies.candidates(source.object),
                   .barred = why_skipped(kube::namespace_of(source.object), options)};
   if (kube::api_version_of(source.object) == "v1" && kube::kind_of(source.object) == "Namespace") {
@@ -128,13 +129,11 @@ bool Binding::suspended_on(std::string_view cluster) const {
          base::lists(policy->spec(), {"suspension", "dispatchingOnClusters", "clusterNames"}, cluster);
 }
 
-Json Binding::manifest_for(std::string_view cluster) const {
-  Json manifest = source->object;
+Json Binding::manifest_for(std::string_view cluster, Json manifest) const {
+  const std::string resolution(kube::annotation(manifest, work::kConflictResolution));
   // An export from a hub or a member still names the policy and the Work that it had there.
   work::unstamp(manifest);
-  if (const auto own = kube::annotation(source->object, work::kConflictResolution); !own.empty()) {
-    kube::set_annotation(manifest, work::kConflictResolution, own);
-  }
+  if (!resolution.empty()) kube::set_annotation(manifest, work::kConflictResolution, resolution);
   if (policy != nullptr) mark_with(manifest, policy->source->object, policy->id);
   // On a hub every Namespace has labels, so policies add to that map.
   if (automatic && base::at(manifest, {"metadata", "labels"}).is_null()) {

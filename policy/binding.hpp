@@ -7,12 +7,14 @@
 #include "policy/marks.hpp"
 #include "policy/options.hpp"
 #include "policy/propagation.hpp"
+#include "policy/references.hpp"
 
 namespace policy {
 
 // Where one template goes and why. There is one for every template, also for those that go nowhere.
 struct Binding {
   const Source* source = nullptr;
+  std::vector<Blank> blanks;
   std::vector<Candidate> candidates;
   // The policy that claimed it, if any.
   const Propagation* policy = nullptr;
@@ -36,8 +38,9 @@ struct Binding {
   [[nodiscard]] bool preserves() const;
   [[nodiscard]] bool suspended_on(std::string_view cluster) const;
 
-  // The template as overrides find it: claimed, and with this cluster's share of the replicas.
-  [[nodiscard]] Json manifest_for(std::string_view cluster) const;
+  // The template as overrides find it: claimed, and with this cluster's share of the replicas. `manifest` is the
+  // template with this cluster's values in it.
+  [[nodiscard]] Json manifest_for(std::string_view cluster, Json manifest) const;
   // The ResourceBinding or ClusterResourceBinding.
   [[nodiscard]] Json object() const;
 };

@@ -29,6 +29,7 @@ std::string why_nowhere(const Binding& binding) {
 
 void Explanation::begin(const Binding& binding, const Json& cluster) {
   const auto name = kube::name_of(cluster);
+  value_indent_ = 1;
   add_line(0, fmt::format("{} ({})", binding.source->title(), binding.source->where()));
   if (binding.automatic) return add_line(1, "a Namespace goes to every cluster");
   if (binding.header.is_null()) return add_line(1, "no Work: " + why_nowhere(binding));
@@ -54,23 +55,25 @@ void Explanation::begin(const Binding& binding, const Json& cluster) {
   }
 }
 
-void Explanation::add_rule(const Rule& rule, const Json& object, const Json& cluster) {
-  const std::string heading = fmt::format("{}, rule {}", rule.policy().title(), rule.number);
-  if (const auto why = rule.target.why_not(cluster); !why.empty()) {
-    return add_line(1, fmt::format("{} is not for {}: {}", heading, kube::name_of(cluster), why));
-  }
-  add_line(1, heading);
-  Json after = object;
-  for (const auto& overrider : rule.overriders) {
-    const Json before = after;
-    overrider.apply(after);
-    add_line(2, fmt::format("{}{}", overrider.name, before == after ? " changes nothing" : ""));
-    base::for_each_difference(&before, &after, [&](const std::string& pointer, const Json* old, const Json* now) {
-      // kubectl keeps a copy of a Secret's data in an annotation.
-      const bool hidden = kube::kind_of(object) == "Secret" && !pointer.starts_with("/metadata/labels");
-      add_line(3, fmt::format("{}: {} -> {}", pointer, shown_value(old, hidden), shown_value(now, hidden)));
-    });
-  }
+void Explanation::add_value(std::string_view name, const Json& value, std::string_view where, bool hidden) {
+  add_line(value_indent_, fmt::format("${{site:{}}} is {}{}", name, shown_value(&value, hidden),
+                                      where.empty() ? "" : fmt::format(" ({})", where)));
+}
+
+void Explanation::add_rule(const Rule& rule, const Json& cluster) {
+  const std::string why = rule.target.why_not(cluster);
+  add_line(1, fmt::format("{}, rule {}{}", rule.policy().title(), rule.number,
+                          why.empty() ? "" : fmt::format(" is not for {}: {}", kube::name_of(cluster), why)));
+  value_indent_ = 2;
+}
+
+void Explanation::add_step(const Overrider& overrider, const Json& before, const Json& after, bool hides) {
+  add_line(2, fmt::format("{}{}", overrider.name, before == after ? " changes nothing" : ""));
+  base::for_each_difference(&before, &after, [&](const std::string& pointer, const Json* old, const Json* now) {
+    // kubectl keeps a copy of a Secret's data in an annotation.
+    const bool hidden = hides || (kube::kind_of(before) == "Secret" && !pointer.starts_with("/metadata/labels"));
+    add_line(3, fmt::format("{}: {} -> {}", pointer, shown_value(old, hidden), shown_value(now, hidden)));
+  });
 }
 
 void Explanation::add_work(const Json& made) {

@@ -14,8 +14,11 @@ std::string why_nowhere(const Binding& binding);
 class Explanation {
  public:
   void begin(const Binding& binding, const Json& cluster);
-  // Before the rule is applied to `object`.
-  void add_rule(const Rule& rule, const Json& object, const Json& cluster);
+  // `where` is empty for a value that no table gives.
+  void add_value(std::string_view name, const Json& value, std::string_view where, bool hidden);
+  void add_rule(const Rule& rule, const Json& cluster);
+  // `hides` says that the object has a value in it which also goes into a Secret.
+  void add_step(const Overrider& overrider, const Json& before, const Json& after, bool hides);
   void add_work(const Json& made);
   void add_written_work(const Source& source, bool for_this_cluster);
 
@@ -25,6 +28,8 @@ class Explanation {
   void add_line(std::size_t indent, std::string_view line);
 
   std::string text_;
+  // A value is indented under the template or the rule that refers to it.
+  std::size_t value_indent_ = 1;
 };
 
 }  // namespace policy

@@ -6,6 +6,7 @@
 #include "policy/helm.hpp"
 #include "policy/kinds.hpp"
 #include "policy/marks.hpp"
+#include "policy/references.hpp"
 #include "policy/scope.hpp"
 #include "policy/shape.hpp"
 #include "work/keys.hpp"
@@ -34,6 +35,10 @@ constexpr auto kHubKinds = std::to_array<HubKind>({
 });
 
 void require_identity(const Part& object) {
+  const Part metadata = object["metadata"];
+  for (const auto& part : {object["apiVersion"], object["kind"], metadata, metadata["name"], metadata["namespace"]}) {
+    if (mentions_site(part.text())) part.refuse("an object's apiVersion, kind, namespace and name cannot vary by site");
+  }
   for (const auto& part : {object["apiVersion"], object["kind"], object["metadata"]["name"]}) {
     if (part.given() && !part.value().is_string()) part.refuse("must be a string; put it in quotes");
     if (part.text().empty()) part.refuse("is required");
@@ -145,6 +150,11 @@ Input Input::from(const std::vector<File>& files, std::string_view home) {
     refuse_misspelt_type(Part(source));
     scopes.learn_from(source.object);
   }
+  std::erase_if(sources, [&](const Source& source) {
+    const bool is_table = SiteValues::is_table(source);
+    if (is_table) input.values.add(source);
+    return is_table;
+  });
   std::erase_if(sources, [&](const Source& source) {
     if (hub_kind_of(source) != nullptr ||
         !kube::group_part(kube::api_version_of(source.object)).ends_with(".karmada.io"))

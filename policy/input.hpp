@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "policy/folder.hpp"
+#include "policy/site_values.hpp"
 #include "policy/source.hpp"
 
 namespace policy {
@@ -16,6 +17,7 @@ struct Input {
   std::vector<Source> clusters;
   std::vector<Source> bindings;
   std::vector<Source> works;
+  SiteValues values;
   Warnings warnings;
 
   // Throws base::Error, also if any file holds nothing: an empty List is the way to say so on purpose.

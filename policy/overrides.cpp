@@ -167,14 +167,15 @@ std::vector<Rule> read_rules(const Part& spec, Author author) {
     written.push_back(spec);
   } else if (spec["targetCluster"].given()) {
     spec["targetCluster"].refuse("cannot be used together with overrideRules; move it into a rule");
-  } else if (!read_overriders(spec["overriders"], author).empty()) {
+  } else if (varies_by_site(spec["overriders"].value()) || !read_overriders(spec["overriders"], author).empty()) {
     spec["overriders"].refuse("cannot be used together with overrideRules; move it into a rule");
   }
   std::vector<Rule> rules;
   rules.reserve(written.size());
   for (const auto& rule : written) {
     rules.push_back(
-        {rules.size() + 1, ClusterAffinity(rule["targetCluster"]), rule, read_overriders(rule["overriders"], author)});
+        {rules.size() + 1, ClusterAffinity(rule["targetCluster"]), rule, author, blanks_in(rule["overriders"])});
+    if (rules.back().blanks.empty()) rules.back().overriders = read_overriders(rule["overriders"], author);
   }
   return rules;
 }
@@ -201,13 +202,6 @@ std::vector<Overrider> read_overriders(const Part& overriders, Author author) {
     }
   }
   return all;
-}
-
-void Rule::apply(Json& object) const {
-  for (const auto& overrider : overriders) overrider.apply(object);
-  if (kube::api_version_of(object).empty() || kube::kind_of(object).empty() || kube::name_of(object).empty()) {
-    written.refuse("leaves an object without its apiVersion, kind or name");
-  }
 }
 
 Overrides::Overrides(const std::vector<Source>& policies, Author author) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "policy/matching.hpp"
+#include "policy/references.hpp"
 #include "policy/source.hpp"
 
 namespace policy {
@@ -30,11 +31,12 @@ struct Rule {
   std::size_t number;
   ClusterAffinity target;
   Part written;
+  Author author;
+  // Those of its `overriders`. If there are any, the overriders are read for each site, and the list below is empty.
+  std::vector<Blank> blanks;
   std::vector<Overrider> overriders;
 
   [[nodiscard]] const Source& policy() const { return written.source(); }
-  // Throws base::Error naming the policy.
-  void apply(Json& object) const;
 };
 
 // All OverridePolicies and ClusterOverridePolicies of an Input, which must outlive this.

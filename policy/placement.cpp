@@ -196,6 +196,11 @@ Shares Placement::share_out(const Source& source) const {
   const Counts& chosen = choice.clusters;
   const std::string& only = fleet_->only;
   const auto replicas = replicas_of(source);
+  if (divides_ && has_count_by_site(source.object)) {
+    source.refuse(fmt::format("/spec/{}", replicas_field(source.object)),
+                  "each site has its own count, which cannot be divided; give it a policy whose "
+                  "replicaSchedulingType is Duplicated");
+  }
   if (!divides_ || replicas.value_or(0) <= 0) {
     Shares shares;
     const auto [first, last] = only.empty() ? std::pair(chosen.begin(), chosen.end()) : chosen.equal_range(only);

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "policy/mistakes.hpp"
 #include "policy/ordering.hpp"
+#include "policy/value_use.hpp"
 #include "policy/workload.hpp"
 #include "policy/works.hpp"
 #include "work/keys.hpp"
@@ -96,7 +97,11 @@ class Renderer {
         overrides_(input.overrides, Author::fleet),
         bindings_(bind_templates(input, propagations_, fleet, with_written_ids(std::move(known), input), options)),
         stranded_(find_stranded(input, bindings_, fleet)),
-        lists_clusters_(fleet.complete) {
+        lists_clusters_(fleet.complete),
+        hidden_(values_for_secrets(input, bindings_)) {
+    check_use_of_values(input, bindings_, warnings_);
+    if (auto unknown = fleet.complete ? unknown_sites(input, fleet.clusters) : ""; !unknown.empty())
+      warn_of_loss(std::move(unknown));
     refuse_selectors_in_the_wrong_case(input);
     if (options.propagate_all) refuse_idle_selectors(propagations_.idle_selectors(input.templates));
   }
@@ -161,6 +166,8 @@ class Renderer {
     return std::nullopt;
   }
 
+  void choose(const Json& cluster) { chosen_.insert(&cluster); }
+
   void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
   // Of something that was written to be delivered, and reaches no cluster.
   void warn_of_loss(std::string warning) { (strict_ ? losses_ : warnings_).push_back(std::move(warning)); }
@@ -184,22 +191,51 @@ class Renderer {
     doubts_.insert(doubts.begin(), doubts.end());
   }
 
+  // A template as one cluster gets it, unless there are faults.
+  struct Overridden {
+    Json manifest;
+    std::vector<const Rule*> applied;
+    Warnings faults;
+  };
+
+  Overridden overridden(const Binding& binding, const Json& cluster, Explanation* explanation) {
+    const auto name = kube::name_of(cluster);
+    Substitution values(input_.values, hidden_, name, explanation);
+    Overridden result{binding.manifest_for(name, values.fill_template(*binding.source, binding.blanks))};
+    overrides_.for_each_rule(result.manifest, [&](const Rule& rule) {
+      selecting_.insert(&rule.policy());
+      if (explanation != nullptr) explanation->add_rule(rule, cluster);
+      if (!rule.target.fits(cluster)) return;
+      try {
+        values.apply(rule, result.manifest);
+      } catch (const base::Error& error) {
+        base::fail("{} (for the cluster {})", error.what(), base::printable(name));
+      }
+      result.applied.push_back(&rule);
+    });
+    result.faults = values.faults();
+    return result;
+  }
+
+  // The first fault of a value starts a search for all of them, so that a table can be completed in one go.
+  [[noreturn]] void refuse_values(const Json& failing, const Warnings& its_faults) {
+    SiteFaults faults;
+    faults.add(kube::name_of(failing), its_faults);
+    chosen_.insert(&failing);
+    for (const Json* cluster : chosen_) {
+      const auto name = kube::name_of(*cluster);
+      for (const auto& binding : bindings_) {
+        if (binding.reaches(name)) faults.add(name, overridden(binding, *cluster, nullptr).faults);
+      }
+    }
+    faults.refuse();
+  }
+
   Json overridden_work(const Binding& binding, const Cursor& cursor) {
     const Json& cluster = cursor.cluster;
     Explanation* explanation = cursor.explanation;
-    Json manifest = binding.manifest_for(kube::name_of(cluster));
-    std::vector<const Rule*> applied;
-    overrides_.for_each_rule(manifest, [&](const Rule& rule) {
-      selecting_.insert(&rule.policy());
-      if (explanation != nullptr) explanation->add_rule(rule, manifest, cluster);
-      if (!rule.target.fits(cluster)) return;
-      try {
-        rule.apply(manifest);
-      } catch (const base::Error& error) {
-        base::fail("{} (for the cluster {})", error.what(), base::printable(kube::name_of(cluster)));
-      }
-      applied.push_back(&rule);
-    });
+    auto [manifest, applied, faults] = overridden(binding, cluster, explanation);
+    if (!faults.empty()) refuse_values(cluster, faults);
     const bool had_ttl = !base::at(manifest, {"spec", "ttlSecondsAfterFinished"}).is_null();
     Json made = work_for(binding, kube::name_of(cluster), std::move(manifest), applied, cursor.known);
     const Json& sent = base::items(made, {"spec", "workload", "manifests"})[0];
@@ -259,6 +295,8 @@ class Renderer {
   std::vector<Binding> bindings_;
   std::vector<const Source*> stranded_;
   bool lists_clusters_;
+  ValueNames hidden_;
+  std::unordered_set<const Json*> chosen_;
   std::unordered_set<const Source*> selecting_;
   std::unordered_set<const Source*> without_ttl_;
 };
@@ -324,6 +362,8 @@ HubRenderer::HubRenderer(const Input& input, const std::vector<Json>& clusters, 
 }
 
 HubRenderer::~HubRenderer() = default;
+
+void HubRenderer::choose(const Json& cluster) { renderer_->choose(cluster); }
 
 ObjectStream HubRenderer::bindings() const {
   return [&all = renderer_->bindings(), next = std::size_t{0}]() mutable -> std::optional<Json> {

@@ -52,6 +52,8 @@ class HubRenderer {
 
   // With what the input's Clusters add to them.
   [[nodiscard]] const std::vector<base::Json>& clusters() const { return fleet_.clusters; }
+  // For one of clusters(). When a value is missing or unfit, works() names every chosen cluster that has such a fault.
+  void choose(const base::Json& cluster);
   [[nodiscard]] ObjectStream bindings() const;
   // For one of clusters(). `known` has the ids of its Works.
   ObjectStream works(const base::Json& cluster, KnownIds known, Holdings held = {});

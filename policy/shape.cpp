@@ -4,6 +4,7 @@
 
 #include "base/json_patch.hpp"
 #include "base/text.hpp"
+#include "policy/references.hpp"
 
 namespace policy {
 namespace {
@@ -113,10 +114,11 @@ std::vector<FieldShape> fields_of_shape(std::string_view shape) {
 
 class ShapeCheck {
  public:
-  ShapeCheck(const Source& source, Warnings& warnings) : source_(source), warnings_(warnings) {}
+  ShapeCheck(const Source& source, Warnings& warnings, bool is_filled)
+      : source_(source), warnings_(warnings), is_filled_(is_filled) {}
 
   void check(Json& value, std::string_view type, const std::string& pointer) {
-    if (type == "any") return;
+    if (type == "any" || (!is_filled_ && is_lone_reference(value) && is_in_overriders(pointer))) return;
     if (type.starts_with("[]")) return check_list(value, type.substr(2), pointer);
     if (type.ends_with('|')) return check_choice(value, type, pointer);
     if (type == "text") {
@@ -193,12 +195,18 @@ class ShapeCheck {
 
   const Source& source_;
   Warnings& warnings_;
+  bool is_filled_;
 };
 
 }  // namespace
 
 void conform(Source& source, std::string_view shape, Warnings& warnings) {
-  ShapeCheck(source, warnings).check(source.object, shape, "");
+  ShapeCheck(source, warnings, false).check(source.object, shape, "");
+}
+
+void conform_filled_overriders(const Part& written, Json& filled) {
+  Warnings unused;
+  ShapeCheck(written.source(), unused, true).check(filled, "Overriders", written.pointer());
 }
 
 }  // namespace policy

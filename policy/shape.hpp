@@ -10,4 +10,7 @@ namespace policy {
 // nulls and fills in defaults. Throws base::Error.
 void conform(Source& source, std::string_view shape, Warnings& warnings);
 
+// conform() passes over a lone reference among a rule's overriders. This checks them once a site's values are in.
+void conform_filled_overriders(const Part& written, Json& filled);
+
 }  // namespace policy

@@ -1,7 +1,8 @@
 #include "policy/site_overrides.hpp"
 
+#include "base/error.hpp"
 #include "policy/input.hpp"
-#include "policy/overrides.hpp"
+#include "policy/value_use.hpp"
 #include "work/keys.hpp"
 #include "work/stamp.hpp"
 
@@ -29,10 +30,11 @@ std::map<std::string, std::string> guarded_fields(const Json& manifest) {
   return guarded;
 }
 
-void apply_guarded(const Rule& rule, Json& manifest) {
+void apply_guarded(const Rule& rule, Substitution& values, Json& manifest) {
   const std::string title = kube::ObjectKey::of(manifest).describe();
   const auto before = guarded_fields(manifest);
-  rule.apply(manifest);
+  values.apply(rule, manifest);
+  if (!values.faults().empty()) throw base::Error(values.faults().front());
   std::vector<std::pair<std::string, std::string>> changed;
   std::ranges::set_symmetric_difference(before, guarded_fields(manifest), std::back_inserter(changed));
   if (!changed.empty()) {
@@ -44,17 +46,24 @@ void apply_guarded(const Rule& rule, Json& manifest) {
 
 struct SiteOverrides::Loaded {
   Loaded(Input read, const Json& known)
-      : input(std::move(read)), cluster(input.completed(known)), overrides(input.overrides, Author::site) {}
+      : input(std::move(read)),
+        cluster(input.completed(known)),
+        overrides(input.overrides, Author::site),
+        hidden(values_for_secrets(input, {})) {
+    check_use_of_values(input, {}, input.warnings);
+  }
 
   Input input;
   Json cluster;
   Overrides overrides;
+  ValueNames hidden;
 };
 
 SiteOverrides SiteOverrides::from(const FolderRead& folder, const Json& cluster) {
   Input input = Input::from(folder.files, "default");
   for (const auto* others : {&input.templates, &input.propagations, &input.bindings, &input.works}) {
-    if (!others->empty()) others->front().refuse("", "only override policies and Clusters belong among site overrides");
+    if (!others->empty())
+      others->front().refuse("", "only override policies, Clusters and SiteValues belong among site overrides");
   }
   SiteOverrides site;
   site.loaded_ = std::make_shared<const Loaded>(std::move(input), cluster);
@@ -65,10 +74,11 @@ std::vector<std::string> SiteOverrides::apply(Json& manifest) const {
   std::vector<std::string> policies;
   if (!loaded_) return policies;
   Json changed = manifest;
+  Substitution values(loaded_->input.values, loaded_->hidden, kube::name_of(loaded_->cluster));
   loaded_->overrides.for_each_rule(changed, [&](const Rule& rule) {
     if (!rule.target.fits(loaded_->cluster)) return;
     const auto before = base::hash_json(changed);
-    apply_guarded(rule, changed);
+    apply_guarded(rule, values, changed);
     const std::string policy = rule.policy().title();
     if (base::hash_json(changed) != before && (policies.empty() || policies.back() != policy))
       policies.push_back(policy);

@@ -10,7 +10,7 @@ namespace policy {
 // A site's own override policies, applied on top of whatever arrives. Cheap to copy; empty by default.
 class SiteOverrides {
  public:
-  // The folder may hold override policies and Clusters. Throws base::Error on anything else, or anything invalid.
+  // The folder may hold override policies, Clusters and SiteValues. Throws base::Error on anything else or invalid.
   static SiteOverrides from(const FolderRead& folder, const base::Json& cluster);
 
   // Takes a stamped manifest, and rewrites its two records if a rule applies. Throws base::Error naming the policy,

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/json_patch.hpp"
 #include "base/text.hpp"
+#include "policy/references.hpp"
 
 namespace policy {
 namespace {
@@ -55,7 +56,7 @@ std::vector<Part> Part::items() const {
 void settle_labels_and_annotations(Json& object) {
   for (const std::string_view name : {"labels", "annotations"}) {
     Json* map = base::find(object, {"metadata", name});
-    if (map == nullptr || map->is_null()) continue;
+    if (map == nullptr || map->is_null() || is_lone_reference(*map)) continue;
     if (!map->is_object()) base::fail("metadata.{} must be a map", name);
     for (auto& field : map->get_object()) {
       if (field.value().is_null()) field.value() = "";

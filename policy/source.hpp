@@ -38,6 +38,8 @@ class Part {
   // Null if there is no such key.
   Part operator[](std::string_view key) const;
   [[nodiscard]] std::vector<Part> items() const;
+  // The same place, with another value, which must outlive the result.
+  [[nodiscard]] Part holding(const Json& value) const { return {source_, &value, pointer_}; }
 
   [[nodiscard]] const Json& value() const { return *value_; }
   [[nodiscard]] std::string_view text() const { return base::text(*value_); }
@@ -45,6 +47,7 @@ class Part {
   [[nodiscard]] bool has_items() const { return !base::items(*value_).empty(); }
 
   [[nodiscard]] const Source& source() const { return *source_; }
+  [[nodiscard]] const std::string& pointer() const { return pointer_; }
   [[nodiscard]] std::string say(std::string_view remark) const { return source_->say(pointer_, remark); }
   [[noreturn]] void refuse(std::string_view cause) const { source_->refuse(pointer_, cause); }
 

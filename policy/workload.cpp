@@ -1,6 +1,7 @@
 #include "policy/workload.hpp"
 
 #include "kube/pod_resources.hpp"
+#include "policy/references.hpp"
 
 namespace policy {
 namespace {
@@ -31,18 +32,25 @@ std::string_view replicas_field(const Json& object) {
   return is_of_kind(object, "batch", {"Job"}) ? "parallelism" : "";
 }
 
+bool has_count_by_site(const Json& object) {
+  const auto field = replicas_field(object);
+  const Json& spec = base::at(object, {"spec"});
+  return !field.empty() && (is_lone_reference(spec) || is_lone_reference(base::at(spec, {field})) ||
+                            is_lone_reference(base::at(spec, {"completions"})));
+}
+
 std::optional<std::int64_t> replicas_of(const Source& source) {
   if (is_of_kind(source.object, "", {"Pod"})) return 1;
   const auto field = replicas_field(source.object);
-  if (field.empty()) return std::nullopt;
+  if (field.empty() || has_count_by_site(source.object)) return std::nullopt;
   const Part spec = Part(source)["spec"];
   if (field == "parallelism") count_at(spec["completions"]);
   return count_at(spec[field]);
 }
 
 Json replica_requirements(const Json& workload) {
-  return kube::replica_requirements(kube::kind_of(workload) == "Pod" ? workload
-                                                                     : base::at(workload, {"spec", "template"}));
+  const Json& pod = kube::kind_of(workload) == "Pod" ? workload : base::at(workload, {"spec", "template"});
+  return varies_by_site(base::at(pod, {"spec"})) ? Json() : kube::replica_requirements(pod);
 }
 
 std::set<kube::ObjectKey> dependencies_of(const Json& object) {

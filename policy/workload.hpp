@@ -16,9 +16,12 @@ std::optional<base::Pointer> pod_spec_pointer(const Json& object);
 
 // "replicas" or "parallelism". Empty for a kind that has no such field under `spec`.
 std::string_view replicas_field(const Json& object);
-// Empty for a kind that goes whole to every cluster. Throws base::Error on a number that Kubernetes would reject.
+// Whether each site has its own count of replicas or completions.
+bool has_count_by_site(const Json& object);
+// Empty for a kind that goes whole to every cluster, and if has_count_by_site().
+// Throws base::Error on a number that Kubernetes would reject.
 std::optional<std::int64_t> replicas_of(const Source& source);
-// What each pod asks of a node, as a binding has it. Null if it asks nothing.
+// What each pod asks of a node, as a binding has it. Null if it asks nothing, or if that varies by site.
 Json replica_requirements(const Json& workload);
 
 // The ConfigMaps, Secrets, claims and ServiceAccount that its pod, or an Ingress, refers to.
