@@ -8,12 +8,6 @@
 namespace cli {
 namespace {
 
-Colour colour_of_diff_line(std::string_view line) {
-  if (line.starts_with('@')) return Colour::cyan;
-  if (line.starts_with('-')) return Colour::red;
-  return line.starts_with('+') ? Colour::green : Colour::plain;
-}
-
 void print_preview(const inspect::Preview& preview) {
   print_line(fmt::format("# {} {} (Work {}){}{}", preview.action, preview.object, preview.work,
                          preview.cause.empty() ? "" : ": ", preview.cause),
@@ -21,7 +15,7 @@ void print_preview(const inspect::Preview& preview) {
   if (preview.diff.empty()) return;
   print_line("--- " + (preview.action == "create" ? "/dev/null" : "live " + preview.object), Colour::bold);
   print_line("+++ " + (preview.action == "delete" ? "/dev/null" : "wanted " + preview.object), Colour::bold);
-  for (const auto& line : preview.diff) print_line(line, colour_of_diff_line(line));
+  for (const auto& line : preview.diff) print_diff_line(line);
 }
 
 base::Json preview_entry(const inspect::Preview& preview) {

@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/hub_options.hpp"
+#include "cli/publish_diff.hpp"
 #include "cli/render.hpp"
 #include "config/config_error.hpp"
 #include "config/values.hpp"
@@ -60,6 +61,7 @@ hub::Signer signer_given(const Arguments& arguments) {
 }
 
 int publish(const Arguments& arguments) {
+  inspect::FleetChanges changes;
   const hub::PublishOptions options{.set = arguments.value("set"),
                                     .dry_run = arguments.has("dry-run"),
                                     .prunes = arguments.has("prune"),
@@ -67,7 +69,8 @@ int publish(const Arguments& arguments) {
                                     .release = release_name(arguments),
                                     .trial = time_given(arguments, "rollback-after"),
                                     .message = release_message(arguments),
-                                    .signer = signer_given(arguments)};
+                                    .signer = signer_given(arguments),
+                                    .preview = preview_given(arguments, changes)};
   if (options.set.empty() || !kube::is_label_value(options.set))
     config::reject("--set takes a name that is valid as a label's value");
   const auto patience = time_given(arguments, "wait");
@@ -78,13 +81,13 @@ int publish(const Arguments& arguments) {
   kube::Client hub(operators_endpoint(arguments), {.name = "hub"});
   const auto input = policy::Input::from(policy::read_paths(arguments.positionals), rendering.home);
 
-  hub::PublishOutput output(options.dry_run);
+  hub::PublishOutput output(options.dry_run, options.preview.is_wanted());
   hub::Publisher publisher(hub, options, output);
   base::run(publisher.prepare(input, rendering, choice));
   if (waits && publisher.sites().empty()) base::fail("the hub has no Cluster to wait for");
   base::run(publisher.check());
   base::run(publisher.write());
-  output.print_summary();
+  options.preview.is_wanted() ? print_changes(arguments, changes, output.summary()) : output.print_summary();
   if (output.failed()) return 1;
   if (!waits) return 0;
   for (const hub::SitePlan& site : publisher.sites()) {
@@ -99,11 +102,13 @@ Command publish_command() {
   return {
       .name = "publish",
       .summary = "Write a release for the Clusters of a plain Kubernetes hub, once.",
-      .examples = {"worksync publish manifests/ --karmada-kubeconfig hub.kubeconfig --dry-run",
+      .examples = {"worksync publish manifests/ --karmada-kubeconfig hub.kubeconfig --dry-run --diff",
                    "worksync publish manifests/ --prune --release v2 --rollback-after 5m --clusters ring=0 --wait 10m",
                    "helm template shop ./chart | worksync publish - --set shop --propagate-all --prune"},
       .options = with_render_options(with_hub_options(
           {{.name = "dry-run", .help = "Say what would change, and write nothing."},
+           {.name = "diff", .help = "With --dry-run, print each distinct change once, and which sites get it."},
+           output_option({"text", "json"}),
            {.name = "prune", .help = "Delete the bindings and Works of this set that the input no longer gives."},
            {.name = "allow-mass-prune",
             .help = "Go on even if a site would lose more than five of its objects in this set, and more than half."},

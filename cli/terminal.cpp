@@ -22,6 +22,13 @@ std::string painted(std::string_view text, Colour colour) {
 
 void print_line(std::string_view text, Colour colour) { fmt::print("{}\n", painted(base::printable(text), colour)); }
 
+void print_diff_line(std::string_view line) {
+  Colour colour = line.starts_with('@') ? Colour::cyan : Colour::plain;
+  if (line.starts_with('-')) colour = Colour::red;
+  if (line.starts_with('+')) colour = Colour::green;
+  print_line(line, colour);
+}
+
 void print_rows(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths;
   for (const Row& row : rows) {

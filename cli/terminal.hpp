@@ -18,6 +18,8 @@ using Row = std::vector<Cell>;
 
 // In colour only if standard output is a terminal and $NO_COLOR is empty.
 void print_line(std::string_view text, Colour colour = Colour::plain);
+// A line of a hunk, in the colour of its mark.
+void print_diff_line(std::string_view line);
 // In aligned columns.
 void print_rows(const std::vector<Row>& rows);
 

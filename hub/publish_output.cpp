@@ -7,7 +7,7 @@
 
 namespace hub {
 
-PublishOutput::PublishOutput(bool dry_run) : dry_run_(dry_run) {
+PublishOutput::PublishOutput(bool dry_run, bool quiet) : dry_run_(dry_run), quiet_(quiet) {
   if (base::environment("TERM") == "dumb") return;
   if (isatty(STDOUT_FILENO) == 1) terminal_ = stdout;
   if (isatty(STDERR_FILENO) == 1) terminal_ = stderr;
@@ -27,6 +27,7 @@ void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action
 }
 
 void PublishOutput::say(std::string_view line) {
+  if (quiet_) return;
   end_progress();
   fmt::print("{}\n", base::printable(line));
 }
@@ -60,10 +61,15 @@ void PublishOutput::end_progress() {
   std::fflush(terminal_);
 }
 
+std::string PublishOutput::summary() {
+  end_progress();
+  return fmt::format("{} created, {} updated, {} unchanged, {} pruned{}{}", done_[kCreated], done_[kUpdated],
+                     done_[kUnchanged], done_[kPruned], failed() ? fmt::format(", {} failed", failures_) : "",
+                     dry_run_ ? " (dry run)" : "");
+}
+
 void PublishOutput::print_summary() {
-  say(fmt::format("{} created, {} updated, {} unchanged, {} pruned{}{}", done_[kCreated], done_[kUpdated],
-                  done_[kUnchanged], done_[kPruned], failed() ? fmt::format(", {} failed", failures_) : "",
-                  dry_run_ ? " (dry run)" : ""));
+  say(summary());
   // A wait may follow, and a pipeline's log should show by then what was written.
   std::fflush(stdout);
 }

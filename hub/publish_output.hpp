@@ -13,7 +13,8 @@ namespace hub {
 // What `publish` prints: a line for each change, a summary, and on a terminal a line of progress that is rewritten.
 class PublishOutput {
  public:
-  explicit PublishOutput(bool dry_run);
+  // `quiet` leaves standard output to a preview.
+  explicit PublishOutput(bool dry_run, bool quiet = false);
   ~PublishOutput() { end_progress(); }
   PublishOutput(const PublishOutput&) = delete;
   PublishOutput& operator=(const PublishOutput&) = delete;
@@ -26,6 +27,8 @@ class PublishOutput {
   void warn(const policy::Warnings& warnings);
   void fail(std::string_view line);
   void show_progress(std::string_view line);
+  // Also ends the line of progress.
+  std::string summary();
   void print_summary();
 
   [[nodiscard]] bool failed() const { return failures_ > 0; }
@@ -36,6 +39,7 @@ class PublishOutput {
   void end_progress();
 
   bool dry_run_;
+  bool quiet_;
   // Null if neither stream is a terminal.
   std::FILE* terminal_ = nullptr;
   bool shows_progress_ = false;

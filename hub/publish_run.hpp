@@ -7,6 +7,7 @@
 
 #include "hub/listing.hpp"
 #include "hub/publish_output.hpp"
+#include "hub/publish_preview.hpp"
 #include "hub/publish_requests.hpp"
 #include "hub/signer.hpp"
 #include "policy/render.hpp"
@@ -25,6 +26,7 @@ struct PublishOptions {
   std::string message;
   // Empty: the lists are not signed.
   Signer signer;
+  PublishPreview preview;
 
   [[nodiscard]] bool signs() const { return signer != nullptr; }
 };

@@ -34,6 +34,7 @@ base::Task<> Publisher::prepare(const policy::Input& input, const policy::Render
     if (choice.takes(cluster) && registered.contains(name))
       sites_.push_back({.name = name, .cluster = &cluster, .labels = std::move(patches[name])});
   }
+  for (const SitePlan& site : sites_) run_.renderer->choose(*site.cluster);
   if (choice.is_given() && sites_.empty()) choice.refuse_for_matching_none();
   // Only the input may have an empty list signed for a site.
   whole_fleet_ = !choice.is_given() && !run_.options.signs();
@@ -125,13 +126,16 @@ base::Task<bool> Publisher::next_site(bool checks, std::size_t& next) {
   } else {
     run_.output.count_unchanged(site.unchanged);
   }
-  for (const auto& name : site.unwanted)
+  for (const auto& name : site.unwanted) {
     run_.output.say(
         fmt::format("Work {}/{} is no longer wanted; --prune removes it", work::execution_space(site.name), name));
+    run_.options.preview.note(site.name, "keep", fmt::format("Work {} (--prune removes it)", name));
+  }
   co_return true;
 }
 
 base::Task<> Publisher::write_labels(const SitePlan& site) {
+  run_.options.preview.show_labels(site.name, site.labels);
   kube::Reply reply{.code = 200};
   kube::Request request{.method = "PATCH",
                         .path = work::cluster_path(site.name),

@@ -135,6 +135,7 @@ base::Task<bool> SitePublisher::settle_next(policy::ObjectStream& next) {
                           .content = options_.release.empty() ? policy::content_hash(rendered) : 0,
                           .suspended = base::flag(rendered, {"spec", "suspendDispatching"})};
   }
+  if (!checks_) co_await options_.preview.show(run_.hub, site_.name, result.step);
   if (!checks_) co_return true;
   policy::PruneCount::Objects wanted = policy::objects_in_work(rendered);
   if (policy::is_held_by(present, options_.set)) {
@@ -276,6 +277,7 @@ base::Task<std::string> SitePublisher::write_list(release::List list) {
   run_.outages += result.hub_unavailable ? 1 : 0;
   if (!result.failure.empty()) throw base::Error(result.failure);
   site_.release = list.id();
+  options_.preview.note(site_.name, "publish", options_.release.empty() ? "a new release" : "release " + list.name);
   run_.output.say(fmt::format("Release {} {}published to {}", list.name, writes() ? "" : "would be ", site_.name));
   co_return policy::edition_of(result.outcome());
 }
@@ -305,6 +307,7 @@ base::Task<bool> SitePublisher::prune_next(policy::HubObjects& now, const std::s
     return step;
   };
   const StepResult result = co_await settle_object(run_.hub, seen, decide, writes());
+  co_await options_.preview.show(run_.hub, site_.name, result.step);
   if (!result.failure.empty() || result.step.action != SiteAction::none)
     run_.tell(key, result.failure.empty() ? result.step.action : SiteAction::prune, result);
   co_return true;

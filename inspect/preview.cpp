@@ -1,9 +1,6 @@
 #include "inspect/preview.hpp"
 
 #include "agent/interpreters.hpp"
-#include "apply/secrets.hpp"
-#include "apply/update.hpp"
-#include "base/yaml.hpp"
 #include "config/config_error.hpp"
 #include "controller/applier.hpp"
 #include "controller/gate.hpp"
@@ -18,14 +15,6 @@ namespace {
 
 using base::Json;
 using controller::Verb;
-
-std::vector<std::string> masked_diff(Json before, Json after) {
-  apply::mask_secrets(before, after);
-  const auto shown = [](const Json& object) {
-    return object.is_null() ? "" : base::to_yaml(apply::content_of(object));
-  };
-  return unified_diff(shown(before), shown(after));
-}
 
 std::optional<Preview> preview_of(const std::string& work, const apply::Manifest* manifest,
                                   const controller::Observation& seen) {

@@ -6,7 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "apply/secrets.hpp"
+#include "apply/update.hpp"
 #include "base/text.hpp"
+#include "base/yaml.hpp"
 
 namespace inspect {
 namespace {
@@ -106,6 +109,14 @@ std::vector<std::string> unified_diff(std::string_view before, std::string_view 
                                hunk_range(new_start, new_lines - new_start));
   }
   return diff;
+}
+
+std::vector<std::string> masked_diff(base::Json before, base::Json after) {
+  apply::mask_secrets(before, after);
+  const auto shown = [](const base::Json& object) {
+    return object.is_null() ? "" : base::to_yaml(apply::content_of(object));
+  };
+  return unified_diff(shown(before), shown(after));
 }
 
 }  // namespace inspect
