@@ -116,7 +116,8 @@ class SiteValues::Reader {
     if (node.kind == Kind::binary) return Json(base::from_base64(text).value_or(""));
     if (node.kind == Kind::string) return Json(text);
     Json typed = base::typed_scalar(text);
-    if (!typed.is_string() && is_respelt_by_yaml(text)) {
+    // `True` can only mean the boolean, while `NO` may be a country.
+    if (is_respelt_by_yaml(text) && !(typed.is_bool() && base::lower(text) == base::to_json(typed))) {
       refuse(node, path,
              typed.is_bool() ? "YAML reads this word as a boolean; put it in quotes, or write true or false"
                              : "YAML reads this as a number, and would change its spelling; put it in quotes");

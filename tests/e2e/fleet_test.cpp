@@ -67,6 +67,71 @@ class Fleet : public Site {
   }
 };
 
+Json table_of(const base::Object& sites) {
+  Json table = kube::new_object("worksync.io/v1alpha1", "SiteValues", "", "shops");
+  base::ensure(table, {"sites"}) = sites;
+  return table;
+}
+
+TEST_F(Fleet, AMissingValueStopsEveryWriteAndAChangedOneWritesOnlyItsSite) {
+  const std::string a = add_site("a", cluster);
+  const std::string b = add_site("b", cluster);
+  const std::string c = add_site("c", cluster);
+  const Command ours{"--clusters", "ring=" + cluster};
+  const Json settings_map = config_map("settings", "${site:store}");
+  base::Object rows;
+  rows[a] = base::Object{{"store", "004"}};
+  const Finished refused = try_publish({settings_map, table_of(rows)}, ours);
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.log, HasSubstr(fmt::format("for 2 sites: {}, {}\n", b, c)));
+  EXPECT_EQ(wanted_at(a, "settings"), "pruned");
+  EXPECT_FALSE(has_binding("settings"));
+
+  rows[b] = base::Object{{"store", "1.10"}};
+  rows[c] = base::Object{{"store", "no"}};
+  publish({settings_map, table_of(rows)}, ours);
+  EXPECT_EQ(wanted_at(a, "settings") + wanted_at(b, "settings") + wanted_at(c, "settings"), "0041.10no");
+  rows[b] = base::Object{{"store", "17"}};
+  const std::string said = publish({settings_map, table_of(rows)}, ours);
+  EXPECT_THAT(said, testing::AllOf(HasSubstr("0 created, 1 updated"), HasSubstr(b), testing::Not(HasSubstr(a)),
+                                   testing::Not(HasSubstr(c))));
+  EXPECT_EQ(wanted_at(b, "settings"), "17");
+}
+
+TEST_F(Fleet, ADiffShowsEachChangeOnceAndWritesNothing) {
+  const std::string first = add_site("0", cluster);
+  for (int i = 1; i < 7; ++i) add_site(std::to_string(i), cluster);
+  const auto key = [&](std::string_view password) {
+    Json secret = kube::new_object("v1", "Secret", ns, "key");
+    base::ensure(secret, {"stringData", "password"}) = password;
+    return secret;
+  };
+  Command flags{"--clusters", "ring=" + cluster, "--prune"};
+  const std::vector<Json> before{config_map("kept", "mode-old"), config_map("dropped"), key("ledger-old")};
+  const std::vector<Json> after{config_map("kept", "mode-new"), key("ledger-${site:name}")};
+  publish(before, flags);
+  flags.emplace_back("--diff");
+  EXPECT_EQ(try_publish(after, flags).status, 2);
+  flags.emplace_back("--dry-run");
+  EXPECT_THAT(publish(before, flags), testing::StartsWith("0 created, 0 updated"));
+  const std::string text = publish(after, flags);
+  EXPECT_THAT(text, HasSubstr(fmt::format("# PRUNE ConfigMap {}/dropped at 7 sites: {}, ", ns, first)));
+  EXPECT_THAT(text, HasSubstr("-  value: mode-old\n+  value: mode-new\n"));
+  EXPECT_EQ(text.find("mode-new"), text.rfind("mode-new"));
+  EXPECT_THAT(text, testing::Not(HasSubstr("ledger")));
+
+  flags.insert(flags.end(), {"--output", "json"});
+  const Json shown = base::parse_json(publish(after, flags));
+  std::vector<std::string> changes;
+  for (const auto& each : base::items(shown, {"changes"})) {
+    changes.push_back(fmt::format("{} {} {} {}", base::text(each, {"action"}), base::text(each, {"object"}),
+                                  base::integer(each, {"sites"}), base::items(each, {"firstSites"}).size()));
+  }
+  EXPECT_THAT(changes, testing::ElementsAre("update ConfigMap " + ns + "/kept 7 5", "update Secret " + ns + "/key 7 5",
+                                            "publish a new release 7 5", "prune ConfigMap " + ns + "/dropped 7 5"));
+  EXPECT_EQ(wanted_at(first, "kept") + " " + wanted_at(first, "dropped"), "mode-old wanted");
+}
+
 TEST_F(Fleet, ASiteThatWasAwayForAReleaseAndItsRollbackKeepsItsObjects) {
   Agent& agent = start_registered();
   const std::vector<Json> first{config_map("settings", "a"), config_map("only-in-a")};

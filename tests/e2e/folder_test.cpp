@@ -50,6 +50,24 @@ TEST_F(Folder, ABundleNeedsNoPolicyAndStrictKeepsASlipFromPruning) {
   EXPECT_THAT(run_command({"check"}).output, HasSubstr("goes to no cluster"));
 }
 
+TEST_F(Folder, ASiteGetsItsValuesAndKeepsThemWhenItsTableIsLost) {
+  const auto set_store = [&](std::string_view store) {
+    scratch.write("manifests/values.yaml",
+                  fmt::format("apiVersion: worksync.io/v1alpha1\nkind: SiteValues\nmetadata: {{name: shops}}\n"
+                              "sites:\n  other: {{store: x}}\n  {}: {{store: '{}'}}\n",
+                              cluster, store));
+  };
+  put("settings", "${site:store}");
+  set_store("004");
+  Agent& agent = start_agent();
+  await_value("settings", "004");
+  set_store("1.10");
+  await_value("settings", "1.10");
+  remove(scratch.path() / "manifests/values.yaml");
+  eventually("the cause is logged", [&] { return agent.logged("needs a SiteValues table"); });
+  stays("the last value stays", [&] { return live_value("settings") == "1.10"; });
+}
+
 TEST_F(Folder, EditsAreAppliedAndOnlyAGoodReadDeletes) {
   put("kept");
   put("dropped");

@@ -30,7 +30,7 @@ TEST(SiteValues, ASitesOwnValueBeatsTheDefault) {
 
 TEST(SiteValues, WhatYamlWouldRespellIsRefusedWithoutQuotingIt) {
   for (const std::string typed : {"004", "089", "1.10", "2.0", "0x1F", "0o17", "1e3", "1_000", "+49", ".5", "-0",
-                                  "123456789012345678901234", "yes", "NO", "Off", "True"}) {
+                                  "123456789012345678901234", "yes", "NO", "Off"}) {
     for (const auto& value : {typed, "[" + typed + "]", "{inner: " + typed + "}"}) {
       const std::string said = table_refusal("sites:\n  east:\n    store: " + value);
       EXPECT_THAT(said, HasSubstr("in.yaml:6: SiteValues shops: sites.east.store: YAML reads this")) << value;
@@ -45,6 +45,7 @@ TEST(SiteValues, WhatKeepsItsSpellingNeedsNoQuotes) {
                                                                       {"-17", "-17"},
                                                                       {"1.5", "1.5"},
                                                                       {"false", "false"},
+                                                                      {"TRUE", "true"},
                                                                       {"12:30", R"("12:30")"},
                                                                       {"1.10.2", R"("1.10.2")"},
                                                                       {"2026-01-02", R"("2026-01-02")"},
