@@ -11,3 +11,4 @@ metadata:
   namespace: shop
 data:
   coffee: "2.80"
+  receipt: Store ${site:store}, with ${site:tills} tills

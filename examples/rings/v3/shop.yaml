@@ -11,6 +11,7 @@ metadata:
   namespace: shop
 data:
   coffee: "3.40"
+  receipt: Store ${site:store}, with ${site:tills} tills
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -18,6 +19,7 @@ metadata:
   name: till
   namespace: shop
 spec:
+  replicas: ${site:tills}
   selector:
     matchLabels:
       app: till
