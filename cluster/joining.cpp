@@ -33,11 +33,6 @@ class OneIdentity final : public kube::Credentials {
   std::shared_ptr<const kube::Identity> identity_;
 };
 
-kube::Client client_as(kube::Endpoint hub, kube::Identity identity) {
-  hub.credentials = std::make_shared<OneIdentity>(std::move(identity));
-  return kube::Client(std::move(hub), {.name = "hub"});
-}
-
 // Each part is a list of words with spaces between.
 Object allow(std::string_view verbs, std::string_view group, std::string_view resources, std::string_view names = {}) {
   const auto words = [](std::string_view text) {
@@ -98,6 +93,11 @@ base::Task<> prove_rights(kube::Client& hub, std::string name) {
 }
 
 }  // namespace
+
+kube::Client client_as(kube::Endpoint hub, kube::Identity identity) {
+  hub.credentials = std::make_shared<OneIdentity>(std::move(identity));
+  return kube::Client(std::move(hub), {.name = "hub"});
+}
 
 std::vector<base::Json> agent_roles(const std::string& name, const std::string& ns) {
   const std::string prefix = fmt::format("system:karmada:{}:agent", name);

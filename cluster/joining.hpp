@@ -22,6 +22,9 @@ struct JoinOrder {
 // Throws base::Error.
 base::Task<std::string> join_hub(JoinOrder order);
 
+// A client for the hub that shows this identity and no other.
+kube::Client client_as(kube::Endpoint hub, kube::Identity identity);
+
 // The roles that `karmadactl register` gives an agent.
 std::vector<base::Json> agent_roles(const std::string& name, const std::string& ns);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "cluster/system_objects.hpp"
 #include "kube/list.hpp"
 #include "kube/object.hpp"
@@ -14,13 +15,11 @@ namespace {
 
 using base::Json;
 
-void require_ours(const Json& cluster, std::string_view id) {
-  const auto theirs = base::text(cluster, {"spec", "id"});
-  if (theirs == id) return;
-  throw IdentityTaken(fmt::format(
-      "the cluster name {} has been registered by another member: its Cluster has {}, and this member's ID is {}. "
-      "Choose another name, or remove that Cluster from the hub",
-      kube::name_of(cluster), theirs.empty() ? "no ID" : fmt::format("the ID {}", theirs), id));
+Registered registered_as(const Json& cluster, std::string id) {
+  return {.id = std::move(id),
+          .uid = std::string(kube::uid_of(cluster)),
+          .generation = base::integer(cluster, {"metadata", "generation"}),
+          .is_claimed = !base::text(cluster, {"spec", "id"}).empty()};
 }
 
 base::Task<> require_unused_id(kube::Client& hub, std::string name, std::string id) {
@@ -48,11 +47,16 @@ base::Task<> offer_namespace(kube::Client& hub, std::string ns) {
 }
 
 // A plain hub lets no member say where it is, since policies select by that.
+Membership without_place(Membership membership) {
+  membership.provider = membership.region = "";
+  membership.zones.clear();
+  return membership;
+}
+
 base::Task<kube::Reply> create_cluster(kube::Client& hub, Membership membership, std::string id) {
-  const Json placed =
-      with_our_spec(kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name), membership, id);
-  Json unplaced = placed;
-  for (const std::string_view key : {"provider", "region", "zones"}) base::erase(unplaced, {"spec", key});
+  const Json blank = kube::new_object(work::kClusterApiVersion, "Cluster", "", membership.name);
+  const Json placed = with_our_spec(blank, membership, id);
+  const Json unplaced = with_our_spec(blank, without_place(membership), id);
   const kube::Reply first = co_await hub.post(work::cluster_path(), placed);
   if (!first.forbidden() || unplaced == placed) co_return first;
   const kube::Reply second = co_await hub.post(work::cluster_path(), unplaced);
@@ -64,20 +68,31 @@ base::Task<kube::Reply> create_cluster(kube::Client& hub, Membership membership,
 }
 
 // `karmadactl register` grants no update of the Cluster, only of its status. Karmada takes the spec from that too,
-// where a CRD does not, so only the reply tells whether the change was made.
-base::Task<> update_spec(kube::Client& hub, Json wanted, Membership membership, std::string id) {
-  kube::Reply reply = co_await hub.put(work::cluster_path(membership.name), wanted);
+// where a CRD does not, so only the reply tells whether the change was made. Gives the Cluster as it is now.
+base::Task<Json> update_spec(kube::Client& hub, Json cluster, Membership membership, std::string id) {
+  const std::string path = work::cluster_path(membership.name);
+  const bool claims = base::text(cluster, {"spec", "id"}).empty();
+  const Json wanted = with_our_spec(cluster, membership, id);
+  const Json unplaced = with_our_spec(cluster, without_place(membership), id);
+  kube::Reply reply = co_await hub.put(path, wanted);
   const std::string cause = reply.ok() ? "the hub changed it back" : reply.problem();
-  if (reply.code == 403 && cause.find("cannot update resource") != std::string::npos) {
-    reply = co_await hub.put(work::cluster_path(membership.name) + "/status", wanted);
+  const bool lacks_right = reply.code == 403 && cause.find("cannot update resource") != std::string::npos;
+  if (lacks_right) {
+    reply = co_await hub.put(path + "/status", wanted);
+  } else if (claims && reply.forbidden() && unplaced != wanted) {
+    reply = co_await hub.put(path, unplaced);
   }
-  if (reply.unanswered() || reply.lost_race() || reply.code == 429) require(reply, "update the Cluster");
-  if (reply.ok() && with_our_spec(reply.json(), membership, id) == reply.json()) {
-    base::log::info("updated the Cluster's spec", {{"cluster", membership.name}});
+  // Until a claim that the hub could take has been taken, another member may make its own.
+  if (reply.unanswered() || reply.lost_race() || reply.code == 429 || (claims && !lacks_right))
+    require(reply, claims ? "claim the Cluster" : "update the Cluster");
+  if (reply.ok()) cluster = reply.json();
+  if (with_our_spec(cluster, membership, id) == cluster) {
+    base::log::info(claims ? "claimed the Cluster" : "updated the Cluster's spec", {{"cluster", membership.name}});
   } else {
     base::log::warn("the Cluster's spec differs from the configuration: edit it on the hub",
-                    {{"cluster", membership.name}, {"cause", cause}});
+                    {{"cluster", membership.name}, {"id", id}, {"cause", cause}});
   }
+  co_return cluster;
 }
 
 }  // namespace
@@ -88,6 +103,20 @@ base::Task<std::string> cluster_id(kube::Client& member) {
   std::string id(kube::uid_of(reply.json()));
   if (id.empty()) base::fail("the member's Namespace kube-system has no UID");
   co_return id;
+}
+
+std::string why_not_ours(const Json& cluster, std::string_view id) {
+  const auto name = kube::name_of(cluster);
+  const auto theirs = base::text(cluster, {"spec", "id"});
+  if (theirs == id) return {};
+  if (kube::annotation(cluster, work::kFormerId) == id)
+    return fmt::format("this member has been replaced or retired as the cluster {}, and another member may have it",
+                       name);
+  if (theirs.empty() && base::text(cluster, {"spec", "syncMode"}) != "Push") return {};
+  return fmt::format(
+      "the cluster name {} has been registered by another member: its Cluster has {}, and this member's ID is {}. "
+      "Choose another name, or run deploy/hub/replace-member if this member is to take its place",
+      name, theirs.empty() ? "the sync mode Push" : fmt::format("the ID {}", base::shortened(theirs, 100)), id);
 }
 
 Json with_our_spec(Json cluster, const Membership& membership, std::string_view id) {
@@ -129,17 +158,18 @@ base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member,
     if (!reply.lost_race()) {
       require(reply, "create the Cluster");
       base::log::info("registered the cluster", {{"cluster", membership.name}, {"id", id}});
-      co_return Registered{.id = id, .uid = std::string(kube::uid_of(reply.json()))};
+      co_return registered_as(reply.json(), id);
     }
     reply = co_await hub.get(work::cluster_path(membership.name));
   }
   require(reply, "read the Cluster");
-  const Json cluster = reply.json();
+  Json cluster = reply.json();
   if (kube::name_of(cluster) != membership.name) base::fail("the hub answered with something other than the Cluster");
-  require_ours(cluster, id);
-  const Json wanted = with_our_spec(cluster, membership, id);
-  if (wanted != cluster && !kube::is_terminating(cluster)) co_await update_spec(hub, wanted, membership, id);
-  co_return Registered{.id = id, .uid = std::string(kube::uid_of(cluster))};
+  if (const std::string why = why_not_ours(cluster, id); !why.empty()) throw IdentityTaken(why);
+  if (base::text(cluster, {"spec", "id"}).empty()) co_await require_unused_id(hub, membership.name, id);
+  if (with_our_spec(cluster, membership, id) != cluster && !kube::is_terminating(cluster))
+    cluster = co_await update_spec(hub, cluster, membership, id);
+  co_return registered_as(cluster, id);
 }
 
 }  // namespace cluster

@@ -35,6 +35,9 @@ struct Registered {
   std::string id;
   // Of the Cluster on the hub.
   std::string uid;
+  std::int64_t generation = 0;
+  // False if the Cluster has no ID, and the hub lets this member write none.
+  bool is_claimed = true;
 };
 
 // One attempt to have a Cluster on the hub with this name and this member's ID. A restart costs a GET on each server.
@@ -42,6 +45,9 @@ struct Registered {
 base::Task<Registered> register_cluster(kube::Client& hub, kube::Client& member, Membership membership);
 
 base::Task<std::string> cluster_id(kube::Client& member);
+
+// Empty if the Cluster has this member's ID, or has none and may be claimed by it.
+std::string why_not_ours(const base::Json& cluster, std::string_view id);
 
 // The Cluster with the agent's fields of its spec set, and all others kept.
 base::Json with_our_spec(base::Json cluster, const Membership& membership, std::string_view id);

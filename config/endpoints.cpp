@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "base/text.hpp"
 #include "config/config_error.hpp"
+#include "kube/delivered_credentials.hpp"
 #include "kube/renewable_credentials.hpp"
 
 namespace config {
@@ -61,6 +62,8 @@ kube::Endpoint hub_endpoint(const Settings& settings) {
     endpoint.slow_heartbeat = settings.status.heartbeat();
   if (endpoint.credentials) {
     const auto& folder = settings.state_directory;
+    endpoint.credentials = std::make_shared<kube::DeliveredCredentials>(
+        std::move(endpoint.credentials), folder.empty() ? folder : folder / "hub-credential.json");
     endpoint.credentials = std::make_shared<kube::RenewableCredentials>(
         std::move(endpoint.credentials), folder.empty() ? folder : folder / "hub-client.pem");
   }

@@ -21,6 +21,7 @@ class RenewableCredentials final : public Credentials {
   // Each throws Error.
   void renew(std::string certificate_pem, std::string key_pem);
   void save() const;
+  [[nodiscard]] const std::shared_ptr<Credentials>& original() const { return original_; }
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
 
  private:

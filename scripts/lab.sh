@@ -32,7 +32,7 @@ start_servers() {
     kill -0 "${started[-1]}" 2>/dev/null || die "the servers did not start: $(<"$lab/servers.log")"
     sleep 0.2
   done
-  background controllers scripts/servers "$lab" controllers hub serviceaccount-token
+  background controllers scripts/servers "$lab" controllers hub serviceaccount-token,csrsigning
   for member; do
     [[ $member == --* ]] || add_member "$member"
   done

@@ -43,4 +43,9 @@ inline constexpr std::string_view kConfirmDeletion = "worksync.io/confirm-deleti
 inline constexpr std::string_view kRun = "worksync.io/run";
 inline constexpr std::string_view kOrphanedFrom = "worksync.io/orphaned-from";
 
+// On a Cluster, from the scripts in deploy/hub: the ID of the member that has lost the site, and a mark that changes
+// with each credential that waits for the site.
+inline constexpr std::string_view kFormerId = "worksync.io/former-id";
+inline constexpr std::string_view kCredentialOffered = "worksync.io/credential-offered";
+
 }  // namespace work

@@ -1,5 +1,6 @@
 # One member's place and rights on a plain hub, which site-policy.yaml narrows to the member's own objects. They go to the
-# user that a client certificate would name, and to a ServiceAccount. add-member fills in the cluster's name.
+# user that a client certificate would name, and to a ServiceAccount. The scripts here fill in the cluster's name, and
+# add a number to the user's once the site's box has been replaced.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -10,15 +11,6 @@ kind: ServiceAccount
 metadata:
   name: agent
   namespace: karmada-es-MEMBER
----
-apiVersion: v1
-kind: Secret
-metadata:
-  name: agent-token
-  namespace: karmada-es-MEMBER
-  annotations:
-    kubernetes.io/service-account.name: agent
-type: kubernetes.io/service-account-token
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -35,7 +27,8 @@ rules:
   - apiGroups: [cluster.karmada.io]
     resources: [clusters]
     resourceNames: ["MEMBER"]
-    verbs: [get]
+    # site-policy.yaml allows one update: the claim of a Cluster that has no ID.
+    verbs: [get, update]
   - apiGroups: [cluster.karmada.io]
     resources: [clusters/status]
     resourceNames: ["MEMBER"]
@@ -104,6 +97,11 @@ rules:
   - apiGroups: [work.karmada.io]
     resources: [works/status]
     verbs: [update, patch]
+  # renew-member offers the next credential in this Secret, and the site deletes it to say that it has it.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [agent-credential]
+    verbs: [get, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

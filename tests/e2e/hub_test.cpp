@@ -1,4 +1,3 @@
-#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "kube/kubeconfig_source.hpp"
 #include "tests/e2e/harness/site.hpp"
@@ -24,10 +23,7 @@ class PlainHub : public Site {
   }
 
   Finished add_member(const std::string& name, const std::filesystem::path& file, const std::filesystem::path& admin) {
-    const std::string path =
-        WORKSYNC_SOURCE_DIR "/.tools/bin:" + base::environment("KUBEBUILDER_ASSETS") + ":" + base::environment("PATH");
-    return run_to_end({"env", "PATH=" + path, "KUBECONFIG=" + admin.string(), "KUBECACHEDIR=" + scratch.path().string(),
-                       WORKSYNC_SOURCE_DIR "/deploy/hub/add-member", name, file});
+    return run_hub_script("add-member", {name, file}, admin);
   }
 
   // The administrator's kubeconfig, with more in its cluster entry.
@@ -99,6 +95,28 @@ TEST_F(PlainHub, ASiteCannotShedOrChangeTheLabelsAndTaintsThatItWasGiven) {
   EXPECT_EQ(kubectl_with(kubeconfig, {"replace", "--subresource=status", "-f", file}).status, 0);
   EXPECT_EQ(base::text(hub().get(given), {"metadata", "labels", "tier"}), "shop");
   EXPECT_EQ(base::text(hub().get(given), {"spec", "region"}), "");
+}
+
+TEST_F(PlainHub, ASiteMayClaimItsClusterOnceAndChangeNothingElse) {
+  const Json given = hub().create(merged(site_named(cluster), base::parse_json(R"({"spec": {"region": "north"},
+      "metadata": {"labels": {"tier": "shop"}, "annotations": {"worksync.io/former-id": "old"}}})")));
+  const auto kubeconfig = agent_kubeconfig(hub_link.port());
+  const auto update = [&](std::string_view change) {
+    const Json wanted = merged(hub().get(given), base::parse_json(change));
+    return kubectl_with(kubeconfig, {"replace", "-f", scratch.write("cluster.json", base::to_json(wanted))}).log;
+  };
+  for (const char* change :
+       {R"({"spec": {"apiEndpoint": "https://shop.invalid"}})", R"({"spec": {"id": "old"}})", R"({"spec": {"id": 7}})",
+        R"({"spec": {"id": "new", "region": "south"}})", R"({"spec": {"id": "new", "region": null}})",
+        R"({"spec": {"id": "new", "taints": []}})", R"({"spec": {"id": "new"}, "other": 1})",
+        R"({"spec": {"id": "new"}, "metadata": {"labels": {"tier": "office"}}})",
+        R"({"spec": {"id": "new"}, "metadata": {"labels": null}})",
+        R"({"spec": {"id": "new"}, "metadata": {"annotations": null}})",
+        R"({"spec": {"id": "new"}, "metadata": {"finalizers": ["shop.invalid/stay"]}})"})
+    EXPECT_THAT(update(change), testing::HasSubstr("sites.worksync.io")) << change;
+  EXPECT_EQ(update(R"({"spec": {"id": "new", "syncMode": "Pull"}})"), "");
+  for (const char* change : {R"({"spec": {"id": "next"}})", R"({"spec": {"id": null}})"})
+    EXPECT_THAT(update(change), testing::HasSubstr("sites.worksync.io")) << change;
 }
 
 TEST_F(PlainHub, ASiteThatNamesItsRegionIsRegisteredWithoutIt) {

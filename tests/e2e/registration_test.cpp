@@ -31,6 +31,50 @@ TEST_F(Registration, AnotherMembersWorksAreNeverApplied) {
   EXPECT_EQ(live_value("settings"), "");
 }
 
+TEST_F(Registration, AClusterWithoutAnIdIsClaimedWithItsLabelsAndPlaceKept) {
+  const Json given = hub().create(merged(cluster_named(cluster), base::parse_json(R"({"spec": {"region": "north"},
+      "metadata": {"labels": {"ring": "1"}}})")));
+  start_agent({"--cluster-region=south"});
+  EXPECT_EQ(base::text(hub().get(given), {"spec", "id"}), kube::uid_of(member().get(namespace_object("kube-system"))));
+  EXPECT_EQ(base::text(hub().get(given), {"spec", "region"}), "north");
+  EXPECT_EQ(kube::label(hub().get(given), "ring"), "1");
+}
+
+TEST_F(Registration, ASiteThatChangesHandsIsLeftAtOnceAndStillRepaired) {
+  const auto give_to = [&](const Json& id) { hub().patch(cluster_named(cluster), setting({"spec", "id"}, id)); };
+  const auto is_repaired = [&] {
+    member().remove(config_map("kept"));
+    eventually("it is repaired", [&] { return live_value("kept") == "wanted"; });
+  };
+  for (const char* controllers : {"*", "-clusterStatus,*"}) {
+    for (const bool is_away : {false, true}) {
+      Agent& agent = start_agent({fmt::format("--controllers={}", controllers)});
+      const Json kept = new_work("kept", {config_map("kept")});
+      await_applied(hub().has(kept) ? kept : hub().create(kept));
+      if (is_away) hub_link.cut();
+      give_to("another");
+      if (!is_away) eventually("it says why", [&] { return agent.logged("registered by another member"); });
+      const Json theirs = put_work("theirs", {config_map("theirs")});
+      hub_link.mend();
+      eventually("it says why", [&] { return agent.logged("registered by another member"); });
+      forget_requests();
+      is_repaired();
+      stays("it takes nothing", [&] { return live_value("theirs").empty(); });
+      EXPECT_THAT(requests(hub()),
+                  testing::Each(testing::Field(&Audited::verb, testing::AnyOf("get", "list", "watch"))));
+
+      agent.stop();
+      Agent& restarted = start_agent({fmt::format("--controllers={}", controllers)});
+      is_repaired();
+      EXPECT_EQ(live_value("theirs"), "");
+      give_to(nullptr);
+      await_applied(theirs);
+      withdraw(theirs);
+      restarted.stop();
+    }
+  }
+}
+
 TEST_F(Registration, ASpecChangeThatTheHubForbidsStopsNothing) {
   start_agent({"--cluster-region=north"}).stop();
   Agent& agent = start_agent({"--cluster-region=south"});

@@ -30,6 +30,8 @@ class Relay {
   void cut_after(std::size_t bytes) { until_cut_ = static_cast<std::ptrdiff_t>(bytes); }
   // Closes every connection, and each new one as it comes.
   void cut();
+  // For the connections that are made from now on.
+  void lead_to(int target_port) { target_port_ = target_port; }
   // Connections stay open and carry nothing.
   void freeze() { state_ = State::frozen; }
   // What a freeze held back goes through.
@@ -42,7 +44,7 @@ class Relay {
   void accept_all();
   void carry(Socket client, int cuts_at_start);
 
-  int target_port_;
+  std::atomic<int> target_port_;
   boost::asio::io_context context_;
   boost::asio::ip::tcp::acceptor acceptor_;
   std::atomic<State> state_ = State::open;

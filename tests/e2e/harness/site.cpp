@@ -3,6 +3,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -144,6 +145,14 @@ Finished Site::run_command(const Command& arguments) {
 
 void Site::start_controllers(const Server& server, const std::string& controllers) {
   controllers_.emplace_back(servers_command({"controllers", server.name(), controllers}));
+}
+
+Finished Site::run_hub_script(const std::string& name, const Command& arguments, const std::filesystem::path& admin) {
+  const std::string path =
+      WORKSYNC_SOURCE_DIR "/.tools/bin:" + base::environment("KUBEBUILDER_ASSETS") + ":" + base::environment("PATH");
+  return run_to_end(joined({"env", "PATH=" + path, "KUBECONFIG=" + admin.string(),
+                            "KUBECACHEDIR=" + scratch.path().string(), WORKSYNC_SOURCE_DIR "/deploy/hub/" + name},
+                           arguments));
 }
 
 Json Site::config_map(std::string_view name, std::string_view value) const {

@@ -59,6 +59,9 @@ class Site : public testing::Test {
 
   // kube-controller-manager until the test ends. For example "serviceaccount-token", "csrsigning,bootstrapsigner".
   void start_controllers(const Server& server, const std::string& controllers);
+  // One of deploy/hub, as the administrator with this kubeconfig.
+  Finished run_hub_script(const std::string& name, const Command& arguments,
+                          const std::filesystem::path& admin = hub().admin_kubeconfig());
   // A kubeconfig with this cluster's agent certificate, for a server or a relay.
   std::filesystem::path agent_kubeconfig(int port);
 
