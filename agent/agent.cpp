@@ -5,6 +5,7 @@
 #include "config/endpoints.hpp"
 #include "kube/retry.hpp"
 #include "status/cluster_reporter.hpp"
+#include "work/names.hpp"
 
 namespace agent {
 namespace {
@@ -77,7 +78,20 @@ Agent::Agent(const config::Settings& settings, std::string identity, kube::Clien
                          controller_.record().reconsider();
                          controller_.set_mode(leadership_.state().mode());
                          show_state();
-                       }}) {}
+                       },
+                   .allows_on_hub = [this](const kube::Request& request) { return registration_->allows(request); }}) {
+  if (hub == nullptr) return;
+  registration_.emplace(*hub, settings.cluster.name, [this] {
+    // This ends the watch of Works, and the new list is held back.
+    source_->relist();
+    if (const unsigned term = leadership_.state().term(); term != 0) base::spawn(join_hub(term));
+  });
+  const auto& election = settings.leader_election;
+  renewal_.emplace(*hub, member,
+                   cluster::CredentialRenewal::Options{.cluster = settings.cluster.name,
+                                                       .shared_in = election.enabled ? election.ns : "",
+                                                       .may_take = [this] { return may_report(); }});
+}
 
 void Agent::start() {
   store_.listeners.degraded = [this] {
@@ -106,7 +120,11 @@ void Agent::start() {
   if (cluster::KarmadaAgentLease* karmada_agent = leadership_.karmada_agent()) {
     controller_.set_check_before_writes(
         [karmada_agent] { return karmada_agent->fresh() ? std::nullopt : std::optional(karmada_agent->glance()); });
+  }
+  if (hub_ != nullptr) {
     hub_->on_history_doubted(history_doubted_);
+    base::spawn(registration_->run());
+    base::spawn(renewal_->run());
   }
   if (!settings_.overrides.empty()) {
     base::spawn(overrides_.follow([this] {
@@ -130,7 +148,7 @@ void Agent::start() {
   base::spawn(keep_member_checked());
   base::spawn(keep_store());
   if (hub_ != nullptr && settings_.controllers.cert_rotation) {
-    const auto leads = [this] { return leadership_.may_write_hub(); };
+    const auto leads = [this] { return may_report(); };
     base::spawn(cluster::keep_certificate_renewed(*hub_, member_, rotation_options(settings_, leads)));
   }
 }
@@ -149,27 +167,33 @@ void Agent::review_rules() {
 
 base::Task<> Agent::join_hub(unsigned term) {
   kube::Retry retry("registering the cluster", {.first = 1s}, *hub_, &member_);
-  cluster::KarmadaAgentLease& karmada_agent = *leadership_.karmada_agent();
+  cluster::KarmadaAgentLease* karmada_agent = leadership_.karmada_agent();
   while (leadership_.state().term() == term) {
     // A Work that came before the record would be judged by its status, and then be fetched again.
     if (!controller_.record().standing().is_read) {
       co_await base::sleep(10ms);
       continue;
     }
-    const bool answered = co_await karmada_agent.look();
-    if (answered && karmada_agent.live()) {
+    bool answered = true;
+    if (karmada_agent != nullptr) answered = co_await karmada_agent->look();
+    if (answered && karmada_agent != nullptr && karmada_agent->live()) {
       co_await base::sleep(1s);
       continue;
     }
     try {
-      if (!answered) base::fail("cannot tell whether a karmada-agent is running: {}", karmada_agent.failure());
+      if (!answered) base::fail("cannot tell whether a karmada-agent is running: {}", karmada_agent->failure());
       if (retry.failures() == 0) leadership_.note(Event::source_progressed);
       const auto registered = co_await cluster::register_cluster(*hub_, member_, membership_);
       if (leadership_.state().term() != term) co_return;
       retry.succeeded();
       leadership_.note(Event::source_progressed);
       joined_term_ = term;
-      co_return start_hub_tasks(registered);
+      start_hub_tasks(registered);
+      co_return registration_->confirm(registered);
+    } catch (const cluster::IdentityTaken& error) {
+      // A member that has never had a Work has nothing to repair, and its configuration is the likely cause.
+      if (joined_term_ == 0 && !leadership_.state().has_member_served()) throw;
+      registration_->note_refusal(error.what());
     } catch (const base::Error& error) {
       retry.failed(error);
     }
@@ -182,17 +206,29 @@ void Agent::start_hub_tasks(const cluster::Registered& registered) {
   interpreters_.follow_hub(*hub_);
   if (secrets_) {
     secrets_->refresh();
+    if (cluster_labels_) overrides_.set_cluster_labels(*cluster_labels_);
     return source_->relist();
   }
-  report_slices();
+  if (settings_.trusts_hub()) report_slices();
   follow_source();
   base::spawn(secrets_.emplace(*hub_, member_, membership_).run(registered));
-  if (settings_.controllers.cluster_status) report_cluster(registered);
+  if (settings_.controllers.cluster_status) return report_cluster(registered);
+  const auto changed = [this](kube::Change change, const Json& cluster) {
+    if (change != kube::Change::deleted) see_cluster(cluster);
+  };
+  cluster_watch_.emplace(
+      *hub_, kube::Selection{.path = work::cluster_path(), .fields = "metadata.name=" + settings_.cluster.name},
+      kube::WatchHandlers{.changed = changed});
+}
+
+void Agent::see_cluster(const Json& cluster) {
+  registration_->see(cluster);
+  renewal_->see(cluster);
 }
 
 void Agent::report_cluster(const cluster::Registered& registered) {
   const auto& chosen = settings_.status;
-  const auto may_write = [this] { return leadership_.may_write_hub(); };
+  const auto may_write = [this] { return may_report(); };
   auto& lease = lease_.emplace(
       *hub_, status::ClusterLease::Options{.cluster = settings_.cluster.name,
                                            .duration = chosen.lease_duration,
@@ -202,7 +238,11 @@ void Agent::report_cluster(const cluster::Registered& registered) {
   lease.set_cluster_uid(registered.uid);
   const auto on_change = [this, &lease](const Json& cluster) {
     lease.set_cluster_uid(kube::uid_of(cluster));
-    if (!cluster.is_null()) overrides_.set_cluster_labels(base::fields(cluster, {"metadata", "labels"}));
+    if (cluster.is_null()) return;
+    see_cluster(cluster);
+    // The labels of a Cluster that is not yet ours, or no longer, must not change what runs here.
+    cluster_labels_ = base::fields(cluster, {"metadata", "labels"});
+    if (!registration_->is_lost()) overrides_.set_cluster_labels(*cluster_labels_);
   };
   const status::ReportOptions options{.cluster = settings_.cluster.name,
                                       .agent_version = version_,
@@ -224,7 +264,7 @@ void Agent::report_slices() {
       .service_exports = settings_.controllers.service_export,
       .multi_cluster_services = settings_.controllers.endpointslice_collect && settings_.features.multi_cluster_service,
       .scope = settings_.scope,
-      .may_write = [this] { return leadership_.may_write_hub(); }};
+      .may_write = [this] { return may_report(); }};
   base::spawn(slices_.emplace(*hub_, member_, options).run());
 }
 
@@ -238,7 +278,7 @@ void Agent::follow_source() {
     if (change == kube::Change::listed) leadership_.note(Event::source_progressed);
     const bool is_needed = controller_.needs_whole(change, metadata, !leadership_.state().is_store_trusted());
     // The look that must come before a write then travels beside the Work.
-    if (is_needed && !leadership_.karmada_agent()->fresh()) leadership_.karmada_agent()->look_soon();
+    if (auto* lease = leadership_.karmada_agent(); is_needed && lease != nullptr && !lease->fresh()) lease->look_soon();
     return is_needed;
   };
   const auto changed = [this](kube::Change change, const Json& work) {
@@ -267,7 +307,10 @@ void Agent::follow_source() {
     works_current_ = is_current;
     leadership_.note(is_current ? Event::source_current : Event::source_lost);
   };
-  const auto failed = [this](const kube::Reply&) { leadership_.note(Event::source_failed); };
+  const auto failed = [this](const kube::Reply&) {
+    if (registration_) registration_->doubt();
+    leadership_.note(Event::source_failed);
+  };
   source_->follow({{list_started, changed, list_finished, current, failed}, needs_whole, fetched});
 }
 

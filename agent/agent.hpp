@@ -4,6 +4,8 @@
 #include "agent/leadership.hpp"
 #include "agent/probes.hpp"
 #include "agent/sources.hpp"
+#include "cluster/credential_renewal.hpp"
+#include "cluster/registration_guard.hpp"
 #include "cluster/secret_reporter.hpp"
 #include "controller/controller.hpp"
 #include "status/cluster_lease.hpp"
@@ -23,10 +25,12 @@ class Agent {
   base::Task<> stop();
 
  private:
-  // Once in each term, before anything else is asked of the hub.
+  // At the start of each term, before anything else is asked of the hub, and whenever the registration is lost.
   base::Task<> join_hub(unsigned term);
   void start_hub_tasks(const cluster::Registered& registered);
   void report_cluster(const cluster::Registered& registered);
+  void see_cluster(const base::Json& cluster);
+  [[nodiscard]] bool may_report() const { return leadership_.may_write_hub() && !registration_->is_lost(); }
   void report_slices();
   void follow_source();
   void review_rules();
@@ -61,6 +65,11 @@ class Agent {
   bool store_lost_ = false;
   base::Event store_trouble_;
   base::Event member_lost_;
+  std::optional<cluster::RegistrationGuard> registration_;
+  std::optional<cluster::CredentialRenewal> renewal_;
+  // Only while the Cluster's status is not reported, which has a watch of its own.
+  std::optional<kube::Watch> cluster_watch_;
+  std::optional<base::Object> cluster_labels_;
   std::optional<status::ClusterLease> lease_;
   std::optional<status::SliceReporter> slices_;
   std::optional<cluster::SecretReporter> secrets_;

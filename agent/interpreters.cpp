@@ -30,7 +30,8 @@ InterpreterFeed::InterpreterFeed(const config::Settings& settings, store::Store&
                                  interpret::Interpreter& interpreter)
     : settings_(settings), store_(store), interpreter_(interpreter), folder_judged_(settings.customizations.empty()) {
   configuration_.with_priority_class = settings.features.resource_quota_estimate;
-  if (settings.directory.empty()) configuration_.hub = store.json(kStoredHubRules);
+  hub_listed_ = !settings.trusts_hub();
+  if (takes_hub_rules()) configuration_.hub = store.json(kStoredHubRules);
   if (!settings.customizations.empty()) configuration_.local = store.json(kStoredLocalRules);
   interpreter_.configure(configuration_);
 }
@@ -53,6 +54,7 @@ void InterpreterFeed::start(Listeners listeners) {
 }
 
 void InterpreterFeed::follow_hub(kube::Client& hub) {
+  if (!takes_hub_rules()) return;
   hub_listed_ = false;
   listeners_.progressed();
   hub_rules_.emplace(hub, [this](const Json& rules) {
@@ -70,7 +72,7 @@ base::Task<> InterpreterFeed::read_once(kube::Client* hub) {
     base::log::warn("the customizations cannot be used; their last good content stays in force",
                     {{"cause", error.what()}});
   }
-  if (hub == nullptr) co_return;
+  if (hub == nullptr || !takes_hub_rules()) co_return;
   follow_hub(*hub);
   const bool listed = co_await listed_.wait_for(kTimeForHubRules);
   if (!listed) base::log::warn("the hub's interpreters cannot be listed; the stored ones are used");
@@ -89,9 +91,7 @@ void InterpreterFeed::store_again() {
   if (!configuration_.local.is_null()) store_.set_value(kStoredLocalRules, base::to_json(configuration_.local));
 }
 
-bool InterpreterFeed::usable() const {
-  return folder_judged_ && (!settings_.directory.empty() || !configuration_.hub.is_null());
-}
+bool InterpreterFeed::usable() const { return folder_judged_ && (!takes_hub_rules() || !configuration_.hub.is_null()); }
 
 void InterpreterFeed::take(Json& part, const Json& rules) {
   if (part == rules) return;

@@ -40,6 +40,7 @@ class InterpreterFeed {
   [[nodiscard]] bool hub_listed() const { return hub_listed_; }
 
  private:
+  [[nodiscard]] bool takes_hub_rules() const { return settings_.directory.empty() && settings_.trusts_hub(); }
   void take(base::Json& part, const base::Json& rules);
 
   const config::Settings& settings_;

@@ -48,7 +48,8 @@ Leadership::Leadership(const config::Settings& settings, std::string identity, s
                              },
                          .on_change = [this] { review(); }}),
       state_(hub != nullptr) {
-  if (hub == nullptr) return;
+  // Whoever holds the hub can write that Lease, and could stop all repairs with it.
+  if (hub == nullptr || !settings.trusts_hub()) return;
   const auto& election = settings.leader_election;
   const base::Duration rest =
       std::max(election.lease_duration, kSlowHeartbeatsBetweenLooks * hub->endpoint().slow_heartbeat);
@@ -70,15 +71,17 @@ void Leadership::start() {
   base::spawn(election_.run());
   base::spawn(keep_reviewing());
   review_due_.set();
-  if (hub_ == nullptr || !karmada_agent_) return;
+  if (hub_ == nullptr) return;
   hub_->set_gate([this](const kube::Request& request) {
-    return request.method == "GET" ? state_.may_read_hub() : may_write_hub();
+    return (request.method == "GET" ? state_.may_read_hub() : may_write_hub()) && listeners_.allows_on_hub(request);
   });
-  base::spawn(karmada_agent_->run());
+  if (karmada_agent_) base::spawn(karmada_agent_->run());
   base::spawn(keep_scouting());
 }
 
 void Leadership::note(Event event) {
+  // A hub that is not trusted could put off the first repair for ever, with a list that has no end.
+  if (event == Event::source_progressed && !settings_.trusts_hub()) return;
   state_.note(event, base::Clock::now());
   if (event == Event::heartbeat_contested && karmada_agent_) karmada_agent_->look_soon();
   if (event == Event::source_answered || (event == Event::source_listed && state_.term() == 0)) election_.reconsider();

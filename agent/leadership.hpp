@@ -21,6 +21,8 @@ class Leadership {
     std::function<void()> term_began;
     // The mode, ready() or a metric may have changed.
     std::function<void()> reviewed;
+    // Asked about each request to the hub that leadership itself allows.
+    std::function<bool(const kube::Request&)> allows_on_hub;
   };
 
   // `hub` is null when a folder is the source.
@@ -41,7 +43,7 @@ class Leadership {
   [[nodiscard]] bool needs_hub() const { return state_.may_read_hub() && !facts_.karmada_agent_live; }
   // Whether the agent has Works to act on, or is standing by as it should.
   [[nodiscard]] bool ready() const;
-  // Null without a hub.
+  // Null without a hub, and with trusted keys.
   [[nodiscard]] cluster::KarmadaAgentLease* karmada_agent() { return karmada_agent_ ? &*karmada_agent_ : nullptr; }
 
  private:

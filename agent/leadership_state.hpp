@@ -59,6 +59,8 @@ class LeadershipState {
   // This agent led until the member went away, and goes on telling the hub so unless another agent does.
   [[nodiscard]] bool is_caretaker() const { return caretaker_; }
   [[nodiscard]] bool is_store_trusted() const { return facts_.lease_names_us; }
+  // Whether any agent has had a complete list of Works for this member.
+  [[nodiscard]] bool has_member_served() const { return facts_.lease_names_us || facts_.lease_names_another; }
   [[nodiscard]] bool source_answers() const { return source_answers_; }
   // The seat is free, but a stale store could do nothing with it unless its source answers.
   [[nodiscard]] bool is_scouting() const {

@@ -27,7 +27,8 @@ source::LocalOverrides local_overrides(const config::Settings& settings, store::
   };
   return {settings.overrides,
           own_cluster(settings),
-          {.load = [&store](std::string_view name) { return store.json(name); }, .save = save}};
+          {.load = [&store](std::string_view name) { return store.json(name); }, .save = save},
+          settings.trusts_hub()};
 }
 
 std::unique_ptr<source::Source> source_of_works(const config::Settings& settings, kube::Client* hub,

@@ -76,6 +76,8 @@ int run_agent(const Arguments& arguments) {
   // One thread does nearly all the work, and each further arena would hold memory of its own.
   mallopt(M_ARENA_MAX, 1);
   const config::Settings& settings = arguments.settings;
+  // A wrong key must stop even an agent that would only stand by.
+  controller::trust_of(settings);
   kube::Client member(config::member_endpoint(settings),
                       {.name = "member", .rate = settings.cluster.qps, .burst = settings.cluster.burst});
   std::optional<kube::Client> hub;

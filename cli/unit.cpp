@@ -93,6 +93,7 @@ std::vector<inspect::Finding> judge_unit(std::string_view shown, const config::S
     return {};
 
   Paths read{settings.directory, settings.overrides, settings.customizations, settings.state_key_file};
+  read.insert(read.end(), settings.trusted_keys.begin(), settings.trusted_keys.end());
   if (!from_copies) add_kubeconfig(read, settings, config::member_source);
   if (!from_copies && settings.directory.empty()) add_kubeconfig(read, settings, config::hub_source);
   Paths bound = unit_paths(shown, "BindPaths");

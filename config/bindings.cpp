@@ -147,6 +147,19 @@ Binding path(std::filesystem::path& field, std::string_view placeholder) {
           }};
 }
 
+Binding key_files(std::vector<std::filesystem::path>& field) {
+  return {.shape = Shape::list, .placeholder = "FILE,FILE", .set = [&field](const Given& given) {
+            // A template that lost its keys must not open the site to its hub.
+            if (given.words.empty() || std::ranges::count(given.words, "") > 0)
+              reject("a key file is missing. To take unsigned Works, leave the setting out");
+            field.clear();
+            for (const std::string& word : given.words) {
+              if (word.find("-----BEGIN") != std::string::npos) reject("give the name of a key's file, not the key");
+              field.push_back(given.in_file() ? parse_path(word, given.folder) : std::filesystem::path(word));
+            }
+          }};
+}
+
 Binding list(std::vector<std::string>& field) {
   return {.shape = Shape::list, .placeholder = "A,B", .set = [&field](const Given& given) { field = given.words; }};
 }

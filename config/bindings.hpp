@@ -10,6 +10,8 @@ Binding dns_label(std::string& field, std::size_t longest = 63);
 Binding object_name(std::string& field);
 Binding url(std::string& field);
 Binding path(std::filesystem::path& field, std::string_view placeholder);
+// At least one.
+Binding key_files(std::vector<std::filesystem::path>& field);
 Binding list(std::vector<std::string>& field);
 Binding boolean(bool& field);
 Binding count(int& field, int least, int most);

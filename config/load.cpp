@@ -98,8 +98,10 @@ class Loader {
     }
     // Either token lets the hub go around a scope, a pause or a change window. Only karmada-agent's own command line
     // gives them unasked.
-    if ((!settings_.file.empty() || settings_.scope.is_set()) && !origins_.contains("hub.reportSecrets"))
+    if ((!settings_.file.empty() || settings_.scope.is_set() || !settings_.trusts_hub()) &&
+        !origins_.contains("hub.reportSecrets"))
       settings_.hub.report_credentials = settings_.hub.report_impersonator = false;
+    if (!settings_.trusts_hub()) confine_hub();
     settings_.sync.retry_base_delay = std::min(settings_.sync.retry_base_delay, settings_.sync.retry_max_delay);
   }
 
@@ -109,6 +111,16 @@ class Loader {
   }
 
  private:
+  void confine_hub() {
+    if (!settings_.directory.empty())
+      blame({"trustedKeys"}, "nothing in a directory is signed: leave out either trustedKeys or directory");
+    if (settings_.hub.report_credentials || settings_.hub.report_impersonator)
+      blame({"hub.reportSecrets"}, "a token for the member would let the hub go around trustedKeys: report none");
+    // Any Work, signed or not, could ask for a Service's endpoints.
+    settings_.controllers.service_export = settings_.controllers.endpointslice_collect = false;
+    settings_.features.multi_cluster_service = false;
+  }
+
   [[nodiscard]] std::string place(const base::YamlDocument& document, const std::string& pointer) const {
     return fmt::format("{}:{}", settings_.file.string(), document.line_of(pointer));
   }
@@ -142,6 +154,7 @@ class Loader {
     if (value.is_null()) {
       // `controllers:` with its items commented out could mean none of them or the default, which is all.
       const Binding& binding = setting.binding;
+      if (setting.key == "trustedKeys") binding.set({});
       const std::string_view absence = binding.absence_means.empty() ? binding.default_text : binding.absence_means;
       if (binding.shape == Shape::list && !absence.empty())
         reject("it has no value: write [] for none, or leave the key out for {}", absence);

@@ -65,6 +65,9 @@ struct Settings {
   std::filesystem::path state_directory;
   // Empty: the store is not encrypted.
   std::filesystem::path state_key_file;
+  // Files of public keys. With any, the hub's word counts only where one of those keys has signed it.
+  std::vector<std::filesystem::path> trusted_keys;
+  [[nodiscard]] bool trusts_hub() const { return trusted_keys.empty(); }
 
   kube::Scope scope;
   std::vector<ChangeWindow> change_windows;

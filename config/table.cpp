@@ -67,6 +67,8 @@ std::vector<Setting> table(Settings& all) {
        "Where Works are remembered. Else $STATE_DIRECTORY, else a temporary store."},
       {"stateKeyFile", "state-key-file", bind::path(all.state_key_file, "FILE"),
        "64 hex digits, with which the store is encrypted."},
+      {"trustedKeys", "trusted-keys", bind::key_files(all.trusted_keys),
+       "PEM files of public keys. Only a release that one of them has signed is then applied."},
 
       {"render.namespace", "namespace", bind::dns_label(all.render.home),
        "The namespace of the directory's objects that name none."},

@@ -50,6 +50,8 @@ render:
 stateDirectory: /var/lib/worksync
 # A file with 64 hex digits, as from `openssl rand -hex 32`, with which the store is encrypted.
 # stateKeyFile: state.key                    # example
+# PEM files of public keys. Only a release that one of them has signed is then applied, whatever the hub says.
+# trustedKeys: [release.pub]                 # example
 
 scope:
   # With either of these, Works may touch nothing else.

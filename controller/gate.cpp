@@ -67,12 +67,29 @@ Revision Gate::load(const Digest* digest) {
   return Revision::of(std::move(stored), kube::namespace_of(work_), with_.customize);
 }
 
+bool Gate::is_withdrawn() const {
+  if (!with_.cache.trust.has_keys()) return entry_.is_deleted();
+  if (!list_) return entry_.is_deleted() && std::holds_alternative<release::Nothing>(in_force_);
+  // The hub can neither withdraw a member that a signed list names, nor keep one that such a list has dropped.
+  const ListState& state = *list_->list;
+  const release::ReleasePtr target = release::target_of(in_force_);
+  if (release::member_in(target, entry_.name) != nullptr) return false;
+  if (state.member(entry_.name) != nullptr && !list_->is_deleted() &&
+      !std::holds_alternative<release::RolledBack>(in_force_))
+    return entry_.is_deleted() && entry_.objects.empty();
+  const bool has_settled =
+      state.assembled &&
+      (std::holds_alternative<release::Removing>(in_force_) ||
+       (std::holds_alternative<release::Settled>(in_force_) && release::is_same(state.assembled, target)));
+  return entry_.is_deleted() || (has_settled && newest_ != Digest());
+}
+
 release::Facts Gate::gather_facts() const {
   release::Facts facts = with_.facts_for(entry_, source_);
   facts.wanted = wanted_;
   facts.blocked = blocked_;
   facts.lacks_way_back = !list_ && with_.cache.lacks_part_of(release::way_back_from(in_force_));
-  facts.suspended &= !revision.is_member || !entry_.is_deleted();
+  facts.suspended &= !revision.is_member || !is_withdrawn();
   if (wanted_ && with_.cache.trust.has_keys()) facts.refusal = "it is not signed";
   return facts;
 }
@@ -237,7 +254,7 @@ void Gate::hold_to_state() {
     revision.verdict = rolled_back->cause;
     revision.generation = generation_of(entry_, release::digest_in(rolled_back->failed, entry_.name));
   }
-  if (member == nullptr && entry_.is_deleted()) {
+  if (member == nullptr && is_withdrawn()) {
     revision.stage = Stage::removing;
   } else if (is_behind) {
     Revision earlier = load(landed);
@@ -287,6 +304,8 @@ void Gate::list_objects(std::uint64_t signature) {
   for (const auto& manifest : revision.manifests) {
     if (InventoryEntry* object = entry_.find(pack(manifest.key))) object->list_with(manifest.controls);
   }
+  // Other Works must see that nothing here is wanted, although the source has not marked this Work as deleted.
+  for (auto& object : entry_.objects) object.listed &= entry_.terminating;
 }
 
 std::optional<std::string> Gate::conclude(const release::Outcome& outcome, bool prune_waits) {
@@ -325,7 +344,7 @@ std::optional<std::string> Gate::conclude(const release::Outcome& outcome, bool 
 void Gate::lift_holds() {
   Revision newest = load(&newest_);
   newest.is_member = revision.is_member;
-  newest.stage = entry_.is_deleted() ? Stage::removing : Stage::whole;
+  newest.stage = entry_.is_deleted() || revision.is_removing() ? Stage::removing : Stage::whole;
   newest.generation = revision.newest_generation;
   newest.confirmed = revision.confirmed;
   // A hook's turn comes only if it is due, and then it runs anew.

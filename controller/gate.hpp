@@ -38,6 +38,8 @@ class Gate {
   };
 
   [[nodiscard]] Revision load(const release::Digest* digest);
+  // Whether the Work's objects are to go, once the state in force no longer has the Work.
+  [[nodiscard]] bool is_withdrawn() const;
   [[nodiscard]] release::Facts gather_facts() const;
   base::Task<Landing> find_landing(release::Digest next, const std::function<bool()>& is_superseded);
   void land(release::InForce& in_force, release::Member next, const Landing& landing);

@@ -7,6 +7,7 @@
 #include "source/source.hpp"
 #include "status/work_status.hpp"
 #include "work/keys.hpp"
+#include "work/names.hpp"
 
 namespace controller {
 namespace {
@@ -35,6 +36,12 @@ bool names_an_object(const kube::ObjectKey& key) {
   return !key.kind.empty() && !key.name.empty() && all.find_first_of("/%") == std::string::npos &&
          std::ranges::none_of(std::array{&key.group, &key.ns, &key.name},
                               [](const auto* part) { return *part == "." || *part == ".."; });
+}
+
+// With trusted keys, the hub cannot save a dropped member's objects by making its Work vanish.
+bool is_yet_to_be_pruned(const WorkCache& cache, const WorkEntry& member) {
+  const WorkEntryPtr list = cache.list_of(member);
+  return cache.trust.has_keys() && list && Trust::must_remember(*list) && !member.objects.empty();
 }
 
 // What a hub would make of a Work that is deleted. A folder only leaves it out.
@@ -101,6 +108,9 @@ bool Intake::needs_whole(const Json& metadata, bool history_doubted, bool others
 }
 
 WorkEntryPtr Intake::entry_for(const Json& work, bool from_folder) {
+  // The namespace is stamped on each object, and no digest covers it.
+  if (cache_.trust.has_keys() && kube::namespace_of(work) != work::execution_space(cache_.trust.site))
+    base::fail("it is in another site's namespace");
   WorkEntryPtr entry = cache_.find(kube::name_of(work));
   if (entry && !is_replaced_by(*entry, work)) return entry;
   if (entry && (entry->set.empty() || entry->stored.from_folder != from_folder))
@@ -226,7 +236,9 @@ std::vector<WorkEntryPtr> Intake::end_list(bool from_folder) {
 
 void Intake::note_vanished(WorkEntry& entry) {
   if (entry.stored.absent) return;
-  if (entry.revisions.empty() || (!entry.list && !cache_.is_needed(entry))) return abandon(entry);
+  if (entry.revisions.empty() ? !Trust::must_remember(entry)
+                              : !entry.list && !cache_.is_needed(entry) && !is_yet_to_be_pruned(cache_, entry))
+    return abandon(entry);
   // A member that its list still names was not pruned, so its finalizer went with a hub that was wiped or restored.
   const WorkEntryPtr list = cache_.list_of(entry);
   const bool was_pruned = list && !list->is_deleted() && list->list->list && !list->list->is_outdated() &&

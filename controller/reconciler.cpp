@@ -64,6 +64,11 @@ class Reconciler::Pass {
     co_await apply_and_judge(before);
     if (is_superseded()) co_return;
     if (!revision_.is_removing() || !entry_.objects.empty()) co_return co_await report();
+    if (!entry_.is_deleted()) {
+      // A signed list has dropped the Work, and what the hub still has is a Work that nobody has signed.
+      entry_.accepted = accepted_ = {};
+      co_return result_.requeue.come_back_in({});
+    }
     // Another's finalizer may keep the Work, which must then no longer say that its deletion is held or refused.
     if (!status::find_condition(before, status::kDeleted).is_null() ||
         !status::why_false(before, status::kDispatching).empty())
@@ -270,7 +275,7 @@ class Reconciler::Pass {
   Pauses& pauses_;
   WorkEntry& entry_;
   const std::uint64_t body_;
-  const release::Digest accepted_;
+  release::Digest accepted_;
   const Json work_;
   const release::Facts::Source source_;
   Gate gate_;
@@ -293,8 +298,7 @@ Task<> Reconciler::lead(WorkEntry& list, release::Facts::Source source, Reconcil
   const auto cause = co_await lists_.lead(list, source, reconciled, is_superseded);
   if (cause) recorder_.record_rollback(list.name, *cause);
   reconciled.requeue.unfinished |= is_superseded();
-  // With trusted keys the list's sequence is remembered for good, or an old release could be played again.
-  if (list.stored.absent && !cache.trust.has_keys() && cache.members_of(list).empty()) co_return cache.drop(list);
+  if (list.stored.absent && !Trust::must_remember(list) && cache.members_of(list).empty()) co_return cache.drop(list);
   if (!is_superseded()) co_await reporter_.report(list, kRestBetweenReports, reconciled.requeue);
 }
 

@@ -13,10 +13,13 @@ struct Trust {
   std::vector<release::Key> keys;
 
   [[nodiscard]] bool has_keys() const { return !keys.empty(); }
+  // A signed list's sequence outlasts its Work, or an old release could be played again.
+  [[nodiscard]] static bool must_remember(const WorkEntry& entry) { return entry.list && entry.list->signer != 0; }
   // Reads the list's Work, whose `workload` this is, into the entry's ListState.
   void read_list(WorkEntry& entry, const base::Json& workload) const;
 };
 
+// Reads the key files. Throws config::ConfigError.
 Trust trust_of(const config::Settings& settings);
 
 }  // namespace controller

@@ -76,6 +76,7 @@ class Checkup {
     findings_.push_back({Level::ok, "configuration", settings_.file.empty() ? "flags only" : settings_.file.string()});
     check_folders();
     check_scope();
+    if (!settings_.trusts_hub()) check_trust();
     check_server(links_.member, member_rights(settings_), "renew it where the member's kubeconfig comes from");
     if (links_.member.up()) check_rights_on_delivered_kinds();
     if (links_.hub) {
@@ -122,13 +123,12 @@ class Checkup {
       const std::string id = base::run(cluster::cluster_id(*links_.member.client));
       const kube::Reply reply = base::run(hub.client->get(work::cluster_path(settings_.cluster.name)));
       if (reply.not_found()) return findings_.push_back({Level::ok, subject, id + ", not registered yet"});
-      const std::string registered(base::text(reply.json(), {"spec", "id"}));
-      if (registered == id) return findings_.push_back({Level::ok, subject, id});
-      findings_.push_back({Level::problem, subject,
-                           fmt::format("this member has {}, but the hub's Cluster has {}", id,
-                                       registered.empty() ? "none" : registered),
-                           "if the member was rebuilt, remove that Cluster from the hub; else check cluster.name and "
-                           "cluster.kubeconfig"});
+      const std::string why = cluster::why_not_ours(reply.json(), id);
+      const bool is_claimed = !base::text(reply.json(), {"spec", "id"}).empty();
+      if (why.empty()) return findings_.push_back({Level::ok, subject, is_claimed ? id : id + ", not registered yet"});
+      findings_.push_back({Level::problem, subject, why,
+                           "if the member was rebuilt, replace the site's box on the hub, or remove that Cluster; else "
+                           "check cluster.name and cluster.kubeconfig"});
     } catch (const base::Error& error) {
       findings_.push_back({Level::warning, subject, fmt::format("cannot compare it with the hub's: {}", error.what()),
                            "let the agent read the Namespace kube-system and its Cluster"});
@@ -220,6 +220,17 @@ class Checkup {
       may &= findings_.emplace_back(ask_for(links_.member, everything)).level != Level::warning;
     }
     return may;
+  }
+
+  void check_trust() {
+    findings_.push_back({Level::ok, "trusted keys", fmt::format("{} read", snapshot_.cache.trust.keys.size())});
+    for (const std::string& account : {"karmada-" + settings_.cluster.name, std::string("karmada-impersonator")}) {
+      const std::string path = kube::api_path("v1", "serviceaccounts", settings_.cluster.ns, account);
+      if (!links_.member.up() || !base::run(links_.member.client->get(path)).ok()) continue;
+      findings_.push_back({Level::problem, "trusted keys",
+                           "the hub may still hold a token of ServiceAccount " + account + ", which needs no signature",
+                           fmt::format("kubectl -n {} delete serviceaccount {}", settings_.cluster.ns, account)});
+    }
   }
 
   void check_scope() {

@@ -59,16 +59,19 @@ std::vector<Right> hub_rights(const config::Settings& settings) {
   const std::string works = work::execution_space(cluster);
   const std::string work_group(kube::group_part(work::kApiVersion));
   const std::string cluster_group(kube::group_part(work::kClusterApiVersion));
-  std::vector<Right> rights{
-      {work_group, "works", {"get", "list", "watch", "update"}, works},
-      {work_group, "works/status", {"update"}, works},
-      {cluster_group, "clusters", {"get", "list", "watch"}, "", cluster},
-      {cluster_group, "clusters", {"create"}, "", "", "somebody else must register the cluster"},
-      {"config.karmada.io", "resourceinterpretercustomizations", {"list", "watch"}},
-      {"config.karmada.io", "resourceinterpreterwebhookconfigurations", {"list", "watch"}},
-      {"", "services", {"list", "watch"}, "", "", "interpreter webhooks can be reached by URL only"},
-      {"", "events", {"create", "patch"}, "", "", "failures raise no Events"},
-      {kLeaseGroup, "leases", {"get"}, settings.leader_election.ns, "", "a running karmada-agent goes unnoticed"}};
+  std::vector<Right> rights{{work_group, "works", {"get", "list", "watch", "update"}, works},
+                            {work_group, "works/status", {"update"}, works},
+                            {cluster_group, "clusters", {"get", "list", "watch"}, "", cluster},
+                            {cluster_group, "clusters", {"create"}, "", "", "somebody else must register the cluster"},
+                            {"", "events", {"create", "patch"}, "", "", "failures raise no Events"}};
+  if (settings.trusts_hub()) {
+    rights.insert(
+        rights.end(),
+        {{"config.karmada.io", "resourceinterpretercustomizations", {"list", "watch"}},
+         {"config.karmada.io", "resourceinterpreterwebhookconfigurations", {"list", "watch"}},
+         {"", "services", {"list", "watch"}, "", "", "interpreter webhooks can be reached by URL only"},
+         {kLeaseGroup, "leases", {"get"}, settings.leader_election.ns, "", "a running karmada-agent goes unnoticed"}});
+  }
   if (settings.controllers.cluster_status) {
     rights.push_back({cluster_group, "clusters/status", {"update"}, "", cluster});
     rights.push_back({kLeaseGroup, "leases", {"get", "create", "update"}, std::string(work::kClusterLeaseNamespace)});

@@ -1,5 +1,7 @@
 #include "release/envelope.hpp"
 
+#include <absl/strings/str_replace.h>
+#include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
@@ -33,6 +35,8 @@ Key::Key(EVP_PKEY* key) : key_(key, EVP_PKEY_free) {
   if (std::string_view(curve.data()) != SN_X9_62_prime256v1)
     base::fail("it is a key of another kind ({} {}); ECDSA on P-256 is needed", EVP_PKEY_get0_type_name(key),
                curve.data());
+  // A key has one fingerprint, however its point was written.
+  EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed");
 }
 
 Key Key::public_from(std::string_view pem) {
@@ -41,6 +45,31 @@ Key Key::public_from(std::string_view pem) {
   EVP_PKEY* key = read_pem(pem, PEM_read_bio_PUBKEY);
   if (key == nullptr) base::fail("it holds no PEM public key");
   return Key(key);
+}
+
+std::vector<Key> Key::all_public_from(std::string_view file) {
+  using namespace std::string_view_literals;
+  // PEM is ASCII, so UTF-16 needs only its marks and zeros taken out. `cat` joins files that lack a last line break.
+  std::string text =
+      absl::StrReplaceAll(file, {{"\xef\xbb\xbf", ""}, {"\xff\xfe", ""}, {"\xfe\xff", ""}, {"\0"sv, ""}});
+  absl::StrReplaceAll({{"\r", "\n"}, {"----------BEGIN", "-----\n-----BEGIN"}}, &text);
+  std::vector<std::string> blocks;
+  if (text.find("PRIVATE KEY-----") != std::string::npos) return {public_from(text)};
+  for (const std::string& line : base::split(text, '\n')) {
+    if (line.starts_with("-----BEGIN")) blocks.emplace_back();
+    if (!blocks.empty()) blocks.back() += line + '\n';
+  }
+  if (blocks.empty()) base::fail("it holds no PEM public key");
+  std::vector<Key> keys;
+  for (const std::string& block : blocks) {
+    try {
+      keys.push_back(public_from(block));
+    } catch (const base::Error& error) {
+      if (blocks.size() == 1) throw;
+      base::fail("PEM block {} of {}: {}", keys.size() + 1, blocks.size(), error.what());
+    }
+  }
+  return keys;
 }
 
 Key Key::private_from(std::string_view pem) {

@@ -15,6 +15,8 @@ class Key {
   // From PEM. Both throw base::Error, saying what the text holds instead.
   static Key public_from(std::string_view pem);
   static Key private_from(std::string_view pem);
+  // Every key in a file, which must hold at least one and nothing else but text between them. Throws base::Error.
+  static std::vector<Key> all_public_from(std::string_view file);
 
   // Signatures are in DER.
   [[nodiscard]] std::string sign(std::string_view bytes) const;

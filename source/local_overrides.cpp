@@ -57,7 +57,7 @@ void LocalOverrides::recall_cluster_labels() {
 }
 
 void LocalOverrides::accept(const policy::FolderRead& read) {
-  base::ensure(cluster_, {"metadata", "labels"}) = base::fields(storage_.load(kStoredClusterLabels));
+  if (takes_labels_) base::ensure(cluster_, {"metadata", "labels"}) = base::fields(storage_.load(kStoredClusterLabels));
   overrides_ = policy::SiteOverrides::from(read, cluster_);
   storage_.save(kStoredOverrides, packed_files(read));
   if (changed_) changed_();

@@ -13,9 +13,12 @@ class LocalOverrides {
     // Says whether the value has changed.
     std::function<bool(std::string_view name, std::string json)> save;
   };
-  // `cluster` is what the policies see, with any labels that it is given later.
-  LocalOverrides(std::filesystem::path folder, base::Json cluster, Storage storage)
-      : folder_(std::move(folder)), cluster_(std::move(cluster)), storage_(std::move(storage)) {}
+  // `cluster` is what the policies see, with any labels that it is given later if it `takes_labels`.
+  LocalOverrides(std::filesystem::path folder, base::Json cluster, Storage storage, bool takes_labels = true)
+      : folder_(std::move(folder)),
+        cluster_(std::move(cluster)),
+        storage_(std::move(storage)),
+        takes_labels_(takes_labels) {}
 
   // Calls `changed` after the first verdict on the folder, and after each change. Never returns.
   base::Task<> follow(std::function<void()> changed);
@@ -36,6 +39,7 @@ class LocalOverrides {
   std::filesystem::path folder_;
   base::Json cluster_;
   Storage storage_;
+  bool takes_labels_;
   std::function<void()> changed_;
   std::optional<policy::SiteOverrides> overrides_;
   // Why there are none, although there may be meant to be.

@@ -6,7 +6,7 @@ image:
 imagePullSecrets: []
 
 # The agent's configuration file; docs/reference/configuration.md has every key. The chart itself sets hub.kubeconfig,
-# stateDirectory, listen, and the Secret of certRotation.
+# stateDirectory, listen, trustedKeys, and the Secret of certRotation.
 config:
   cluster:
     # This cluster's name on the hub. Required.
@@ -21,6 +21,10 @@ hubSecret: karmada-kubeconfig
 # This one has the store's key under `key`, and is needed only with encryptStore.
 stateKeySecret: worksync-state-key
 encryptStore: false
+
+# PEM public keys, as from `--set-file trustedKeys=release.pub`. Only a release that one of them has signed is applied.
+# trustedKeys: |
+#   -----BEGIN PUBLIC KEY-----
 
 # Where each node keeps its store.
 stateHostPath: /var/lib/worksync-pod

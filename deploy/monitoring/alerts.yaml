@@ -110,3 +110,8 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The record in the member cannot be kept, so no other node can take over without the hub.
+      - alert: WorksyncReleaseUntrusted
+        expr: worksync_releases{state="Untrusted"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "The hub offers {{ $value }} releases that no trusted key has signed. The site refuses them."

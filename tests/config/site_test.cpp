@@ -109,5 +109,27 @@ TEST(SiteSettings, OnlyKarmadaAgentsCommandLineGivesTheHubATokenUnasked) {
   EXPECT_TRUE(site_with("scope: {namespaces: [a]}\nhub: {reportSecrets: KubeCredentials}").hub.report_credentials);
 }
 
+TEST(TrustedKeys, AreFilesBesideTheConfigurationAndTakeTheHubsOtherWaysIn) {
+  const Settings site = site_with("trustedKeys: [a.pub, /keys/b.pub]\nfeatureGates: {MultiClusterService: true}");
+  EXPECT_THAT(site.trusted_keys, testing::ElementsAre(std::filesystem::absolute("a.pub"), "/keys/b.pub"));
+  EXPECT_FALSE(site.controllers.service_export || site.features.multi_cluster_service);
+  std::vector<std::string> warnings;
+  const Settings flagged = load({{"cluster-name", {"a"}}, {"trusted-keys", {"a.pub"}}}, warnings);
+  EXPECT_FALSE(flagged.trusts_hub() || flagged.hub.report_credentials || flagged.hub.report_impersonator);
+  EXPECT_THROW(load({{"cluster-name", {"a"}}, {"trusted-keys", {""}}}, warnings), ConfigError);
+}
+
+TEST(TrustedKeys, NeverComeToNoTrustByMistake) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"trustedKeys: []", "a key file is missing"},
+           {"trustedKeys:\n  # - a.pub", "a key file is missing"},
+           {"trustedKeys: ''", "a key file is missing"},
+           {"trustedKeys: [a.pub, '']", "a key file is missing"},
+           {"trustedKeys: ['-----BEGIN PUBLIC KEY-----']", "not the key"},
+           {"trustedKeys: [a.pub]\ndirectory: manifests", "nothing in a directory is signed"},
+           {"trustedKeys: [a.pub]\nhub: {reportSecrets: [KubeImpersonator]}", "go around trustedKeys"}})
+    EXPECT_THAT([&] { site_with(text); }, ThrowsMessage<ConfigError>(AllOf(HasSubstr("site.yaml:"), HasSubstr(cause))));
+}
+
 }  // namespace
 }  // namespace config

@@ -66,6 +66,19 @@ TEST_F(Chart, IsAcceptedByLintAServerAndTheAgent) {
   EXPECT_THAT(check.output, HasSubstr("/etc/worksync-hub/karmada-kubeconfig")) << check.log;
 }
 
+TEST_F(Chart, PutsTrustedKeysBesideTheConfigurationAndTakesNoOtherText) {
+  const auto render = [&](std::string_view keys) {
+    return helm({"template", "edge", "--set=config.cluster.name=shop",
+                 "--set-file=trustedKeys=" + scratch.write("keys.pem", keys).string()});
+  };
+  const std::string key = "-----BEGIN PUBLIC KEY-----\r\nAAAA\r\n-----END PUBLIC KEY-----\r\n";
+  const Json data = base::at(comparable(render(key).output), {"ConfigMap", "data"});
+  EXPECT_EQ(base::text(data, {"trusted-keys.pem"}), key);
+  EXPECT_EQ(base::to_json(base::at(data, {"worksync.yaml", "trustedKeys"})), R"(["trusted-keys.pem"])");
+  for (const std::string& wrong : {std::string(), key + "-----BEGIN PRIVATE KEY-----"})
+    EXPECT_NE(render(wrong).status, 0);
+}
+
 TEST_F(Chart, RefusesAMissingNameAndAMistypedValue) {
   EXPECT_THAT(helm({"template", "worksync"}).log, HasSubstr("set config.cluster.name"));
   EXPECT_THAT(helm({"template", "worksync", "--set=config.cluster.name=a,encryptstore=true"}).log,

@@ -12,13 +12,16 @@ foreach(parser base/gunzip base/text base/time kube/framing kube/kubeconfig kube
                net/flow net/http1 net/http2 net/route net/tunnel)
   list(APPEND parsers ${PROJECT_SOURCE_DIR}/${parser}.cpp)
 endforeach()
+foreach(parser kube/object release/digest release/envelope release/list work/names work/stamp)
+  list(APPEND parsers ${PROJECT_SOURCE_DIR}/${parser}.cpp)
+endforeach()
 add_library(fuzzed_parsers STATIC EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(fuzzed_parsers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzzed_parsers PUBLIC Boost::json Boost::url fmt::fmt OpenSSL::Crypto yaml-cpp PkgConfig::libyaml
                                             PkgConfig::nghttp2 ZLIB::ZLIB)
 
-foreach(name framing http kubeconfig quantity selector yaml)
+foreach(name envelope framing http kubeconfig list quantity selector yaml)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE fuzzed_parsers)
 endforeach()

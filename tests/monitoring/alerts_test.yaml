@@ -100,3 +100,14 @@ tests:
       - {expr: *firing, eval_time: 18m, exp_samples: [{labels: '{alertname="WorksyncRecordFailing"}', value: 1}]}
       - {expr: *firing, eval_time: 50m}
       - {expr: *firing, eval_time: 70m, exp_samples: [{labels: '{alertname="WorksyncReleaseStuck"}', value: 1}]}
+
+  - name: an untrusted release is told at once, and one that is only behind never
+    interval: 1m
+    input_series:
+      - {series: 'up{job="worksync"}', values: 1x30}
+      - {series: 'worksync_releases{state="Untrusted"}', values: 0x4 1x9 0x15}
+      - {series: 'worksync_releases{state="Behind"}', values: 1x30}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 4m}
+      - {expr: *firing, eval_time: 6m, exp_samples: [{labels: '{alertname="WorksyncReleaseUntrusted"}', value: 1}]}
+      - {expr: *firing, eval_time: 20m}

@@ -9,6 +9,9 @@
 {{- if .Values.encryptStore }}
 {{- $_ := set $ours "stateKeyFile" "/etc/worksync-state-key/key" }}
 {{- end }}
+{{- if .Values.trustedKeys }}
+{{- $_ := set $ours "trustedKeys" (list "trusted-keys.pem") }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -17,3 +20,6 @@ metadata:
 data:
   worksync.yaml: |
     {{- mergeOverwrite (deepCopy .Values.config) $ours | toYaml | nindent 4 }}
+  {{- with .Values.trustedKeys }}
+  trusted-keys.pem: {{ toJson . }}
+  {{- end }}
