@@ -48,10 +48,9 @@ Key Key::public_from(std::string_view pem) {
 }
 
 std::vector<Key> Key::all_public_from(std::string_view file) {
-  using namespace std::string_view_literals;
   // PEM is ASCII, so UTF-16 needs only its marks and zeros taken out. `cat` joins files that lack a last line break.
-  std::string text =
-      absl::StrReplaceAll(file, {{"\xef\xbb\xbf", ""}, {"\xff\xfe", ""}, {"\xfe\xff", ""}, {"\0"sv, ""}});
+  std::string text = absl::StrReplaceAll(std::string(file), {{"\xef\xbb\xbf", ""}, {"\xff\xfe", ""}, {"\xfe\xff", ""}});
+  std::erase(text, '\0');
   absl::StrReplaceAll({{"\r", "\n"}, {"----------BEGIN", "-----\n-----BEGIN"}}, &text);
   std::vector<std::string> blocks;
   if (text.find("PRIVATE KEY-----") != std::string::npos) return {public_from(text)};
