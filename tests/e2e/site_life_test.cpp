@@ -43,7 +43,7 @@ class SiteLife : public Site, public testing::WithParamInterface<std::string> {
   void ship(std::string_view value) {
     const Finished ended =
         run_to_end({worksync_binary(), "publish", "--karmada-kubeconfig", admin, "--set=shop", "--propagate-all",
-                    "--wait=60s", "-f", scratch.write("shop.json", base::to_json(config_map("settings", value)))});
+                    "--wait=60s", scratch.write("shop.json", base::to_json(config_map("settings", value)))});
     if (ended.status != 0) base::fail("publish failed: {}{}", ended.output, ended.log);
   }
   void expect_repair(std::string_view value) {
@@ -120,6 +120,11 @@ TEST_P(SiteLife, ARetiredSiteKeepsWhatItRunsAndHasNoWayBack) {
   EXPECT_TRUE(agent.logged("has been replaced or retired"));
   script("retire-member", {cluster});
   EXPECT_THAT(run_hub_script("retire-member", {"unheard-of"}).log, HasSubstr("no site named"));
+
+  start_controllers(hub(), "namespace");
+  eventually("the namespace is gone", [&] { return !hub().has(namespace_object(work_namespace)); }, 60s);
+  EXPECT_TRUE(reads_works(enrol("add-member", "namesake")));
+  EXPECT_FALSE(reads_works(file));
 }
 
 class HubLoss : public SiteLife {};
