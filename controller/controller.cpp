@@ -136,7 +136,9 @@ base::Task<> Controller::drain(base::Duration patience) {
 bool Controller::is_old_news(kube::Change change, const Json& work) const {
   const auto known = change == kube::Change::updated ? cache_.find(kube::name_of(work)) : nullptr;
   const auto version = kube::version_number(kube::version_of(work));
-  return known && !known->at_source.awaited && version != 0 && version < known->at_source.seen.version;
+  // A Work that the hub had lost may come back on a rebuilt one, which counts its versions from the start.
+  return known && !known->stored.absent && !known->at_source.awaited && version != 0 &&
+         version < known->at_source.seen.version;
 }
 
 bool Controller::needs_whole(kube::Change change, const Json& metadata, bool others_may_have_acted) {

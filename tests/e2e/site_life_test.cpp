@@ -72,7 +72,6 @@ TEST_P(SiteLife, ABoxIsReplacedWhileTheOldOneRuns) {
   for (const Json& work : works) EXPECT_THAT(base::fields(work, {"status"}), testing::IsEmpty());
 
   // Any other API server will do for the new box's cluster, and the hub's own is at hand.
-  hub().create(namespace_object(ns));
   base::ensure(settings, {"cluster", "kubeconfig"}) = hub().admin_kubeconfig().string();
   start_agent();
   ship("2");
