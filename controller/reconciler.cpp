@@ -45,9 +45,9 @@ class Reconciler::Pass {
     revision_.preserve |= is_stripped && !cache_.trust.has_keys();
     const bool may_be_applied =
         with_.gatekeeper_.settings.controllers.execution && !entry_.suspended && !entry_.is_deleted() &&
-        revision_.untrusted.empty() &&
         std::ranges::any_of(revision_.manifests, [](const auto& each) { return each.problem.empty(); });
-    if (!entry_.stored.finalizer_settled && may_be_applied) {
+    // With trusted keys no deletion goes by the finalizer, and a hub that dropped it each time would put off repairs.
+    if (!entry_.stored.finalizer_settled && may_be_applied && !cache_.trust.has_keys()) {
       const bool is_written = co_await with_.reporter_.add_finalizer(entry_, result_.requeue);
       // The watch brings the Work again.
       if (is_written || is_superseded()) co_return;
