@@ -10,6 +10,8 @@
 #include "cli/terminal.hpp"
 #include "hub/fleet_view.hpp"
 #include "hub/heartbeats.hpp"
+#include "hub/progress_line.hpp"
+#include "hub/publish_requests.hpp"
 #include "hub/rollout.hpp"
 #include "kube/object.hpp"
 #include "kube/watch.hpp"
@@ -20,6 +22,8 @@ namespace cli {
 namespace {
 
 using base::Json;
+
+constexpr std::size_t kSitesReadAtOnce = 8;
 
 Colour colour_of_state(std::string_view state) {
   if (state == "ready" || state == "Ready") return Colour::green;
@@ -137,17 +141,14 @@ class FleetReader {
 
   base::Task<> show_once() {
     co_await read_clusters();
-    std::set<std::string> namespaces;
-    for (const auto& name : view_.cluster_names()) namespaces.insert(work::execution_space(name));
-    const kube::ItemHandler each = [this](const Json& work) { view_.see_work(work); };
-    for (const auto& selection : hub::work_selections(namespaces))
-      co_await hub::list_on_hub(hub_, "Work", selection, each);
+    co_await read_works();
     // Last, so that no Lease runs out while the Works are read.
     co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     for (const auto began = base::Clock::now(); base::Clock::now() - began < time_to_tell();) {
       co_await base::sleep(std::chrono::seconds(1));
       co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     }
+    progress_.erase();
     const Json report = view_.report(heartbeats_, clock_.now());
     as_json_ ? fmt::print("{}", base::to_pretty_json(report)) : print_fleet(report, clock_.now());
   }
@@ -156,6 +157,7 @@ class FleetReader {
     co_await read_clusters();
     co_await hub::read_heartbeats(hub_, heartbeats_, clock_);
     start_watches();
+    progress_.erase();
     const bool redraws = !as_json_ && isatty(STDOUT_FILENO) == 1;
     for (bool warned = false;;) {
       co_await base::sleep(std::chrono::milliseconds(shown_.is_null() ? 100 : 1000));
@@ -185,13 +187,45 @@ class FleetReader {
     const kube::ItemHandler each = [&](const Json& cluster) {
       names.emplace_back(kube::name_of(cluster));
       see_cluster(cluster);
+      progress_.show(fmt::format("found {} sites", names.size()));
     };
-    co_await hub::list_on_hub(hub_, "Cluster", all_clusters(), each);
+    kube::Selection all = all_clusters();
+    all.not_older_than = "0";
+    co_await hub::list_on_hub(hub_, "Cluster", std::move(all), each);
     if (!only_.empty() && std::ranges::count(names, only_) == 0) {
       base::fail("the hub has no Cluster named {}{}", only_,
                  names.empty() ? "" : "; the nearest is " + base::nearest(only_, names));
     }
     if (choice_.is_given() && view_.cluster_names().empty()) choice_.refuse_for_matching_none();
+  }
+
+  base::Task<> read_works() {
+    const std::vector<std::string> sites = view_.cluster_names();
+    std::set<std::string> namespaces;
+    for (const auto& name : sites) namespaces.insert(work::execution_space(name));
+    for (auto& selection : hub::work_selections(namespaces, only_.empty() ? fmt::format("!{}", work::kMemberOf) : ""))
+      co_await read_works_in(std::move(selection));
+    std::size_t next = only_.empty() ? 0 : sites.size();
+    const std::function<base::Task<bool>()> turn = [&] { return read_next_members(sites, next); };
+    co_await hub::side_by_side(kSitesReadAtOnce, turn);
+  }
+
+  base::Task<bool> read_next_members(const std::vector<std::string>& sites, std::size_t& next) {
+    while (next < sites.size() && view_.count_members_by_lists(sites[next])) ++next;
+    if (next == sites.size()) co_return false;
+    kube::Selection members{.path = hub::hub_path(work::kApiVersion, "Work", work::execution_space(sites[next++])),
+                            .labels = std::string(work::kMemberOf)};
+    co_await read_works_in(std::move(members));
+    co_return true;
+  }
+
+  base::Task<> read_works_in(kube::Selection selection) {
+    selection.not_older_than = "0";
+    const kube::ItemHandler each = [this](const Json& work) {
+      view_.see_work(work);
+      progress_.show(fmt::format("read {} Works and lists", ++works_read_));
+    };
+    co_await hub::list_on_hub(hub_, "Work", std::move(selection), each);
   }
 
   [[nodiscard]] base::Duration time_to_tell() const {
@@ -248,6 +282,8 @@ class FleetReader {
   hub::FleetView view_;
   hub::Heartbeats heartbeats_;
   hub::HubClock clock_;
+  hub::ProgressLine progress_;
+  std::size_t works_read_ = 0;
   std::size_t watches_current_ = 0;
   std::string failure_;
   std::string refusal_;

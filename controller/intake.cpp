@@ -22,8 +22,8 @@ Json essential_metadata(const Json& work) {
   }
   if (const auto id = kube::label(work, work::kPermanentId); !id.empty())
     base::ensure(kept, {"labels", work::kPermanentId}) = id;
-  if (const auto set = kube::annotation(work, work::kMemberOf); !set.empty())
-    base::ensure(kept, {"annotations", work::kMemberOf}) = set;
+  if (const auto set = kube::label(work, work::kMemberOf); !set.empty())
+    base::ensure(kept, {"labels", work::kMemberOf}) = set;
   if (kube::annotation(work, work::kConfirmDeletion) == "true")
     base::ensure(kept, {"annotations", work::kConfirmDeletion}) = "true";
   if (kube::has_finalizer(work, work::kFinalizer))
@@ -176,7 +176,7 @@ bool Intake::take_body(WorkEntry& entry, const Json& work) {
   if (!cache_.trust.has_keys()) {
     accept_revision(cache_, entry, digest, base::at(spec, {"workload"}));
     entry.suspended = !entry.list && base::flag(spec, {"suspendDispatching"});
-    if (entry.set.empty() && (is_new || !entry.terminating)) entry.set = kube::annotation(work, work::kMemberOf);
+    if (entry.set.empty() && (is_new || !entry.terminating)) entry.set = kube::label(work, work::kMemberOf);
   }
   cache_.revisions.collect(entry, cache_.list_of(entry).get());
   entry.stored.finalizer_settled |= entry.stored.from_folder || kube::has_finalizer(work, work::kFinalizer);

@@ -224,6 +224,14 @@ void Lists::write_status(WorkEntry& list, const release::Decision& decision, con
   const release::Outcome outcome = release::tally(list.in_force, facts);
   release::Report report = plan::report_on(decision, facts, outcome, cache_.trust.has_keys());
   report.sequence = list.list->sequence;
+  const auto is_as_listed = [&](const WorkEntryPtr& member) {
+    const Member* listed = list.list->member(member->name);
+    if (listed == nullptr) return member->stored.absent;
+    return !member->is_deleted() && !member->suspended && !member->revisions.empty() &&
+           member->revisions.front().digest == listed->digest;
+  };
+  report.all_as_listed = report.state == release::Report::State::ready && facts.awaited.empty() && !list.held &&
+                         std::ranges::all_of(cache_.members_of(list), is_as_listed);
   // Until every member has had a pass, as after a restart, there is no news.
   const bool is_unknown = outcome.readiness == release::Outcome::Readiness::unknown && !outcome.suspended;
   if (is_unknown && report.state == release::Report::State::progressing) return;

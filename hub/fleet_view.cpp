@@ -1,5 +1,7 @@
 #include "hub/fleet_view.hpp"
 
+#include <numeric>
+
 #include "kube/object.hpp"
 #include "status/slice_report.hpp"
 #include "work/names.hpp"
@@ -44,6 +46,14 @@ void FleetView::see_work(const base::Json& work) {
   if (const auto set = release::set_listed_by(work); !set.empty()) {
     Listing listing = Listing::of(work);
     SeenList seen{.verdict = listing.verdict(), .history = detailed_ ? std::move(listing.history) : base::Array()};
+    const bool is_unheard_of = !listing.report && !listing.agent_ignores_lists;
+    if (listing.list && (seen.verdict.all_as_listed || is_unheard_of)) {
+      Counts& counts = seen.members.emplace();
+      const auto suspended = std::ssize(listing.list->suspended);
+      counts.at(static_cast<std::size_t>(RolloutState::held)) = suspended;
+      counts.at(static_cast<std::size_t>(is_unheard_of ? RolloutState::behind : RolloutState::ready)) =
+          std::ssize(listing.list->members) - suspended;
+    }
     if (listing.agent_ignores_lists) seen.list = std::move(listing.list);
     space.lists[std::string(set)] = std::move(seen);
     return;
@@ -66,6 +76,14 @@ std::vector<std::string> FleetView::cluster_names() const {
   names.reserve(clusters_.size());
   for (const auto& [name, cluster] : clusters_) names.push_back(name);
   return names;
+}
+
+bool FleetView::count_members_by_lists(std::string_view cluster) {
+  const auto found = spaces_.find(work::execution_space(cluster));
+  // A first publish that was interrupted leaves members and no list.
+  if (found == spaces_.end()) return false;
+  return found->second.is_counted_by_lists =
+             std::ranges::all_of(found->second.lists, [](const auto& each) { return each.second.members.has_value(); });
 }
 
 base::Json FleetView::report(const Heartbeats& heartbeats, base::WallTime now) const {
@@ -112,7 +130,11 @@ void FleetView::add_releases(base::Object& entry, const Space& space) const {
 }
 
 void FleetView::add_works(base::Object& entry, const Space& space) const {
-  std::array<std::int64_t, kRolloutStates.size()> counts{};
+  Counts counts{};
+  for (const auto& [set, seen] : space.lists) {
+    if (space.is_counted_by_lists && seen.members)
+      std::ranges::transform(counts, *seen.members, counts.begin(), std::plus());
+  }
   base::Array details;
   for (const auto& [name, seen] : space.works) {
     const auto state = static_cast<std::size_t>(seen.state);
@@ -123,7 +145,7 @@ void FleetView::add_works(base::Object& entry, const Space& space) const {
                                    {"state", kRolloutStates.at(state)},
                                    {"cause", seen.details->cause}});
   }
-  base::Object numbers{{"total", space.works.size()}};
+  base::Object numbers{{"total", std::reduce(counts.begin(), counts.end())}};
   for (std::size_t state = 0; state < counts.size(); ++state) numbers[kRolloutStates.at(state)] = counts.at(state);
   entry["works"] = std::move(numbers);
   if (detailed_) entry["details"] = std::move(details);

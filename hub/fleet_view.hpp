@@ -24,10 +24,15 @@ class FleetView {
   void forget_works() { spaces_.clear(); }
 
   [[nodiscard]] std::vector<std::string> cluster_names() const;
+  // For a reader that has left out the members of sets. True if the site's lists tell how those fare, and they are then
+  // counted. Else they must be read.
+  bool count_members_by_lists(std::string_view cluster);
   // What `--output json` prints.
   [[nodiscard]] base::Json report(const Heartbeats& heartbeats, base::WallTime now) const;
 
  private:
+  // By RolloutState.
+  using Counts = std::array<std::int64_t, kRolloutStates.size()>;
   struct Details {
     std::string objects;
     std::string cause;
@@ -41,11 +46,14 @@ class FleetView {
     // Only where the members have to stand in for a verdict.
     std::optional<release::List> list;
     base::Array history;
+    // Empty if only the members themselves can tell.
+    std::optional<Counts> members;
   };
   struct Space {
     std::map<std::string, SeenWork, std::less<>> works;
     // By set.
     std::map<std::string, SeenList, std::less<>> lists;
+    bool is_counted_by_lists = false;
   };
   struct SeenCluster {
     // For a cluster in push mode, which has no agent and no Lease, whether Karmada reaches it.

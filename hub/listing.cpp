@@ -72,7 +72,7 @@ release::Report Listing::verdict() const {
   verdict.state = ReleaseState::behind;
   verdict.cause =
       list ? "the site has not reported on this release" : "the list on the hub is unreadable; publish again";
-  verdict.needs_new_list = false;
+  verdict.needs_new_list = verdict.all_as_listed = false;
   return verdict;
 }
 

@@ -1,17 +1,8 @@
 #include "hub/publish_output.hpp"
 
-#include <unistd.h>
-
-#include "base/environment.hpp"
 #include "base/text.hpp"
 
 namespace hub {
-
-PublishOutput::PublishOutput(bool dry_run, bool quiet) : dry_run_(dry_run), quiet_(quiet) {
-  if (base::environment("TERM") == "dumb") return;
-  if (isatty(STDOUT_FILENO) == 1) terminal_ = stdout;
-  if (isatty(STDERR_FILENO) == 1) terminal_ = stderr;
-}
 
 void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure) {
   using Action = policy::PublishStep::Action;
@@ -28,41 +19,26 @@ void PublishOutput::tell(const kube::ObjectKey& key, policy::PublishStep::Action
 
 void PublishOutput::say(std::string_view line) {
   if (quiet_) return;
-  end_progress();
+  progress_.erase();
   fmt::print("{}\n", base::printable(line));
 }
 
 void PublishOutput::warn(const policy::Warnings& warnings) {
   for (const auto& warning : warnings) {
     if (!warned_.insert(warning).second) continue;
-    end_progress();
+    progress_.erase();
     fmt::print(stderr, "warning: {}\n", base::printable(warning));
   }
 }
 
 void PublishOutput::fail(std::string_view line) {
   ++failures_;
-  end_progress();
+  progress_.erase();
   fmt::print(stderr, "worksync: {}\n", base::printable(line));
 }
 
-void PublishOutput::show_progress(std::string_view line) {
-  if (terminal_ == nullptr || (shows_progress_ && base::Clock::now() < next_progress_)) return;
-  next_progress_ = base::Clock::now() + std::chrono::milliseconds(100);
-  shows_progress_ = true;
-  std::fflush(stdout);
-  fmt::print(terminal_, "\r{}\x1b[K", line);
-  std::fflush(terminal_);
-}
-
-void PublishOutput::end_progress() {
-  if (!std::exchange(shows_progress_, false)) return;
-  std::fputs("\r\x1b[K", terminal_);
-  std::fflush(terminal_);
-}
-
 std::string PublishOutput::summary() {
-  end_progress();
+  progress_.erase();
   return fmt::format("{} created, {} updated, {} unchanged, {} pruned{}{}", done_[kCreated], done_[kUpdated],
                      done_[kUnchanged], done_[kPruned], failed() ? fmt::format(", {} failed", failures_) : "",
                      dry_run_ ? " (dry run)" : "");

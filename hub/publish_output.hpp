@@ -1,11 +1,10 @@
 #pragma once
 
 #include <array>
-#include <cstdio>
 #include <set>
 #include <string>
 
-#include "base/time.hpp"
+#include "hub/progress_line.hpp"
 #include "policy/publication.hpp"
 
 namespace hub {
@@ -14,10 +13,7 @@ namespace hub {
 class PublishOutput {
  public:
   // `quiet` leaves standard output to a preview.
-  explicit PublishOutput(bool dry_run, bool quiet = false);
-  ~PublishOutput() { end_progress(); }
-  PublishOutput(const PublishOutput&) = delete;
-  PublishOutput& operator=(const PublishOutput&) = delete;
+  explicit PublishOutput(bool dry_run, bool quiet = false) : dry_run_(dry_run), quiet_(quiet) {}
 
   // `failure` is empty if the step was taken.
   void tell(const kube::ObjectKey& key, policy::PublishStep::Action action, std::string_view failure);
@@ -26,7 +22,7 @@ class PublishOutput {
   // Each text once, however many sites give it.
   void warn(const policy::Warnings& warnings);
   void fail(std::string_view line);
-  void show_progress(std::string_view line);
+  void show_progress(std::string_view line) { progress_.show(line); }
   // Also ends the line of progress.
   std::string summary();
   void print_summary();
@@ -36,14 +32,9 @@ class PublishOutput {
  private:
   enum Outcome : std::uint8_t { kCreated, kUpdated, kUnchanged, kPruned };
 
-  void end_progress();
-
   bool dry_run_;
   bool quiet_;
-  // Null if neither stream is a terminal.
-  std::FILE* terminal_ = nullptr;
-  bool shows_progress_ = false;
-  base::Clock::time_point next_progress_;
+  ProgressLine progress_;
   std::array<std::size_t, 4> done_{};
   std::size_t failures_ = 0;
   std::set<std::string> warned_;

@@ -33,8 +33,9 @@ Json typed_metadata(std::string_view api_version, std::string_view kind, const J
 }
 
 base::Task<> add_metadata(kube::Client& hub, std::string_view api_version, std::string_view kind, std::string ns,
-                          policy::HubObjects& objects) {
-  const kube::Selection selection{.path = hub_path(api_version, kind, ns), .metadata_only = true};
+                          policy::HubObjects& objects, std::string not_older_than = {}) {
+  const kube::Selection selection{
+      .path = hub_path(api_version, kind, ns), .metadata_only = true, .not_older_than = std::move(not_older_than)};
   const kube::ItemHandler each = [&](const Json& item) {
     Json object = typed_metadata(api_version, kind, item);
     auto key = kube::ObjectKey::of(object);
@@ -150,9 +151,10 @@ base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub) {
   co_return objects;
 }
 
-base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns) {
+base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns, std::uint64_t not_older_than) {
   policy::HubObjects objects;
-  co_await add_metadata(hub, work::kApiVersion, "Work", std::move(ns), objects);
+  co_await add_metadata(hub, work::kApiVersion, "Work", std::move(ns), objects,
+                        not_older_than == 0 ? "" : std::to_string(not_older_than));
   co_return objects;
 }
 
@@ -177,9 +179,13 @@ base::Task<std::map<std::string, policy::Holdings>> read_hub_holdings(kube::Clie
   co_return held;
 }
 
-base::Task<> visit_published_works(kube::Client& hub, std::function<void(const Json&)> each) {
-  const kube::Selection all{
+base::Task<> visit_published_works(kube::Client& hub, bool with_members, std::function<void(const Json&)> each) {
+  kube::Selection all{
       .path = hub_path(work::kApiVersion, "Work"), .labels = std::string(policy::kPublishedSet), .metadata_only = true};
+  if (!with_members) {
+    all.labels += fmt::format(",!{}", work::kMemberOf);
+    all.not_older_than = "0";
+  }
   co_await list_on_hub(hub, "Work", all, std::move(each));
 }
 

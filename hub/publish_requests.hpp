@@ -14,17 +14,19 @@ namespace hub {
 base::Task<std::map<std::string, base::Json, std::less<>>> read_hub_clusters(kube::Client& hub);
 // Who the hub takes us for. Empty if it does not say.
 base::Task<std::string> read_own_user(kube::Client& hub);
-// The metadata of both kinds of binding, and of one namespace's Works.
+// The metadata of both kinds of binding, and of one namespace's Works. Given a Work's version, they may be as
+// they were then, or at any time since.
 base::Task<policy::HubObjects> read_hub_bindings(kube::Client& hub);
-base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns);
+base::Task<policy::HubObjects> read_hub_works(kube::Client& hub, std::string ns, std::uint64_t not_older_than = 0);
 // The hub's object of this type and name, with its spec. Null if there is none.
 base::Task<base::Json> read_whole_object(kube::Client& hub, const base::Json& named);
 // What the set has at each of these clusters.
 base::Task<std::map<std::string, policy::Holdings>> read_hub_holdings(kube::Client& hub,
                                                                       std::vector<std::string> clusters,
                                                                       std::string set);
-// The metadata of every Work that any set has published, which is valid only during the call.
-base::Task<> visit_published_works(kube::Client& hub, std::function<void(const base::Json&)> each);
+// The metadata of every Work that any set has published, which is valid only during the call. Without members, a
+// list stands for them, and the very latest Works may be missing.
+base::Task<> visit_published_works(kube::Client& hub, bool with_members, std::function<void(const base::Json&)> each);
 
 // True only on the hub's clear word: one who may not read Namespaces may still write in them.
 base::Task<bool> lacks_namespace(kube::Client& hub, std::string name);

@@ -165,7 +165,7 @@ base::Task<> Publisher::look_beyond_the_sites() {
       stale_bindings_.erase(policy::binding_behind(work));
     }
   };
-  co_await visit_published_works(run_.hub, each);
+  co_await visit_published_works(run_.hub, !whole_fleet_, each);
 }
 
 base::Task<bool> Publisher::make_next_namespace() {

@@ -45,6 +45,7 @@ base::Task<kube::Reply> list_on_hub(kube::Client& hub, std::string_view kind, ku
   kube::Reply reply;
   for (unsigned tries = 1;; ++tries) {
     reply = co_await kube::list(hub, selection, each);
+    selection.not_older_than.clear();
     const auto delay = delay_after(hub, reply, tries);
     if (!delay) break;
     co_await base::sleep(*delay);

@@ -23,6 +23,10 @@ kube::ObjectKey SitePublisher::key_of(std::string_view work) const {
   return {std::string(kube::group_part(work::kApiVersion)), "Work", ns_, std::string(work)};
 }
 
+void SitePublisher::note_version_of(const Json& work) {
+  newest_version_ = std::max(newest_version_, kube::version_number(kube::version_of(work)));
+}
+
 std::string_view SitePublisher::wanted_after(std::string_view work) const {
   return listing_.names(work) ? std::string_view() : edition_;
 }
@@ -71,7 +75,7 @@ base::Task<> SitePublisher::write_release() {
   std::string edition = edition_;
   const std::optional<release::List> list = wanted_list();
   if (list && must_write(*list)) edition = co_await write_list(*list);
-  policy::HubObjects now = co_await read_hub_works(run_.hub, ns_);
+  policy::HubObjects now = co_await read_hub_works(run_.hub, ns_, newest_version_);
   if (writes()) require_undisturbed(now, edition);
   // A dry run has replaced no list, so the marks for this edition are still there.
   if (!writes()) edition = "replaced";
@@ -82,9 +86,13 @@ base::Task<> SitePublisher::write_release() {
 }
 
 base::Task<> SitePublisher::settle_members() {
-  on_hub_ = co_await read_hub_works(run_.hub, ns_);
-  const Json listed = take_from(on_hub_, key_of(release::list_work_name(options_.set)));
-  if (!listed.is_null()) list_work_ = co_await read_whole_object(run_.hub, listed);
+  const std::string list_name = release::list_work_name(options_.set);
+  const Json named = kube::new_object(work::kApiVersion, "Work", ns_, list_name);
+  list_work_ = co_await read_whole_object(run_.hub, named);
+  note_version_of(list_work_);
+  // Only their metadata tells that a member has been edited or deleted since the list was written.
+  on_hub_ = co_await read_hub_works(run_.hub, ns_, newest_version_);
+  on_hub_.erase(key_of(list_name));
   listing_ = Listing::of(list_work_);
   edition_ = policy::edition_of(list_work_);
   // What was checked and signed no longer holds, unless the other publish had the same release.
@@ -158,6 +166,7 @@ base::Task<> SitePublisher::correct_record(StepResult& result, const std::option
     return step;
   };
   const StepResult corrected = co_await settle_object(run_.hub, result.stored, decide, true);
+  note_version_of(corrected.stored);
   result.step.digest = corrected.step.digest;
   result.failure = corrected.failure;
 }
@@ -166,8 +175,7 @@ base::Task<> SitePublisher::settle_unwanted(const kube::ObjectKey& key, const Js
                                             const policy::KeptWorks& kept) {
   const bool is_shared = policy::is_shared_beyond(metadata, options_.set);
   // A member that the list does not name was left by an interrupted publish. Naming it now would release it.
-  const bool is_released =
-      !listing_.list || listing_.names(key.name) || kube::annotation(metadata, work::kMemberOf).empty();
+  const bool is_released = !listing_.list || listing_.names(key.name) || kube::label(metadata, work::kMemberOf).empty();
   const auto reason = is_released ? kept.find(key.name) : kept.end();
   const bool is_superseded = members_.contains(key.name + policy::suffix_for(options_.set));
   const bool goes = is_superseded || (options_.prunes && reason == kept.end());
@@ -203,6 +211,7 @@ base::Task<> SitePublisher::settle_unwanted(const kube::ObjectKey& key, const Js
 
 bool SitePublisher::take_note(const kube::ObjectKey& key, const StepResult& result) {
   has_failed_ |= !result.failure.empty();
+  note_version_of(result.outcome());
   if (checks_) {
     run_.note_planned(result);
     site_.has_changes |= result.step.action != SiteAction::none;
@@ -276,6 +285,7 @@ base::Task<std::string> SitePublisher::write_list(release::List list) {
   const StepResult result = co_await settle_object(run_.hub, list_work_, decide, writes());
   run_.outages += result.hub_unavailable ? 1 : 0;
   if (!result.failure.empty()) throw base::Error(result.failure);
+  note_version_of(result.outcome());
   site_.release = list.id();
   options_.preview.note(site_.name, "publish", options_.release.empty() ? "a new release" : "release " + list.name);
   run_.output.say(fmt::format("Release {} {}published to {}", list.name, writes() ? "" : "would be ", site_.name));

@@ -48,6 +48,7 @@ class SitePublisher {
   void require_undisturbed(const policy::HubObjects& now, const std::string& edition) const;
   base::Task<bool> prune_next(policy::HubObjects& now, const std::string& edition);
 
+  void note_version_of(const base::Json& work);
   [[nodiscard]] kube::ObjectKey key_of(std::string_view work) const;
   [[nodiscard]] std::string_view wanted_after(std::string_view work) const;
   [[nodiscard]] bool writes() const { return !checks_ && !options_.dry_run; }
@@ -64,6 +65,8 @@ class SitePublisher {
   base::Json list_work_;
   Listing listing_;
   std::string edition_;
+  // Of the Works that this pass has read or written. No later read may be from before it.
+  std::uint64_t newest_version_ = 0;
   std::map<std::string, Settled, std::less<>> members_;
   bool has_failed_ = false;
   policy::PruneCount count_;

@@ -33,9 +33,9 @@ Json without_marks(Json object) {
 Json settings_of(const Json& made) {
   Json settings = kube::new_object(work::kApiVersion, "Work", "", kube::name_of(made));
   policy::merge_labels_and_annotations(settings, made);
-  base::erase(settings, {"metadata", "labels", policy::kPublishedSet});
+  for (const auto key : {policy::kPublishedSet, work::kMemberOf}) base::erase(settings, {"metadata", "labels", key});
   for (const auto key : {policy::kAppliedOverrides, policy::kAppliedClusterOverrides, policy::kPublishedSpec,
-                         policy::kWantedAfter, policy::kSharedBy, work::kMemberOf})
+                         policy::kWantedAfter, policy::kSharedBy})
     base::erase(settings, {"metadata", "annotations", key});
   for (const std::string_view flag : {"suspendDispatching", "preserveResourcesOnDeletion"}) {
     if (base::flag(made, {"spec", flag})) base::ensure(settings, {"spec", flag}) = true;

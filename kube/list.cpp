@@ -40,7 +40,10 @@ Task<Reply> Pager::next_page(const ItemHandler& each, Interrupt* interrupt) {
     splitter.feed(piece);
     readable = true;
   };
-  const auto query = fmt::format("limit={}{}{}", limit_, at_start() ? "" : "&continue=", base::url_escape(token_));
+  const std::string oldest = std::exchange(selection_.not_older_than, {});
+  const auto query = oldest.empty()
+                         ? fmt::format("limit={}{}{}", limit_, at_start() ? "" : "&continue=", base::url_escape(token_))
+                         : "resourceVersionMatch=NotOlderThan&resourceVersion=" + base::url_escape(oldest);
   Request request{.path = selection_.with_query(query),
                   .accept = selection_.metadata_only ? media::kMetadataList : media::kJson,
                   .timeout = std::chrono::seconds(60)};

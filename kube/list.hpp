@@ -20,6 +20,9 @@ struct Selection {
   bool vital = false;
   // The most items in one page. A server compresses only a page of more than 128 KiB.
   int page_size = 500;
+  // A resourceVersion that this kind has had, or "0" for any. The server then answers from its cache, in one page, at a
+  // tenth of the cost. If that fails, or this is empty, the list is of the present.
+  std::string not_older_than;
 
   // The path, with this query and the selectors.
   [[nodiscard]] std::string with_query(std::string_view query) const;
@@ -55,7 +58,7 @@ class Pager {
   Reply take_refusal(Reply reply);
 
   Client& client_;
-  const Selection selection_;
+  Selection selection_;
   int limit_;
   std::string token_;
   std::string version_;

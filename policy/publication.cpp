@@ -87,7 +87,7 @@ void round_as_a_hub_does(Json& value) {
 }
 
 void mark_as_member(Json& object, std::string_view set, std::string_view wanted_after) {
-  kube::set_annotation(object, work::kMemberOf, set);
+  kube::set_label(object, work::kMemberOf, set);
   if (!wanted_after.empty()) kube::set_annotation(object, kWantedAfter, wanted_after);
 }
 

@@ -65,7 +65,7 @@ Json written_work_for(const Source& source, std::string_view cluster, const Know
   const std::string id(kube::label(made, work::kPermanentId));
   merge_labels_and_annotations(made, source.object);
   // A Work that was exported from a hub would otherwise wait for a list.
-  base::erase(made, {"metadata", "annotations", work::kMemberOf});
+  base::erase(made, {"metadata", "labels", work::kMemberOf});
   if (known.contains(kube::ObjectKey::of(made)) || kube::label(made, work::kPermanentId).empty()) {
     kube::set_label(made, work::kPermanentId, id);
   }

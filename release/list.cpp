@@ -91,9 +91,10 @@ const Json& list_data(const Json& workload) {
 Json to_status_entry(const Report& report, std::string_view set) {
   const base::Object identifier{{"ordinal", 0},          {"version", "v1"},        {"kind", "ConfigMap"},
                                 {"resource", "release"}, {"namespace", "default"}, {"name", list_work_name(set)}};
-  const base::Object status{{"running", report.running},    {"wanted", report.wanted},
-                            {"state", report.state_name()}, {"cause", report.cause},
-                            {"sequence", report.sequence},  {"needsNewList", report.needs_new_list}};
+  const base::Object status{{"running", report.running},          {"wanted", report.wanted},
+                            {"state", report.state_name()},       {"cause", report.cause},
+                            {"sequence", report.sequence},        {"needsNewList", report.needs_new_list},
+                            {"allAsListed", report.all_as_listed}};
   return base::Object{{"identifier", identifier}, {"health", "Unknown"}, {"status", status}};
 }
 
@@ -108,7 +109,8 @@ std::optional<Report> report_in(const Json& status) {
                 .state = static_cast<Report::State>(state - Report::kStateNames.begin()),
                 .cause = std::string(base::text(said, {"cause"})),
                 .sequence = base::integer(said, {"sequence"}),
-                .needs_new_list = base::flag(said, {"needsNewList"})};
+                .needs_new_list = base::flag(said, {"needsNewList"}),
+                .all_as_listed = base::flag(said, {"allAsListed"})};
 }
 
 }  // namespace release

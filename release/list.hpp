@@ -54,6 +54,8 @@ struct Report {
   std::int64_t sequence = 0;
   // The site holds or refuses the list for its sequence or its signature, so the same release needs a new list.
   bool needs_new_list = false;
+  // The set's Works on the hub are just those of the list, and each is ready and not held. So nobody need read them.
+  bool all_as_listed = false;
 
   [[nodiscard]] std::string_view state_name() const { return kStateNames.at(static_cast<std::size_t>(state)); }
 };

@@ -60,7 +60,7 @@ std::vector<base::Json> FolderSource::accept(policy::Rendering rendering) {
                      .set = std::string(kFolderSet),
                      .sequence = std::chrono::floor<base::Duration>(base::wall_now().time_since_epoch()).count()};
   for (base::Json& work : rendering.works) {
-    kube::set_annotation(work, work::kMemberOf, kFolderSet);
+    kube::set_label(work, work::kMemberOf, kFolderSet);
     list.members.push_back({std::string(kube::name_of(work)), release::Digest::of(release::revision_of(work))});
   }
   std::ranges::sort(list.members, {}, &release::Member::work);

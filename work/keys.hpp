@@ -18,10 +18,10 @@ inline constexpr std::string_view kManaged = "karmada.io/managed";
 inline constexpr std::string_view kPermanentId = "work.karmada.io/permanent-id";
 inline constexpr std::string_view kRecord = "worksync.io/record";
 inline constexpr std::string_view kReleaseOf = "worksync.io/release-of";
-
-// Annotations.
 // On a Work: it lands only as a member of this set's list.
 inline constexpr std::string_view kMemberOf = "worksync.io/member-of";
+
+// Annotations.
 inline constexpr std::string_view kWorkName = "work.karmada.io/name";
 inline constexpr std::string_view kWorkNamespace = "work.karmada.io/namespace";
 inline constexpr std::string_view kConflictResolution = "work.karmada.io/conflict-resolution";

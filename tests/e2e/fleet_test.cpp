@@ -296,6 +296,29 @@ TEST_F(Fleet, ANamespaceOfTwoSetsStaysUntilBothHaveDroppedIt) {
   eventually("it goes", [&] { return kube::is_terminating(member().get(shared)); });
 }
 
+TEST_F(Fleet, AMemberThatIsEditedOrDeletedOnTheHubIsCountedAndPutBackWithOrWithoutItsAgent) {
+  Agent& agent = start_registered();
+  const std::vector<Json> input{config_map("a"), config_map("b")};
+  const auto counted = [&](std::string_view state) {
+    const Json all = base::parse_json(output_of(on_hub({"fleet", "-o", "json"})));
+    return base::integer(base::items(all, {"clusters"}).at(0), {"works", state});
+  };
+  const auto edit = [&](const Json& spec) { hub().patch(work_at(cluster, input[0]), setting({"spec"}, spec)); };
+  publish(input, {"--wait", "20s"});
+  EXPECT_EQ(counted("ready"), 2);
+  edit(base::Object{{"suspendDispatching", true}});
+  eventually("the suspension is counted", [&] { return counted("held") == 1 && counted("ready") == 1; });
+  publish(input, {"--wait", "20s"});
+  eventually("both are ready again", [&] { return counted("ready") == 2; });
+
+  agent.stop();
+  edit(base::Object{{"workload", {{"manifests", base::Array{config_map("a", "edited")}}}}});
+  hub().erase(work_at(cluster, input[1]));
+  publish(input);
+  EXPECT_EQ(wanted_at(cluster, "a"), "wanted");
+  EXPECT_EQ(wanted_at(cluster, "b"), "wanted");
+}
+
 TEST_F(Fleet, WaitingCanDoWithoutAShareOfTheSites) {
   start_registered();
   const std::string away = add_site("away");

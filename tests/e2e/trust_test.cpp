@@ -115,7 +115,7 @@ TEST_F(Trust, OnlyASignedListDeletesAndTheHubCannotPreventThat) {
   hub().erase(member_work(config_map("replaced")));
   hub().create(merged(member_work(config_map("replaced")), setting({"spec", "workload", "manifests"}, base::Array())));
   hub().patch(member_work(config_map("relabelled")), support::yaml(R"(
-      metadata: {labels: {work.karmada.io/permanent-id: other}, annotations: {worksync.io/member-of: null}}
+      metadata: {labels: {work.karmada.io/permanent-id: other, worksync.io/member-of: null}}
       spec: {preserveResourcesOnDeletion: true, suspendDispatching: true})"));
   hub().remove(release::list_work(cluster, set, {}));
   const std::array names{"deleted", "stripped", "replaced", "relabelled"};

@@ -242,11 +242,11 @@ TEST_F(WholeRelease, WorksFromBeforeTheFirstListAreItsWayBack) {
   start_agent();
   for (const Json& manifest : {app("app:1"), config_map("a", "1"), hook(config_map("password", "1"), "pre-install")}) {
     Json work = member_work(manifest);
-    base::erase(work, {"metadata", "annotations"});
+    base::erase(work, {"metadata", "labels", work::kMemberOf});
     await_applied(hub().create(work));
     if (kube::kind_of(manifest) == "Deployment") become_ready(manifest);
     await_ready_work(work);
-    hub().patch(work, annotated({}, work::kMemberOf, set));
+    hub().patch(work, setting({"metadata", "labels", work::kMemberOf}, Json(set)));
   }
   publish("v2", {app("app:2"), config_map("a", "2"), hook(config_map("password", "2"), "pre-install")}, 2s);
   await_state("RolledBack");

@@ -222,6 +222,25 @@ TEST(FleetView, SumsUpReleasesAndAgentsAndAsksTheMembersWhereListsAreIgnored) {
   EXPECT_EQ(base::at(report, {"agents"}), fleet_yaml("[{version: v2, sites: 3}]"));
 }
 
+TEST(FleetView, CountsMembersByTheirListOnlyWhereTheSiteHasSaidAllOrNothing) {
+  const release::Report all{.state = Verdict::ready, .all_as_listed = true};
+  const Json list = stored(list_for("east", "v2", {{"a"}, {"b"}}));
+  const std::pair<Json, std::string_view> cases[] = {{list, "behind"},
+                                                     {reported(list, all), "ready"},
+                                                     {reported(list, all, 1), ""},
+                                                     {reported(list, {.state = Verdict::ready}), ""},
+                                                     {ignored(list), ""}};
+  for (const auto& [work, state] : cases) {
+    FleetView view(false);
+    view.see_cluster(fleet_yaml("{metadata: {name: east}}"));
+    EXPECT_FALSE(view.count_members_by_lists("east"));
+    view.see_work(work);
+    EXPECT_EQ(view.count_members_by_lists("east"), !state.empty()) << work;
+    const Json site = base::items(view.report({}, kNoon), {"clusters"}).at(0);
+    EXPECT_EQ(base::integer(site, {"works", state.empty() ? "total" : state}), state.empty() ? 0 : 2) << work;
+  }
+}
+
 TEST(ReadinessWait, AnotherPublishsReadinessIsNotThisOnes) {
   ReadinessWait wait("shop");
   wait.expect("east", list_for("east", "v1").id());

@@ -48,6 +48,13 @@ TEST_P(List, FollowsEveryPageWithTheSameSelectors) {
   EXPECT_THAT(listing.heard[2].line, HasSubstr("&continue=z&"));
 }
 
+TEST_P(List, FromTheCacheHasNoLimitSinceThatWouldSendTheServerToEtcd) {
+  const Listing listing({answer(200, list_page({"a"}, "9"))}, {.path = "/api/v1/pods", .not_older_than = "7"});
+  EXPECT_THAT(listing.names, ElementsAre("a"));
+  EXPECT_THAT(listing.heard.at(0).line,
+              AllOf(HasSubstr("?resourceVersionMatch=NotOlderThan&resourceVersion=7"), Not(HasSubstr("limit"))));
+}
+
 TEST_P(List, MayBeEmptyInEitherOfGosSpellings) {
   for (const char* body : {R"({"items":[]})", R"({"items":null})"})
     EXPECT_TRUE(Listing({answer(200, body)}).reply.ok()) << body;

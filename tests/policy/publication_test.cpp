@@ -157,7 +157,7 @@ TEST_F(Publication, DoesNotTakeOffSomebodyElsesFinalizer) {
 
 TEST_F(Publication, AMembersDigestIsKnownFromItsMetadata) {
   publish(config_map("a") + spread());
-  EXPECT_EQ(kube::annotation(work(), work::kMemberOf), "default");
+  EXPECT_EQ(kube::label(work(), work::kMemberOf), "default");
   EXPECT_EQ(last.digest, digest_of(work()));
   publish(config_map("a") + spread());
   EXPECT_EQ(last.digest, digest_of(work()));
@@ -213,10 +213,10 @@ TEST(Members, AnExportFromAHubIsInputLikeAnyOther) {
   const auto written = [](std::string_view metadata) {
     return object("work.karmada.io/v1alpha1", "Work", metadata, "spec: {workload: {manifests: []}}");
   };
-  const Rendering rendering = rendered(written("name: w, annotations: {worksync.io/member-of: shop}") +
+  const Rendering rendering = rendered(written("name: w, labels: {worksync.io/member-of: shop}") +
                                        written("name: list, labels: {worksync.io/release-of: shop}"));
   ASSERT_EQ(rendering.works.size(), 1U);
-  EXPECT_EQ(kube::annotation(rendering.works[0], work::kMemberOf), "");
+  EXPECT_EQ(kube::label(rendering.works[0], work::kMemberOf), "");
   EXPECT_THAT(rendering.warnings, ElementsAre(HasSubstr("a release's list")));
 }
 

@@ -22,7 +22,7 @@ Json Sets::member_work(const Json& manifest) const {
       boost::to_lower_copy(fmt::format("{}-{}-{}", set, kube::kind_of(manifest), kube::name_of(manifest)));
   Json work = kube::new_object(work::kApiVersion, "Work", work_namespace, name);
   kube::set_label(work, work::kPermanentId, release::Digest::of(name).hex().substr(0, 32));
-  kube::set_annotation(work, work::kMemberOf, set);
+  kube::set_label(work, work::kMemberOf, set);
   base::ensure(work, {"metadata", "finalizers"}).emplace_array().emplace_back(work::kFinalizer);
   base::ensure(work, {"spec", "workload", "manifests"}).emplace_array().push_back(manifest);
   return work;
@@ -48,7 +48,7 @@ void Sets::write_list(const release::List& list) {
 
 void Sets::prune(const release::List& list) {
   for (const Json& work : hub().list(work::kApiVersion, "Work", work_namespace)) {
-    if (kube::annotation(work, work::kMemberOf) == set &&
+    if (kube::label(work, work::kMemberOf) == set &&
         std::ranges::count(list.members, kube::name_of(work), &release::Member::work) == 0)
       hub().remove(work);
   }
