@@ -35,12 +35,24 @@ ReleasePtr with_due_hooks(Release release, const InForce& before) {
   return share(std::move(release));
 }
 
+// After a rollback the hooks' Jobs are still those of the failed release. Repairing them would run the earlier ones
+// again.
+ReleasePtr landed_at_start(const InForce& before) {
+  ReleasePtr landed = landed_in(before);
+  if (!landed || !std::holds_alternative<RolledBack>(before)) return landed;
+  Release release = *landed;
+  for (Member& member : release.members) {
+    if (member.run != 0) member = as_idle(member.work, nullptr);
+  }
+  return share(std::move(release));
+}
+
 }  // namespace
 
 Rolling start(const ReleasePtr& wanted, const InForce& before) {
   Rolling rolling{.to = wanted->is_listed() ? with_due_hooks(*wanted, before) : wanted,
                   .back_to = way_back_from(before),
-                  .landed = landed_in(before),
+                  .landed = landed_at_start(before),
                   .wave = INT_MIN};
   open_wave(rolling, next_wave(rolling).value_or(kMainWave));
   return rolling;

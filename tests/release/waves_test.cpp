@@ -64,6 +64,17 @@ TEST_F(Waves, AReleaseThatTakesOverAnInstallationRunsOnlyTheHooksThatAreLeft) {
   EXPECT_EQ(step(2, {"space", "app"}), "app seed space ");
 }
 
+TEST_F(Waves, AfterARollbackAnEarlierHookIsNotRunAgainWhileTheNextAwaitsItsTurn) {
+  const std::set<std::string> all{"space", "password", "migrate", "app", "seed"};
+  step(1, all);
+  step(2, all);
+  state.in_force = RolledBack{target_of(state.in_force), chart(3), "why"};
+  step(4, {});
+  EXPECT_EQ(*member_in(landed_in(state.in_force), "migrate"), (Member{.work = "migrate", .idle = true}));
+  EXPECT_EQ(step(4, {"space"}), "migrate space ");
+  EXPECT_FALSE(member_in(landed_in(state.in_force), "migrate")->idle);
+}
+
 TEST_F(Waves, NothingStartsFromAListThatIsIncompleteOlderOrRefused) {
   for (auto reason : {&Facts::awaited, &Facts::outdated, &Facts::refusal}) {
     facts = {};
