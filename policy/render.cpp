@@ -138,9 +138,10 @@ class Renderer {
       if (binding.reaches(kube::name_of(cluster))) continue;
       std::string name = held.work_of(*binding.source);
       if (name.empty() || !(is_tainted || binding.stays_at_zero(kube::name_of(cluster), held))) continue;
-      works.emplace(std::move(name),
-                    binding.source->say("", is_tainted ? "stays where it is, since a NoSchedule taint evicts nothing"
-                                                       : "stays where it is, although its share of the replicas is 0"));
+      works.insert_or_assign(
+          std::move(name),
+          binding.source->say("", is_tainted ? "stays where it is, since a NoSchedule taint evicts nothing"
+                                             : "stays where it is, although its share of the replicas is 0"));
     }
     return works;
   }
