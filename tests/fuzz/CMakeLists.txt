@@ -19,7 +19,7 @@ add_library(fuzzed_parsers STATIC EXCLUDE_FROM_ALL ${parsers})
 set_target_properties(fuzzed_parsers PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzzed_parsers PUBLIC Boost::json Boost::url fmt::fmt OpenSSL::Crypto yaml-cpp PkgConfig::libyaml
-                                            PkgConfig::nghttp2 ZLIB::ZLIB)
+                                            PkgConfig::nghttp2 ZLIB::ZLIB ${absl_LIBRARIES})
 
 foreach(name envelope framing http kubeconfig list quantity selector yaml)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
