@@ -21,6 +21,18 @@ target_include_directories(fuzzed_parsers PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzzed_parsers PUBLIC Boost::json Boost::url fmt::fmt OpenSSL::Crypto yaml-cpp PkgConfig::libyaml
                                             PkgConfig::nghttp2 ZLIB::ZLIB ${absl_LIBRARIES})
 
+# The policy engine, without what reads a folder or decides for a hub.
+file(GLOB engine ${PROJECT_SOURCE_DIR}/policy/*.cpp ${PROJECT_SOURCE_DIR}/work/*.cpp)
+list(FILTER engine EXCLUDE REGEX "/(folder|publication|sharing)\\.cpp$")
+foreach(part base/duration base/nearest kube/pod_resources kube/request kube/skipped_namespaces)
+  list(APPEND engine ${PROJECT_SOURCE_DIR}/${part}.cpp)
+endforeach()
+list(REMOVE_ITEM engine ${parsers})
+add_executable(fuzz_values EXCLUDE_FROM_ALL values.cpp ${engine})
+set_target_properties(fuzz_values PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_precompile_headers(fuzz_values PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+target_link_libraries(fuzz_values PRIVATE fuzzed_parsers)
+
 foreach(name envelope framing http kubeconfig list quantity selector yaml)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE fuzzed_parsers)
