@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/hub_options.hpp"
@@ -25,7 +27,7 @@ double percent_to_wait_for(const Arguments& arguments) {
   if (!arguments.has("wait")) config::reject("--min-ready needs --wait");
   const std::string text = arguments.value("min-ready");
   const auto percent = text.ends_with('%') ? base::parse_as<double>(text.substr(0, text.size() - 1)) : std::nullopt;
-  if (!percent || !(*percent > 0 && *percent <= 100))
+  if (!percent || std::isnan(*percent) || *percent <= 0 || *percent > 100)
     config::reject("--min-ready takes a share of the sites above 0%, such as 90%");
   return *percent;
 }

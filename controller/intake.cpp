@@ -221,7 +221,7 @@ void Intake::begin_list() {
 std::vector<WorkEntryPtr> Intake::end_list(bool from_folder) {
   std::vector<WorkEntryPtr> unlisted;
   for (const auto& [name, entry] : cache_.entries()) {
-    if (!entry->at_source.in_list && !(entry->stored.absent && entry->stored.from_folder == from_folder))
+    if (!entry->at_source.in_list && (!entry->stored.absent || entry->stored.from_folder != from_folder))
       unlisted.push_back(entry);
   }
   for (const auto& entry : unlisted) {

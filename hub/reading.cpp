@@ -14,7 +14,8 @@ std::optional<base::Duration> delay_after(const kube::Client& hub, const kube::R
   constexpr unsigned kMostTries = 6;
   const bool was_cut =
       reply.unanswered() && tries == 1 && base::Clock::now() - hub.last_answer() < std::chrono::seconds(10);
-  if (tries >= kMostTries || !(was_cut || reply.code == 429 || reply.code >= 500)) return std::nullopt;
+  const bool may_pass = was_cut || reply.code == 429 || reply.code >= 500;
+  if (tries >= kMostTries || !may_pass) return std::nullopt;
   return reply.retry_after + base::Backoff().delay(tries);
 }
 

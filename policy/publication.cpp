@@ -76,7 +76,7 @@ void round_as_a_hub_does(Json& value) {
   if (value.is_object()) {
     for (auto& field : value.get_object()) round_as_a_hub_does(field.value());
   }
-  if (!value.is_double() && !(value.is_uint64() && value.get_uint64() > INT64_MAX)) return;
+  if (!value.is_double() && (!value.is_uint64() || value.get_uint64() <= INT64_MAX)) return;
   const auto number = value.to_number<double>();
   if (std::abs(number) < 9e18 || !(std::abs(number) < 1e21)) return;
   std::string digits = fmt::format("{}", number);

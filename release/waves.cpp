@@ -98,8 +98,8 @@ InForce joined_by(const InForce& in_force, const std::vector<Joiner>& joiners, b
   }
   const ReleasePtr way_back = way_back_from(in_force);
   const bool can_go_back = way_back || (!landed_in(in_force) && knows_all);
-  const Settled joined{with_members(landed_in(in_force), std::move(landed)),
-                       can_go_back ? with_members(way_back, std::move(back_to)) : nullptr};
+  Settled joined{with_members(landed_in(in_force), std::move(landed)),
+                 can_go_back ? with_members(way_back, std::move(back_to)) : nullptr};
   const auto* rolling = std::get_if<Rolling>(&in_force);
   if (rolling == nullptr) return joined;
   return Rolling{rolling->to, joined.back_to, joined.to, rolling->trial, rolling->wave};

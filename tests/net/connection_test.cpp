@@ -17,7 +17,7 @@ TEST(Connection, AQuietOneIsDeadOnlyIfAPingGetsNoAnswer) {
     const Endpoint endpoint{.url = server.url(), .skip_verification = true};
     const Route route = Route::of(endpoint);
     auto& bytes = base::metrics::counter("test_bytes_total", "");
-    const auto connection = std::make_shared<Connection>(route, Traffic{bytes, bytes});
+    const auto connection = std::make_shared<Connection>(route, Traffic{bytes, bytes}, 0s);
     base::spawn(Connection::run(connection, {.server = make_tls_context(endpoint, {})}));
     ASSERT_TRUE(support::turn_until([&] { return connection->has_room(); }));
     const Request request{.path = "/watch", .timeout = 1h, .endless = true};
@@ -36,6 +36,29 @@ TEST(Connection, AQuietOneIsDeadOnlyIfAPingGetsNoAnswer) {
     connection->close("the test is over");
     connection->detach(watch);
   }
+}
+
+TEST(Connection, AtASlowHeartbeatItSendsNoPingBetweenTwoAndIsFoundDeadWithinTwo) {
+  const support::ScriptedServer server({with_fault(support::open_stream({}), support::Fault::go_deaf)},
+                                       support::Http::v2);
+  const Endpoint endpoint{.url = server.url(), .skip_verification = true};
+  const Route route = Route::of(endpoint);
+  auto& bytes = base::metrics::counter("test_bytes_total", "");
+  const auto connection = std::make_shared<Connection>(route, Traffic{bytes, bytes}, 60s);
+  base::spawn(Connection::run(connection, {.server = make_tls_context(endpoint, {})}));
+  ASSERT_TRUE(support::turn_until([&] { return connection->has_room(); }));
+  const Request request{.path = "/watch", .timeout = 1h, .endless = true};
+  const Head head = route.head(request, {});
+  Exchange watch(request, head, nullptr);
+  connection->start(watch);
+  ASSERT_TRUE(support::turn_until([&] { return watch.has_headers(); }));
+
+  const auto heard = connection->socket().last_heard();
+  for (const auto silence : {30s, 70s, 75s, 89s}) connection->enforce_deadlines(heard + silence);
+  EXPECT_FALSE(watch.ended());
+  connection->enforce_deadlines(heard + 90s);
+  EXPECT_TRUE(watch.ended());
+  connection->detach(watch);
 }
 
 }  // namespace

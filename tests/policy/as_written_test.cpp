@@ -58,9 +58,8 @@ TEST(AsWritten, AnObjectWithoutANamespaceGoesHomeOrIsRefused) {
   const auto written = object("work.karmada.io/v1alpha1", "Work", "name: w",
                               "spec: {workload: {manifests: [{apiVersion: v1, kind: Pod, metadata: {name: p}}]}}");
   std::vector<std::string> homes;
-  for (const auto& made : rendered(homeless + object("v1", "Namespace", "name: m") + in("other") + written, "east",
-                                   {.propagate_all = true, .home = "shop"})
-                              .works)
+  const std::string all = homeless + object("v1", "Namespace", "name: m") + in("other") + written;
+  for (const auto& made : rendered(all, "east", {.propagate_all = true, .home = "shop"}).works)
     homes.emplace_back(kube::namespace_of(manifest_in(made)));
   EXPECT_THAT(homes, ElementsAre("shop", "", "other", "shop"));
 }

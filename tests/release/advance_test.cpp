@@ -1,5 +1,6 @@
 #include "release/advance.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 namespace release {
