@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cluster/bootstrap.hpp"
+#include "kube/client.hpp"
 
 namespace cluster {
 
