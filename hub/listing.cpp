@@ -1,6 +1,7 @@
 #include "hub/listing.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "kube/object.hpp"
 #include "release/envelope.hpp"
 #include "status/work_status.hpp"
