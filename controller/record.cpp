@@ -82,7 +82,8 @@ void Record::note_change(store::Table table, std::string_view key) {
 std::optional<bool> Record::is_ahead(const WorkEntry& entry) const {
   const std::string key = RecordRows::key_for(entry);
   const auto place = places_.find(key);
-  if (place == places_.end()) return std::nullopt;
+  if (place == places_.end())
+    return entry.is_first_generation() || !rows.value_of(key) ? std::nullopt : std::optional(true);
   return base::hash_text(rows.value_of(key).value_or("")) != place->second.hash;
 }
 

@@ -30,7 +30,8 @@ class Record {
 
   void note_change(store::Table table, std::string_view key);
   [[nodiscard]] bool has_changes() const { return !changed_.empty() || head_is_due_; }
-  // Whether the Work's row is not what the record has. Empty if the record has no row for it.
+  // Whether the Work's row is not what the record has. Empty if it has no row, and none is due before a
+  // write.
   [[nodiscard]] std::optional<bool> is_ahead(const WorkEntry& entry) const;
   // `tidies`: also rewrites the segments that have overruled rows.
   base::Task<> write(bool tidies);

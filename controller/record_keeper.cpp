@@ -150,7 +150,7 @@ void RecordKeeper::set_standing(Standing standing) {
 std::optional<base::Task<>> RecordKeeper::before_write(const WorkEntry& entry) {
   if (standing_.is_failing) return std::nullopt;
   const WorkEntryPtr list = cache_.list_of(entry);
-  // A Work that the record has never had is landing for the first time, and losing that loses nothing. A set's first
+  // A Work's first generation is landing for the first time, and losing that loses nothing. A set's first
   // start says that it is being installed, which does count.
   const bool is_ahead = record_.is_ahead(entry).value_or(false) || (list && record_.is_ahead(*list).value_or(true));
   if (!is_ahead && begun_ == ended_) return std::nullopt;

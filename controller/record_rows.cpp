@@ -21,6 +21,16 @@ std::optional<Table> table_of(std::string_view key) {
   return std::nullopt;
 }
 
+// The Work has never changed, and nothing has happened to it that its spec does not tell.
+bool has_no_history(const WorkEntry& entry) {
+  const release::ReleasePtr target = release::target_of(entry.in_force);
+  const auto is_plain = [](const InventoryEntry& each) {
+    return !each.adopted && each.last_run.run == status::JobRun::none;
+  };
+  return entry.is_first_generation() && !entry.is_deleted() && target && !target->trial &&
+         entry.stored.guard == plan::Guard::unasked && std::ranges::all_of(entry.objects, is_plain);
+}
+
 std::vector<WorkEntryPtr> all_entries(const WorkCache& cache) {
   std::vector<WorkEntryPtr> entries;
   for (const auto& [name, entry] : cache.entries()) entries.push_back(entry);
@@ -67,9 +77,12 @@ std::optional<std::string> RecordRows::value_of(std::string_view key) const {
   if (!table || key_for(*table, key.substr(1)).empty()) return std::nullopt;
   if (table != Table::records) return cache_.store.get(*table, key.substr(1));
   const WorkEntryPtr entry = cache_.find(key.substr(1));
+  if (!entry) return std::nullopt;
   // Of a Work that is about to land for the first time there is nothing to know yet, so it need not wait for a write.
-  if (!entry || (std::holds_alternative<release::Nothing>(entry->in_force) && entry->set.empty() && !entry->held))
-    return std::nullopt;
+  // Nor is there of one without a history, unless a node must do without its source.
+  const bool says_nothing =
+      std::holds_alternative<release::Nothing>(entry->in_force) || (!with_contents_ && has_no_history(*entry));
+  if (says_nothing && entry->set.empty() && !entry->held) return std::nullopt;
   Json row = entry->to_record(Detail::lasting);
   if (with_contents_) base::ensure(row, {"work"}) = cache_.store.get(Table::works, entry->name).value_or("");
   return base::to_json(row);

@@ -131,6 +131,7 @@ struct WorkEntry : plan::Claimant {
   }
 
   [[nodiscard]] bool has_revision(const release::Digest& digest) const;
+  [[nodiscard]] bool is_first_generation() const { return revisions.size() == 1 && revisions.front().generation == 1; }
   [[nodiscard]] bool is_deleted() const { return terminating || stored.absent; }
 
   Stored stored;

@@ -89,6 +89,15 @@ TEST_F(Takeover, ANewNodeFinishesTheRollbackOfAWorkFromKarmada) {
   EXPECT_EQ(kube::uid_of(member().get(theirs)), kube::uid_of(theirs));
 }
 
+TEST_F(Takeover, WithoutElectionAWorkIsRecordedOnlyOnceItHasAHistory) {
+  start_agent();
+  const Json work = deliver("till", {config_map("till", "1")});
+  stays("there is no record", [&] { return record().empty(); }, 2s);
+  revise(work, {config_map("till", "2")});
+  await_value("till", "2");
+  EXPECT_TRUE(member().has(head()));
+}
+
 TEST_F(Takeover, AnOldStoreNeverOverrulesTheHeadAndIsDroppedWhenThereIsNone) {
   for (const bool has_record : {true, false}) {
     const std::string name = has_record ? "recorded" : "unrecorded";
