@@ -248,7 +248,7 @@ void Gate::hold_to_state() {
   const bool is_dropped = member != nullptr && release::member_in(target, entry_.name) == nullptr;
   if (!(is_in_target || is_dropped) || lacks_manifests) revision.stage = Stage::partial;
   if (is_behind && !revision.is_idle) revision.generation = generation_of(entry_, landed);
-  const bool goes_back = is_behind && has_failed && !revision.is_idle && !lacks_manifests;
+  const bool goes_back = is_behind && has_failed && !revision.is_idle;
   if (goes_back) {
     revision.stage = Stage::rolled_back;
     revision.verdict = rolled_back->cause;
@@ -260,8 +260,8 @@ void Gate::hold_to_state() {
     Revision earlier = load(landed);
     if (!earlier.owner.id.empty()) revision.owner = earlier.owner;
     revision.preserve |= earlier.preserve;
-    revision.manifests =
-        plan::beside_newest(std::move(earlier.manifests), std::move(revision.manifests), goes_back && target);
+    revision.manifests = plan::beside_newest(std::move(earlier.manifests), std::move(revision.manifests),
+                                             goes_back && target && !lacks_manifests);
   }
   for (auto& manifest : revision.manifests) {
     if (member != nullptr && member->run != 0 && manifest.age != apply::Manifest::Age::waiting)

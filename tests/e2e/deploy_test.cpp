@@ -89,10 +89,20 @@ TEST_F(Deploy, AnAgentThatWasAllowedACoreDumpGivesThatUp) {
 TEST_F(Deploy, EveryMetricThatAnAlertNamesIsServedFromTheStart) {
   const std::string served = start_agent().metrics();
   const std::string rules = base::read_file(kDeployFolder + "/monitoring/alerts.yaml");
+  const auto expect_served = [&](const std::string& series) {
+    EXPECT_NE(served.find("\n" + series + " "), std::string::npos) << series;
+  };
   int named = 0;
   for (std::size_t at = 0; (at = rules.find("worksync_", at + 1)) != std::string::npos; ++named) {
     const std::string series = rules.substr(at, rules.find_first_of(" )[", at) - at);
-    EXPECT_NE(served.find("\n" + series + " "), std::string::npos) << series;
+    // A selector such as {state=~"a|b"} names a series for each word.
+    const auto choice = series.find("=~\"");
+    if (choice == std::string::npos) {
+      expect_served(series);
+      continue;
+    }
+    for (const auto& word : base::split(series.substr(choice + 3, series.size() - choice - 5), '|'))
+      expect_served(fmt::format("{}=\"{}\"}}", series.substr(0, choice), word));
   }
   EXPECT_GT(named, 0);
 }

@@ -61,21 +61,22 @@ TEST_F(Election, ALeaderThatWasSuspendedWritesNothingOnWaking) {
   EXPECT_FALSE(old_leader.leads());
 }
 
-TEST_F(Election, OfflineTheLeadGoesBackToTheNodeWithTheTrustedStore) {
+TEST_F(Election, OfflineAndWithoutARecordTheLeadGoesBackToTheNodeWithTheTrustedStore) {
   elect_with("3s", "2s");
   Agent& earlier = start_node("two");
   const Json work = deliver("settings", {config_map("settings", "outdated")});
   earlier.stop();
   Agent& leader = start_node("one");
   await_applied(revise(work, {config_map("settings")}));
-  Agent& stale = start_node("two");
 
   hub_link.cut();
   leader.stop();
+  member().remove(kube::new_object("v1", "Secret", "karmada-system", "worksync-record-" + cluster));
   member().remove(config_map("settings"));
+  Agent& stale = launch_agent({"--state-directory", scratch.path() / "two"});
   // Past the five seconds that a leader gives the hub.
-  stays(
-      "the stale node neither leads nor repairs", [&] { return !stale.leads() && live_value("settings").empty(); }, 6s);
+  stays("the stale node does not repair", [&] { return live_value("settings").empty(); }, 8s);
+  eventually("it has given up the lead", [&] { return !stale.leads(); });
   start_node("one");
   eventually("the object is back", [&] { return live_value("settings") == "wanted"; });
 }

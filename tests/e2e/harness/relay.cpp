@@ -5,6 +5,7 @@
 #include <array>
 #include <future>
 #include <list>
+#include <random>
 
 #include <boost/asio/write.hpp>
 
@@ -26,8 +27,17 @@ std::size_t pass_on(tcp::socket& from, tcp::socket& to) {
 }  // namespace
 
 int free_port() {
+  // Below the ports that the kernel hands out, or another test's connection could take it before it is used.
+  std::uniform_int_distribution<int> unassigned(10'000, 32'000);
+  std::random_device dice;
   boost::asio::io_context context;
-  return tcp::acceptor(context, loopback(0)).local_endpoint().port();
+  for (;;) {
+    tcp::acceptor probe(context, tcp::v4());
+    boost::system::error_code taken;
+    const int port = unassigned(dice);
+    probe.bind(loopback(port), taken);
+    if (!taken) return port;
+  }
 }
 
 Relay::Relay(int target_port)
