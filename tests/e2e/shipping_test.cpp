@@ -90,6 +90,8 @@ using Dashboard = Site;
 TEST_F(Dashboard, EveryQueryFindsSeriesInWhatTheAgentServes) {
   const Agent& agent = start_agent();
   deliver("settings", {config_map("settings")});
+  eventually("the pass is counted",
+             [&] { return agent.metrics().find("work_sync_workload_duration_seconds_bucket") != std::string::npos; });
   base::Array series;
   const std::regex sample(R"((\w+)\{?(.*?)\}? (\S+))");
   for (const std::string& line : base::split(agent.metrics(), '\n')) {
