@@ -116,7 +116,8 @@ base::Task<> Record::write(bool tidies) {
   if (!head_is_due_ && !(tidies && is_untidy())) co_return;
   head_is_due_ = false;
   if (std::ranges::none_of(places_, [](const auto& each) { return RecordRows::is_of_a_work(each.first); })) {
-    places_.clear();
+    // The other rows, such as the hub's rules, go into the head that comes with the next Work.
+    for (auto& [key, place] : places_) place.segment = kInHead;
     segments_.clear();
     co_return co_await secrets.remove_head();
   }

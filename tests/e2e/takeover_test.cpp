@@ -40,6 +40,7 @@ class Takeover : public Sets {
 TEST_F(Takeover, ANewNodeWithoutTheHubRepairsRewritesNothingAndRunsNoJobAgain) {
   elect();
   Agent& first = start_agent(node("a"));
+  stays("a site without Works has no record", [&] { return record().empty(); }, 2s);
   publish("v1", {config_map("kept"), config_map("lost"), job("migrate")});
   deliver("alone", {config_map("alone")});
   await_image(job("migrate"), "migrate:1");
