@@ -280,6 +280,7 @@ base::Task<> Controller::keep_house() {
     // Freed memory goes back to the system once a burst is over, and its spare connections have closed.
     const bool busy = co_await untidy_.wait_for(2s);
     if (!busy) {
+      store_.release_memory();
       malloc_trim(0);
       co_await untidy_.wait();
     }

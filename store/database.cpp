@@ -227,6 +227,8 @@ void Database::checkpoint(const std::filesystem::path& file) {
   database.execute("PRAGMA user_version=" + database.first_value("PRAGMA user_version"));
 }
 
+void Database::release_memory() { sqlite3_db_release_memory(handle_.get()); }
+
 void Database::empty_log() {
   end_reading();
   if (first_value("PRAGMA wal_checkpoint(TRUNCATE)") != "0") base::fail("another process is reading it");

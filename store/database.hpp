@@ -63,6 +63,7 @@ class Database {
   void replace_with(Database& other, std::initializer_list<Table> merged = {});
   // Lets go of the snapshot that reads share.
   void end_reading();
+  void release_memory();
   // Throws if the files that are open are no longer those of the state directory.
   void require_attached();
   // Committed rows survive a kill at once, and a power cut after this. It has a connection of its own, for any thread,

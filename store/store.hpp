@@ -60,6 +60,8 @@ class Store {
   void sync_however_long();
   // Only commits, unless a lasting row is among those that a power cut would lose.
   void sync_what_lasts();
+  // Gives up the cache of pages, which the kernel has too.
+  void release_memory() { database_->release_memory(); }
 
   // A state directory was given, but is not in use.
   [[nodiscard]] bool degraded() const { return !on_disk_ && !directory_.empty(); }
