@@ -256,7 +256,7 @@ base::Task<Reconciled> Controller::run_pass(const WorkEntryPtr& entry) {
   Reconciled reconciled;
   try {
     co_await reconciler_.reconcile(*entry, known_since < source_.complete_until(), reconciled);
-    if (entry->at_source.reported_at != reported_at) source_outages_.cleared();
+    if (entry->at_source.reported_at != reported_at && !reconciled.requeue.awaits_hub) source_outages_.cleared();
   } catch (const std::exception& error) {
     const auto* request = dynamic_cast<const base::Error*>(&error);
     reconciled.requeue.fail(request != nullptr ? request->retry_after() : 0ms);

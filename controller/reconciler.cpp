@@ -73,7 +73,8 @@ class Reconciler::Pass {
     if (!status::find_condition(before, status::kDeleted).is_null() ||
         !status::why_false(before, status::kDispatching).empty())
       co_await with_.reporter_.report(entry_, {}, result_.requeue);
-    if (!is_superseded()) co_await with_.reporter_.finish_deletion(entry_, result_.requeue);
+    if (!is_superseded() && !result_.requeue.awaits_hub)
+      co_await with_.reporter_.finish_deletion(entry_, result_.requeue);
   }
 
   // What was loaded no longer holds, or this agent may no longer act.

@@ -82,7 +82,7 @@ WorkEntryPtr WorkQueue::take() {
 void WorkQueue::done(const WorkEntryPtr& entry, const Requeue& requeue) {
   WorkEntry::QueueState& ticket = entry->queue;
   ticket.unfinished = requeue.failed || requeue.unfinished;
-  ticket.failures = requeue.failed ? ticket.failures + 1 : 0;
+  if (requeue.failed || !requeue.awaits_hub) ticket.failures = requeue.failed ? ticket.failures + 1 : 0;
   if (requeue.failed) add_after(entry, requeue.retry_after + backoff_.delay(ticket.failures));
   if (requeue.after) add_after(entry, *requeue.after);
   const auto has_news = [](const InventoryEntry& object) {

@@ -17,6 +17,8 @@ struct Requeue {
   std::optional<base::Duration> after;
   // To be taken up again when a link returns.
   bool unfinished = false;
+  // Its report is still on its way, so it is too early to forget earlier failures.
+  bool awaits_hub = false;
 
   void fail(base::Duration not_before = {}) {
     failed = true;

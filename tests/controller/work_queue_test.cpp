@@ -93,6 +93,20 @@ TEST(WorkQueue, AWorkIsNeverInTwoHandsAndAChangeMeanwhileIsNotLost) {
   }
 }
 
+TEST(WorkQueue, TheBackoffGrowsWhileASlowHubKeepsFailing) {
+  WorkQueue queue;
+  const auto work = record_named("web");
+  const auto failures_after = [&](const Requeue& requeue) {
+    queue.add(work, Urgency::fresh);
+    queue.done(queue.take(), requeue);
+    return work->queue.failures;
+  };
+  EXPECT_EQ(failures_after({.failed = true}), 1);
+  EXPECT_EQ(failures_after({.awaits_hub = true}), 1);
+  EXPECT_EQ(failures_after({.failed = true}), 2);
+  EXPECT_EQ(failures_after({}), 0);
+}
+
 TEST(WorkQueue, SkipsAWorkThatIsGone) {
   WorkQueue queue;
   store::Store store = store::Store::blank();

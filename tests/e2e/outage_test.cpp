@@ -50,6 +50,25 @@ TEST_F(Outage, AFrozenHubDoesNotHoldUpRepairs) {
       [&] { return live_value("settings") == "wanted" && member().has(deployment("quiet")); }, 10s);
 }
 
+TEST_F(Outage, AWorkIsRepairedWhileItsOwnReportHangs) {
+  Agent& agent = start_agent();
+  const Json work = deliver("app", {config_map("settings"), deployment("web")});
+  const auto reported_replicas = [&] {
+    return base::integer(manifest_status(hub().get(work), 1), {"status", "replicas"});
+  };
+
+  hub_link.freeze();
+  member().patch_status(deployment("web"), setting({"replicas"}, 2));
+  stays("the hub hears nothing", [&] { return agent.probe("/healthz") == 200 && reported_replicas() == 0; }, 1s);
+  member().patch_status(deployment("web"), setting({"replicas"}, 3));
+  edit("settings");
+  eventually(
+      "the edit is undone before the report has timed out", [&] { return live_value("settings") == "wanted"; }, 7s);
+
+  hub_link.mend();
+  eventually("the newer status follows the late one", [&] { return reported_replicas() == 3; });
+}
+
 TEST_F(Outage, OfflineANewerGenerationOfAnObjectIsLeftAlone) {
   Agent& agent = start_agent();
   deliver("newer", {annotated(config_map("newer"), work::kTemplateGeneration, "1")});
