@@ -75,8 +75,8 @@ Task<Addresses> resolve(Route::Hop hop) {
 }
 
 constexpr int kMillisecondsToReachAnAddress = 4000;
-// Buffers keep their largest size, so a large body passes through them in parts.
-constexpr std::size_t kLargestWrite = 32 << 10;
+// Buffers keep their largest size, so a large body passes through them one TLS record at a time.
+constexpr std::size_t kLargestWrite = 16 << 10;
 
 auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable_t<base::Executor>(), error); }
 
