@@ -64,8 +64,10 @@ include(cmake/version.cmake)
 
 add_executable(worksync cli/main.cpp)
 target_link_libraries(worksync PRIVATE cli)
+# Every build defines this, so that lint reads it.
+add_library(static_only OBJECT EXCLUDE_FROM_ALL cmake/static_start.cpp cmake/static_sqlite.cpp)
 if(WORKSYNC_STATIC_SOURCES)
-  target_sources(worksync PRIVATE cmake/static_start.cpp cmake/static_sqlite.cpp)
+  target_link_libraries(worksync PRIVATE static_only)
   # These take room in every agent's memory, and next to none of its time.
   foreach(folder cli inspect hub config cluster agent)
     target_compile_options(${folder} PRIVATE -Oz)
