@@ -94,6 +94,8 @@ void Database::check_format(bool may_create, const Keys& keys) {
   if (has_table(kKeyCheck)) unlock(keys);
   execute("PRAGMA cache_size=-384");
   if (!may_create) return;
+  // A change of one row writes a whole page, so small pages spare a flash card. Only a new file takes this.
+  execute("PRAGMA page_size=1024");
   execute("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=0");
   transaction([&] {
     if (!keys.empty() && first_value("SELECT count(*) FROM sqlite_master") == "0") seal_with(keys.front());

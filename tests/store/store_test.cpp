@@ -46,6 +46,16 @@ TEST_F(Storing, AWriteIsSeenAtOnceButLastsOnlyOnceCommitted) {
   EXPECT_EQ(rows_of(store, Table::works), (Rows{{"old", "1"}}));
 }
 
+TEST_F(Storing, AChangedStatusAddsUnderTwoKiBToTheLog) {
+  Store store(directory_);
+  store.put(Table::statuses, "web", std::string(700, 'a'), Worth::rebuildable);
+  store.sync_what_lasts();
+  const auto before = fs::file_size(file_.string() + "-wal");
+  store.put(Table::statuses, "web", std::string(700, 'b'), Worth::rebuildable);
+  store.sync_what_lasts();
+  EXPECT_THAT(fs::file_size(file_.string() + "-wal") - before, testing::AllOf(testing::Gt(700), testing::Lt(2048)));
+}
+
 TEST_F(Storing, TheLastWriteOfARowWins) {
   store_work("changed", "1");
   store_work("erased", "1");
