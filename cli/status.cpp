@@ -86,6 +86,8 @@ std::vector<Row> heading_rows(const Json& all, bool elects) {
                         hub.is_null() ? Row{{"Source:"}, cell_of(all, "directory")} : link_row("Hub:", hub),
                         {{"Leader:"}, leader_cell(all, elects)},
                         {{"Store:"}, store_cell(all)}};
+  if (const auto cause = base::text(all, {"displaced"}); !cause.empty())
+    rows.push_back({{"Displaced:"}, {fmt::format("takes no Works and reports nothing: {}", cause), Colour::red}});
   if (const auto cause = base::text(all, {"record", "cause"}); !cause.empty())
     rows.push_back({{"Record:"}, {fmt::format("cannot be read: {}", cause), Colour::yellow}});
   if (base::at(all, {"agentRunning"}) == false)

@@ -1,6 +1,8 @@
 #include "inspect/link.hpp"
 
+#include "cluster/registration.hpp"
 #include "config/endpoints.hpp"
+#include "work/names.hpp"
 
 namespace inspect {
 
@@ -28,6 +30,16 @@ Links::Links(const config::Settings& settings, Hub with_hub) : member(settings, 
   base::run(member.probe());
   if (settings.directory.empty()) hub.emplace(settings, Link::To::hub);
   if (hub && with_hub == Hub::probed) base::run(hub->probe());
+}
+
+std::string Links::why_displaced(std::string_view cluster_name) {
+  if (!hub || !hub->up() || !member.up()) return {};
+  try {
+    const kube::Reply reply = base::run(hub->client->get(work::cluster_path(cluster_name)));
+    return reply.ok() ? cluster::why_not_ours(reply.json(), base::run(cluster::cluster_id(*member.client))) : "";
+  } catch (const base::Error&) {
+    return {};
+  }
 }
 
 }  // namespace inspect

@@ -33,6 +33,9 @@ struct Links {
   enum class Hub : std::uint8_t { probed, unprobed };
   explicit Links(const config::Settings& settings, Hub with_hub = Hub::probed);
 
+  // Why the hub's Works for this cluster are another member's. Empty if they are not, or if a server does not tell.
+  std::string why_displaced(std::string_view cluster_name);
+
   Link member;
   std::optional<Link> hub;
 };

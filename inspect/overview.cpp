@@ -140,7 +140,8 @@ bool read_hub_instead(Snapshot& snapshot, Link& hub) {
 Json overview(const config::Settings& settings, std::string_view only) {
   Links links(settings);
   Snapshot snapshot(settings, links);
-  const bool from_hub = links.hub && read_hub_instead(snapshot, *links.hub);
+  const std::string displaced = links.why_displaced(settings.cluster.name);
+  const bool from_hub = links.hub && displaced.empty() && read_hub_instead(snapshot, *links.hub);
 
   std::set<std::string> names = works_named(snapshot.cache, only);
   base::Array works;
@@ -160,6 +161,7 @@ Json overview(const config::Settings& settings, std::string_view only) {
   Object all{{"cluster", settings.cluster.name}};
   all["member"] = link_entry(links.member);
   all["hub"] = links.hub ? link_entry(*links.hub) : Json();
+  all["displaced"] = displaced;
   all["directory"] = settings.directory.string();
   all["leader"] = leader_entry(snapshot.lease);
   all["agentRunning"] = is_agent_running(settings.state_directory, leader_entry(snapshot.lease),

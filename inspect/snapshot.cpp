@@ -47,6 +47,8 @@ Snapshot::Snapshot(const config::Settings& settings, Links& links)
 
 void Snapshot::refresh() {
   if (links_.hub && !links_.hub->up()) base::fail("cannot reach the hub: {}", links_.hub->cause);
+  if (const std::string why = links_.why_displaced(settings_.cluster.name); !why.empty())
+    base::fail("the agent takes no Works from the hub: {}", why);
   // As the agent would. A store that the record has not put right is worse than none.
   if (stale && !is_from_record) controller::RecordRows(cache, false).forget_releases();
   auto overrides = agent::local_overrides(settings_, store);

@@ -75,6 +75,19 @@ TEST_F(Registration, ASiteThatChangesHandsIsLeftAtOnceAndStillRepaired) {
   }
 }
 
+TEST_F(Registration, ADisplacedBoxSaysSoAndShowsNoWorkOfItsSuccessor) {
+  using testing::HasSubstr;
+  start_agent().stop();
+  EXPECT_THAT(run_command({"status"}).output, testing::Not(HasSubstr("Displaced")));
+  hub().patch(cluster_named(cluster), setting({"spec", "id"}, "another"));
+  put_work("theirs", {config_map("theirs")});
+  const auto says_why = testing::AllOf(HasSubstr("registered by another member"), testing::Not(HasSubstr("theirs")));
+  EXPECT_THAT(run_command({"status"}).output, testing::AllOf(HasSubstr("Displaced"), says_why));
+  const Finished diff = run_command({"diff"});
+  EXPECT_EQ(diff.status, 1);
+  EXPECT_THAT(diff.output + diff.log, says_why);
+}
+
 TEST_F(Registration, ASpecChangeThatTheHubForbidsStopsNothing) {
   start_agent({"--cluster-region=north"}).stop();
   Agent& agent = start_agent({"--cluster-region=south"});
