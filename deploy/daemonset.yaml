@@ -53,7 +53,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           resources:
-            # The request covers 20,000 Works. The limit adds room for a Lua call (64 MiB) and for the largest objects.
+            # The request covers 10,000 Works. The limit adds room for a Lua call (64 MiB) and for the largest objects.
             requests: {cpu: 10m, memory: 32Mi}
             limits: {cpu: "1", memory: 192Mi}
           ports:
